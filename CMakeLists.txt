@@ -30,6 +30,7 @@ include(cmake/SporosDependencies.cmake)
 include(cmake/SporosWarnings.cmake)
 
 add_subdirectory(src)
+include(cmake/SporosInstall.cmake)
 
 if(SPOROS_ENABLE_TESTS)
   enable_testing()

@@ -6,7 +6,9 @@ if(NOT TARGET Kokkos::kokkos)
   # Kokkos 4 and 5 each refuse a request for the other's version, so compare afterwards.
   find_package(Kokkos REQUIRED)
   if(Kokkos_VERSION VERSION_LESS 4.5 OR Kokkos_VERSION VERSION_GREATER_EQUAL 6)
-    message(FATAL_ERROR "Sporos needs Kokkos 4.5 to 5.x, but ${Kokkos_DIR} has ${Kokkos_VERSION}")
+    set(rejected "${Kokkos_DIR}")
+    set_property(CACHE Kokkos_DIR PROPERTY VALUE Kokkos_DIR-NOTFOUND) # Search again next time.
+    message(FATAL_ERROR "Sporos needs Kokkos 4.5 to 5.x, but ${rejected} has ${Kokkos_VERSION}")
   endif()
   message(STATUS "Sporos: Kokkos ${Kokkos_VERSION} (${Kokkos_DEVICES}) in ${Kokkos_DIR}")
 endif()

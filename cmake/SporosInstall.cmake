@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# Installs the library, its headers and the package that find_package(Sporos) reads.
+
+include(CMakePackageConfigHelpers)
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Sporos")
+
+install(TARGETS sporos EXPORT SporosTargets FILE_SET HEADERS)
+install(EXPORT SporosTargets NAMESPACE Sporos:: DESTINATION "${package_dir}")
+
+configure_package_config_file(cmake/SporosConfig.cmake.in cmake/SporosConfig.cmake
+  INSTALL_DESTINATION "${package_dir}")
+# Before 1.0, a minor version may break the interface.
+write_basic_package_version_file(cmake/SporosConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES
+  "${PROJECT_BINARY_DIR}/cmake/SporosConfig.cmake"
+  "${PROJECT_BINARY_DIR}/cmake/SporosConfigVersion.cmake"
+  DESTINATION "${package_dir}")
+install(FILES LICENSE TYPE DOC)
