@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-// Making and checking arrays on the device. perf_tests/peers/random_inputs.py draws the same
-// numbers.
+// Making and checking arrays on the device. perf_tests/peers/arrays.py draws the same numbers.
 
 #include <Kokkos_Core.hpp>
 
@@ -89,6 +88,17 @@ std::int64_t count_wrong(Flat<T> const& array, Expected const& expected) {
       },
       wrong);
   return wrong;
+}
+
+/// A weighted sum of `size` integers, by which a peer checks its result against our reference.
+template <class Entry>
+std::int64_t checksum(int size, Entry const& entry) {
+  std::int64_t sum = 0;
+  Kokkos::parallel_reduce(
+      "perf::checksum", Range(0, size),
+      KOKKOS_LAMBDA(int p, std::int64_t& part) { part += std::int64_t{entry(p)} * (p % 1021 + 1); },
+      sum);
+  return sum;
 }
 
 /// Owns uninitialised arrays that start `offset` elements after an aligned address.

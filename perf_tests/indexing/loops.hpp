@@ -6,6 +6,7 @@
 #include "harness/arrays.hpp"
 
 #include <type_traits>
+#include <utility>
 
 namespace perf::indexing {
 

@@ -5,7 +5,6 @@
 #include "indexing/workloads.hpp"
 
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 namespace perf::indexing {
@@ -22,20 +21,6 @@ struct Rows {
   template <class... Column>
   KOKKOS_FUNCTION typename Target::value_type& operator()(int k, Column... c) const {
     return target(indices(k), c...);
-  }
-};
-
-struct Stored {
-  Array<int*> result;
-  KOKKOS_FUNCTION int operator()(int position) const { return result(position); }
-};
-
-struct Gathered {
-  TargetOf target_of;
-  bool added_to_values;
-  KOKKOS_FUNCTION int operator()(int position) const {
-    return random_value(Stream::old_values, target_of(position)) +
-           (added_to_values ? random_value(Stream::values, position) : 0);
   }
 };
 

@@ -91,15 +91,6 @@ Array<int*> reduce(Workload const& w, TargetOf const& target_of, Reduction reduc
   return result;
 }
 
-std::int64_t checksum(Array<int*> const& indices) {
-  std::int64_t sum = 0;
-  Kokkos::parallel_reduce(
-      "perf::checksum", Range(0, indices.size()),
-      KOKKOS_LAMBDA(int k, std::int64_t& part) { part += std::int64_t{indices(k)} * (k % 7 + 1); },
-      sum);
-  return sum;
-}
-
 Workload mesh(std::string name, int full_side, int width, int scale) {
   int const side = std::max(static_cast<int>(std::lround(full_side / std::cbrt(scale))), 1);
   int const nodes = (side + 1) * (side + 1) * (side + 1);
@@ -140,14 +131,18 @@ Array<int*> Reference::result(Reduction reduction) {
   return result;
 }
 
-std::string Reference::description() const {
+std::string Reference::description() {
   constexpr std::array patterns{"uniform", "zipf", "sorted", "mesh"};
+  int const values = workload_.updates * workload_.width;
+  int const targets = workload_.targets * workload_.width;
   std::ostringstream json;
   json << R"({"name": ")" << workload_.name << R"(", "pattern": ")"
        << patterns.at(static_cast<std::size_t>(workload_.pattern)) << R"(", "dtype": ")"
        << (workload_.in_double ? "float64" : "float32") << R"(", "updates": )" << workload_.updates
        << R"(, "targets": )" << workload_.targets << R"(, "width": )" << workload_.width
-       << R"(, "checksum": )" << checksum(indices()) << '}';
+       << R"(, "sum_checksum": )" << checksum(targets, Stored{result(Reduction::sum)})
+       << R"(, "max_checksum": )" << checksum(targets, Stored{result(Reduction::max)})
+       << R"(, "gather_checksum": )" << checksum(values, Gathered{target_of_, false}) << '}';
   return json.str();
 }
 

@@ -43,6 +43,22 @@ struct TargetOf {
   }
 };
 
+/// What a scatter must leave in A, by row-major position.
+struct Stored {
+  Array<int*> result;
+  KOKKOS_FUNCTION int operator()(int position) const { return result(position); }
+};
+
+/// What a gather must leave in v.
+struct Gathered {
+  TargetOf target_of;
+  bool added_to_values;
+  KOKKOS_FUNCTION int operator()(int position) const {
+    return random_value(Stream::old_values, target_of(position)) +
+           (added_to_values ? random_value(Stream::values, position) : 0);
+  }
+};
+
 enum class Reduction : std::uint8_t { sum, min, max };
 
 /// A workload's indices and its exact results, found in integers without Sporos.
@@ -56,8 +72,8 @@ public:
   /// A after one scatter of Stream::values into Stream::old_values; computed on first use.
   Array<int*> result(Reduction reduction);
 
-  /// JSON from which a peer makes the same inputs, with a checksum of the indices to prove it.
-  [[nodiscard]] std::string description() const;
+  /// JSON from which a peer makes the same inputs, with checksums of the results it must reach.
+  std::string description();
 
 private:
   Workload workload_;
