@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/config.hpp>
+#include <sporos/core/values.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+namespace sporos {
+
+template <class T>
+concept ExecutionSpace = Kokkos::is_execution_space_v<T>;
+
+template <class T>
+concept MemorySpace = Kokkos::is_memory_space_v<T>;
+
+/// A View of any layout whose elements are values.
+template <class T>
+concept InputArray = Kokkos::is_view_v<T> && Value<typename T::value_type>;
+
+template <class T>
+concept OutputArray = InputArray<T> && !std::is_const_v<typename T::value_type>;
+
+/// Stands for a gradient that is not wanted.
+struct None {};
+inline constexpr None none;
+
+template <class T>
+concept GradientArray = OutputArray<T> || std::same_as<T, None>;
+
+namespace detail {
+
+/// The shape and element type of an argument, as far as the compiler knows them.
+template <class T>
+struct ArrayTraits;
+
+template <InputArray T>
+struct ArrayTraits<T> {
+  using Element = typename T::non_const_value_type;
+  static constexpr int rank = static_cast<int>(T::rank());
+};
+
+template <Value T>
+struct ArrayTraits<T> {
+  using Element = T;
+  static constexpr int rank = 0;
+};
+
+template <class T>
+using Element = typename ArrayTraits<T>::Element;
+
+template <class T>
+inline constexpr int rank_of = ArrayTraits<T>::rank;
+
+template <class Exec, class Space>
+inline constexpr bool can_access = Kokkos::SpaceAccessibility<Exec, Space>::accessible;
+
+/// Fails to compile unless the elements of `From` can be converted to those of `To`.
+template <class To, class From>
+constexpr void require_convertible() {
+  static_assert(leaf_count<Element<From>> == leaf_count<Element<To>> || Scalar<From>,
+                "sporos: the arrays' elements must have the same number of entries");
+  static_assert(Complex<Leaf<Element<To>>> || !Complex<Leaf<Element<From>>>,
+                "sporos: complex values cannot go into a real array");
+}
+
+} // namespace detail
+} // namespace sporos

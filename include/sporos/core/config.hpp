@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include <cstdint>
+
+/// Unrolls the next loop in device code, where an array stays in registers only if every
+/// subscript is a constant.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SPOROS_UNROLL _Pragma("unroll")
+#else
+#define SPOROS_UNROLL
+#endif
+
+namespace sporos {
+
+/// The type of every extent, position and offset.
+using Index = std::int64_t;
+
+/// The largest rank of an array or of a selection.
+inline constexpr int max_rank = 6;
+
+namespace detail {
+
+KOKKOS_FORCEINLINE_FUNCTION constexpr Index ceil_div(Index count, Index size) {
+  return (count + size - 1) / size;
+}
+
+} // namespace detail
+} // namespace sporos

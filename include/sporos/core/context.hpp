@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/concepts.hpp>
+#include <sporos/core/launch.hpp>
+#include <sporos/core/options.hpp>
+#include <sporos/core/workspace.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+#include <variant>
+
+namespace sporos::detail {
+
+template <class Variant, class Space>
+struct WithSpace;
+
+template <class... Spaces, class Space>
+struct WithSpace<std::variant<Spaces...>, Space> {
+  using type = std::conditional_t<(std::same_as<Spaces, Space> || ...), std::variant<Spaces...>,
+                                  std::variant<Spaces..., Space>>;
+};
+
+using DefaultInstances =
+    WithSpace<std::variant<Kokkos::DefaultExecutionSpace>, Kokkos::DefaultHostExecutionSpace>::type;
+
+/// An instance of any enabled execution space.
+#ifdef KOKKOS_ENABLE_SERIAL
+using Instance = WithSpace<DefaultInstances, Kokkos::Serial>::type;
+#else
+using Instance = DefaultInstances;
+#endif
+
+/// One public call in progress: where it runs, what it is called, and where its temporaries go.
+class Context {
+public:
+  /// Releases the temporaries that were taken during its life, for later steps to use.
+  class [[nodiscard]] Scope {
+  public:
+    explicit Scope(Context& context) : context_(context), depth_(context.depth_) {}
+    Scope(Scope const&) = delete;
+    Scope& operator=(Scope const&) = delete;
+    ~Scope() { context_.depth_ = depth_; }
+
+  private:
+    Context& context_;
+    std::size_t depth_;
+  };
+
+  template <ExecutionSpace Exec, class... Options>
+  Context(char const* function, Exec const& exec, Options const&... options)
+      : function_(function), instance_(exec), own_{&allocate<typename Exec::memory_space>, {}} {
+    if constexpr (has_option<Arena, Options...>) {
+      auto const& workspace = find_option<Arena>(options...);
+      static_assert(can_access<Exec, typename std::decay_t<decltype(workspace)>::memory_space>,
+                    "sporos: the Workspace is not accessible from the execution space");
+      arena_ = &workspace.arena();
+    }
+  }
+
+  Context(Context const&) = delete;
+  Context& operator=(Context const&) = delete;
+  ~Context();
+
+  [[nodiscard]] char const* function() const { return function_; }
+  [[nodiscard]] Instance const& instance() const { return instance_; }
+  [[nodiscard]] DeviceLimits const& limits() const { return limits_; }
+
+  /// `sporos::<function>::<step>`
+  [[nodiscard]] std::string label(char const* step) const;
+
+  void fence(char const* step) const;
+
+  /// Room for `count` uninitialised elements, until the innermost `Scope` ends.
+  template <class T>
+  T* take(Index count) {
+    return static_cast<T*>(take_bytes(static_cast<std::size_t>(count) * sizeof(T)));
+  }
+
+  /// Copies bytes from or to the host, and waits for them.
+  void upload(void* to, void const* from, std::size_t bytes) const;
+  void download(void* to, void const* from, std::size_t bytes) const;
+
+private:
+  void* take_bytes(std::size_t bytes);
+  static DeviceLimits query_limits(Instance const& instance);
+
+  char const* function_;
+  Instance instance_;
+  DeviceLimits limits_ = query_limits(instance_);
+  Arena own_;
+  Arena* arena_ = &own_;
+  std::size_t depth_ = 0;
+};
+
+} // namespace sporos::detail

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+// An option is a type with a `Kind`, of which a call takes at most one, and an `admit` that names
+// the option in the compiler's message when a call has no use for it.
+
+namespace sporos {
+namespace detail {
+
+enum class Operation : std::uint8_t { sum, prod, min, max, mean, last };
+enum class Bounds : std::uint8_t { check, skip, clamp, wrap };
+enum class Strategy : std::uint8_t { automatic, atomic, cached, duplicated, sorted };
+enum class OldValue : std::uint8_t { include, exclude };
+
+/// An option that picks one value of an enumeration.
+template <auto Picked>
+struct Choice {
+  using Kind = decltype(Picked);
+  static constexpr Kind value = Picked;
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed || !std::same_as<Kind, Operation>,
+                  "an operation from sporos::op makes no sense for this call");
+    static_assert(Allowed || !std::same_as<Kind, Bounds>,
+                  "an option from sporos::bounds makes no sense for this call");
+    static_assert(Allowed || !std::same_as<Kind, Strategy>,
+                  "an option from sporos::strategy makes no sense for this call");
+    static_assert(Allowed || !std::same_as<Kind, OldValue>,
+                  "sporos::include_old and sporos::exclude_old make no sense for this call");
+  }
+};
+
+struct Overwrite {
+  using Kind = Overwrite;
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::overwrite makes no sense for this call");
+  }
+};
+
+struct Reproducible {
+  using Kind = Reproducible;
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::reproducible makes no sense for this call");
+  }
+};
+
+struct Bound {
+  using Kind = Bound;
+  double value;
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::bound makes no sense for this call");
+  }
+};
+
+template <class T>
+concept Option = requires { typename T::Kind; };
+
+template <class T, class Kind>
+concept OptionOf = Option<T> && std::same_as<typename T::Kind, Kind>;
+
+template <class Kind, class... Options>
+inline constexpr int option_count = (0 + ... + (OptionOf<Options, Kind> ? 1 : 0));
+
+template <class Kind, class... Options>
+inline constexpr bool has_option = option_count<Kind, Options...> > 0;
+
+/// The kinds of option that a call takes.
+template <class... Kinds>
+struct Takes {
+  template <class... Options>
+  static constexpr void check() {
+    static_assert(((option_count<Kinds, Options...> <= 1) && ...),
+                  "sporos: two options of the same kind were given");
+    (check_one<Options>(), ...);
+  }
+
+  template <class T>
+  static constexpr void check_one() {
+    static_assert(Option<T>, "sporos: an argument after the inputs is not an option");
+    if constexpr (Option<T>) T::template admit<(OptionOf<T, Kinds> || ...)>();
+  }
+};
+
+/// The value that `Options` pick for the enumeration of `Default`.
+template <auto Default, class... Options>
+inline constexpr auto picked = Default;
+
+template <auto Default, class First, class... Rest>
+inline constexpr auto picked<Default, First, Rest...> = picked<Default, Rest...>;
+
+template <auto Default, auto Picked, class... Rest>
+  requires std::same_as<decltype(Default), decltype(Picked)>
+inline constexpr auto picked<Default, Choice<Picked>, Rest...> = Picked;
+
+/// The option of a kind that `has_option` has found.
+template <class Kind, class First, class... Rest>
+constexpr auto const& find_option(First const& first, Rest const&... rest) {
+  if constexpr (OptionOf<First, Kind>) {
+    return first;
+  } else {
+    return find_option<Kind>(rest...);
+  }
+}
+
+} // namespace detail
+
+/// How values that meet in one place are combined.
+namespace op {
+inline constexpr detail::Choice<detail::Operation::sum> sum;
+inline constexpr detail::Choice<detail::Operation::prod> prod;
+inline constexpr detail::Choice<detail::Operation::min> min;
+inline constexpr detail::Choice<detail::Operation::max> max;
+inline constexpr detail::Choice<detail::Operation::mean> mean;
+inline constexpr detail::Choice<detail::Operation::last> last;
+} // namespace op
+
+/// What becomes of an index outside its axis.
+namespace bounds {
+inline constexpr detail::Choice<detail::Bounds::check> check; ///< throws `IndexError`; one fence
+inline constexpr detail::Choice<detail::Bounds::skip> skip;   ///< drops the update; gathers 0
+inline constexpr detail::Choice<detail::Bounds::clamp> clamp; ///< takes the nearest end
+inline constexpr detail::Choice<detail::Bounds::wrap> wrap;   ///< modulo, so -1 is the last
+} // namespace bounds
+
+/// How updates reach their targets. This changes the speed and the order of rounding, nothing else.
+namespace strategy {
+inline constexpr detail::Choice<detail::Strategy::automatic> automatic;
+inline constexpr detail::Choice<detail::Strategy::atomic> atomic;
+inline constexpr detail::Choice<detail::Strategy::cached> cached;
+inline constexpr detail::Choice<detail::Strategy::duplicated> duplicated;
+inline constexpr detail::Choice<detail::Strategy::sorted> sorted;
+} // namespace strategy
+
+/// Whether the old value of a target that is hit counts as one more term.
+inline constexpr detail::Choice<detail::OldValue::include> include_old;
+inline constexpr detail::Choice<detail::OldValue::exclude> exclude_old;
+
+/// Makes an adjoint assign its gradients instead of adding to them.
+inline constexpr detail::Overwrite overwrite;
+
+/// Gives sums the same bits for every run, thread count, back end and order of the terms.
+inline constexpr detail::Reproducible reproducible;
+
+/// Promises that no update exceeds `size` in magnitude.
+constexpr detail::Bound bound(double size) {
+  return {size};
+}
+
+} // namespace sporos

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/errors.hpp>
+#include <sporos/indexing/engine.hpp>
+
+#include <concepts>
+
+namespace sporos {
+
+/// An array with the shape of the selection, or one value (a rank-0 View too) for all of it.
+template <class T>
+concept Values = InputArray<T> || Value<T>;
+
+namespace detail {
+
+template <class Target, class Where, class Source>
+constexpr void require_values() {
+  if constexpr (!std::same_as<Source, None>) {
+    require_convertible<Target, Source>();
+    if constexpr (rank_of<Source> > 0) require_ranks<Target, Where, Source>();
+  }
+  require_ranks<Target, Where>();
+}
+
+template <class Target, class... Options>
+constexpr void require_operation() {
+  constexpr Operation operation = picked<Operation::sum, Options...>;
+  using Number = Leaf<Element<Target>>;
+  static_assert(has_option<Operation, Options...>,
+                "sporos: this call needs an operation, such as sporos::op::max");
+  static_assert(operation != Operation::mean || has_option<OldValue, Options...>,
+                "sporos::op::mean needs sporos::include_old or sporos::exclude_old");
+  static_assert(!Complex<Number> || (operation != Operation::min && operation != Operation::max),
+                "sporos::op::min and sporos::op::max make no sense for complex numbers");
+  static_assert(operation != Operation::prod || std::integral<Number> ||
+                    !has_option<Reproducible, Options...>,
+                "sporos::reproducible makes no sense for sporos::op::prod: it covers sums");
+}
+
+template <class Gradient, class Incoming>
+constexpr void require_gradient_type() {
+  require_convertible<Gradient, Incoming>();
+  require_convertible<Incoming, Gradient>();
+}
+
+} // namespace detail
+
+/// Adds each value to the entry of `target` that `where` selects. Every repeat counts.
+/// Options: `bounds`, `strategy`, `include_old` or `exclude_old`, `reproducible`, a `Workspace`.
+template <ExecutionSpace Exec, OutputArray Target, Selection Where, Values Source, class... Options>
+void scatter_add(Exec const& exec, Target const& target, Where const& where, Source const& values,
+                 Options const&... options) {
+  using namespace detail;
+  Takes<Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
+  require_values<Target, Where, Source>();
+  Context context("scatter_add", exec, options...);
+  run_scatter(context, describe<Exec>(target), describe_selection<Exec>(where),
+              describe<Exec>(values), indexing_options<Where, Options...>());
+}
+
+/// Combines each value into the entry of `target` that `where` selects, by an operation from
+/// `sporos::op`. An entry that nothing selects keeps its value. Other options: as `scatter_add`.
+template <ExecutionSpace Exec, OutputArray Target, Selection Where, Values Source, class... Options>
+void scatter(Exec const& exec, Target const& target, Where const& where, Source const& values,
+             Options const&... options) {
+  using namespace detail;
+  Takes<Operation, Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
+  require_operation<Target, Options...>();
+  require_values<Target, Where, Source>();
+  Context context("scatter", exec, options...);
+  run_scatter(context, describe<Exec>(target), describe_selection<Exec>(where),
+              describe<Exec>(values), indexing_options<Where, Options...>());
+}
+
+/// Adds the gradients of `scatter` to `d_target` and `d_values`, given the gradient `d_result` of
+/// the target after the call. Either may be `none`, and so may `target_before` and `values` for
+/// `op::sum`, `op::mean` and `op::last`. Options: those of the forward call, and `overwrite`.
+template <ExecutionSpace Exec, GradientArray TargetGradient, GradientArray ValuesGradient,
+          class Target, Selection Where, class Source, InputArray ResultGradient, class... Options>
+  requires(InputArray<Target> || std::same_as<Target, None>) &&
+          (Values<Source> || std::same_as<Source, None>)
+void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
+                     ValuesGradient const& d_values, Target const& target_before,
+                     Where const& where, Source const& values, ResultGradient const& d_result,
+                     Options const&... options) {
+  using namespace detail;
+  Takes<Operation, Bounds, Strategy, OldValue, Overwrite, Reproducible, Arena>::check<Options...>();
+  require_operation<ResultGradient, Options...>();
+  require_values<ResultGradient, Where, Source>();
+  constexpr IndexingOptions settings = indexing_options<Where, Options...>();
+  static_assert(settings.operation == Operation::sum || settings.operation == Operation::mean ||
+                    settings.operation == Operation::last ||
+                    (InputArray<Target> && Values<Source>),
+                "sporos::scatter_adjoint needs the old target and the values for prod, min and max");
+  if constexpr (InputArray<Target>) require_gradient_type<Target, ResultGradient>();
+  if constexpr (OutputArray<TargetGradient>) require_gradient_type<TargetGradient, ResultGradient>();
+  if constexpr (OutputArray<ValuesGradient>) {
+    require_gradient_type<ValuesGradient, ResultGradient>();
+    require_ranks<ResultGradient, Where, ValuesGradient>();
+  }
+  Context context("scatter_adjoint", exec, options...);
+  run_scatter_adjoint(context,
+                      {describe<Exec>(d_target), describe<Exec>(d_values),
+                       describe<Exec>(target_before), describe<Exec>(values),
+                       describe<Exec>(d_result)},
+                      describe_selection<Exec>(where), settings);
+}
+
+} // namespace sporos

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/concepts.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <concepts>
+#include <tuple>
+#include <type_traits>
+
+namespace sporos {
+
+/// See `range`.
+struct Range {
+  Index begin;
+  Index end;
+  Index step;
+};
+
+/// See `one_based`.
+template <class Indices>
+struct OneBased {
+  Indices indices;
+};
+
+/// See `points`.
+template <class... Indices>
+struct Points {
+  std::tuple<Indices...> indices;
+};
+
+/// See `along`.
+template <class Indices>
+struct Along {
+  int axis;
+  Indices indices;
+};
+
+/// See `at`.
+template <class... Selectors>
+struct At {
+  std::tuple<Selectors...> selectors;
+};
+
+namespace detail {
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+/// An integer View, a View of integer `Vector`s, or `points`; any of them may be `one_based`.
+template <class T>
+inline constexpr bool holds_indices = false;
+
+template <InputArray View>
+inline constexpr bool holds_indices<View> = Integer<Leaf<Element<View>>>;
+
+template <class Indices>
+inline constexpr bool holds_indices<OneBased<Indices>> = true;
+
+template <class... Indices>
+inline constexpr bool holds_indices<Points<Indices...>> = true;
+
+} // namespace detail
+
+/// The entries `begin`, `begin + step`, ... of an axis, up to but not including `end`.
+template <detail::Integer Begin, detail::Integer End, detail::Integer Step = int>
+KOKKOS_FUNCTION constexpr Range range(Begin begin, End end, Step step = 1) {
+  return {static_cast<Index>(begin), static_cast<Index>(end), static_cast<Index>(step)};
+}
+
+/// Marks indices as starting at 1, as in Fortran and Julia.
+template <class Indices>
+OneBased<Indices> one_based(Indices const& indices) {
+  static_assert(detail::holds_indices<Indices>, "sporos::one_based takes a View of integers");
+  return {indices};
+}
+
+/// Zips index Views of one shape over consecutive axes: `A(I(k), J(k))`.
+template <class... Indices>
+Points<Indices...> points(Indices const&... indices) {
+  static_assert(sizeof...(Indices) > 0 && (detail::holds_indices<Indices> && ...),
+                "sporos::points takes one or more Views of integers");
+  return {{indices...}};
+}
+
+/// Indexes one axis with a View of the array's own rank: `along(1, I)` is `A(i, I(i, j))`.
+template <class Indices>
+Along<Indices> along(int axis, Indices const& indices) {
+  static_assert(detail::holds_indices<Indices>, "sporos::along takes a View of integers");
+  return {axis, indices};
+}
+
+/// One selector an axis, as an outer product. Axes that are not named are whole.
+template <class... Selectors>
+At<Selectors...> at(Selectors const&... selectors) {
+  return {{selectors...}};
+}
+
+} // namespace sporos

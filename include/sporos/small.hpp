@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/small/matrix.hpp>
+#include <sporos/small/vector.hpp>

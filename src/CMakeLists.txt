@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+# The kernels are compiled here once, for every enabled back end, and not again in users' files.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/sporos/*.hpp")
+
+add_library(sporos ${sources})
+add_library(Sporos::sporos ALIAS sporos)
+target_sources(sporos PUBLIC
+  FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}/include" FILES ${headers})
+target_include_directories(sporos PRIVATE .)
+target_compile_features(sporos PUBLIC cxx_std_20)
+target_link_libraries(sporos PUBLIC Kokkos::kokkos)
+set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
+sporos_warnings(sporos)

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include <sporos/core/context.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <variant>
+
+namespace sporos::detail {
+namespace {
+
+Index host_cache_bytes() {
+  static Index const bytes = [] {
+    Index reported = 0;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    reported = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+#endif
+    return reported > 0 ? reported : Index{8} << 20;
+  }();
+  return bytes;
+}
+
+/// What Kokkos's portable interface tells. Back ends that tell more have an overload.
+template <class Exec>
+DeviceLimits limits_of(Exec const& exec) {
+  DeviceLimits limits;
+  limits.is_gpu = !can_access<Exec, Kokkos::HostSpace>;
+  limits.scratch_per_team = Kokkos::TeamPolicy<Exec>::scratch_size_max(0);
+  limits.scratch_per_multiprocessor = limits.scratch_per_team;
+  if (limits.is_gpu) {
+    limits.threads_per_team = limits.threads_per_multiprocessor = 256;
+    limits.cache_bytes = Index{8} << 20;
+  } else {
+    limits.cache_bytes = host_cache_bytes();
+  }
+  limits.multiprocessors = std::max(1, exec.concurrency() / limits.threads_per_multiprocessor);
+  return limits;
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+DeviceLimits limits_of(Kokkos::Cuda const& exec) {
+  cudaDeviceProp const& device = exec.cuda_device_prop();
+  // Kokkos keeps some of a team's scratch for its own reductions.
+  static Index const usable = Kokkos::TeamPolicy<Kokkos::Cuda>::scratch_size_max(0);
+  return {true,
+          device.multiProcessorCount,
+          device.warpSize,
+          device.maxThreadsPerBlock,
+          device.maxThreadsPerMultiProcessor,
+          device.maxBlocksPerMultiProcessor,
+          device.regsPerMultiprocessor,
+          std::min(usable, static_cast<Index>(device.sharedMemPerBlock)),
+          static_cast<Index>(device.sharedMemPerMultiprocessor),
+          static_cast<Index>(device.reservedSharedMemPerBlock),
+          device.l2CacheSize};
+}
+#endif
+
+template <class Space>
+auto bytes_at(void const* address, std::size_t count) {
+  return Kokkos::View<char*, Space, Kokkos::MemoryUnmanaged>(
+      static_cast<char*>(const_cast<void*>(address)), count);
+}
+
+} // namespace
+
+DeviceLimits Context::query_limits(Instance const& instance) {
+  return std::visit([](auto const& exec) { return limits_of(exec); }, instance);
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a device that cannot be waited for is lost
+Context::~Context() {
+  if (!own_.buffers.empty()) fence("free_temporaries");
+}
+
+std::string Context::label(char const* step) const {
+  return std::string("sporos::") + function_ + "::" + step;
+}
+
+void Context::fence(char const* step) const {
+  std::visit([&](auto const& exec) { exec.fence(label(step)); }, instance_);
+}
+
+void* Context::take_bytes(std::size_t bytes) {
+  auto& buffers = arena_->buffers;
+  if (depth_ == buffers.size()) buffers.emplace_back();
+  Buffer& buffer = buffers[depth_];
+  if (buffer.bytes < bytes) {
+    if (buffer.memory) fence("grow_workspace");
+    buffer = {};
+    buffer = arena_->allocator("sporos::Workspace::buffer", bytes);
+  }
+  ++depth_;
+  return buffer.memory.get();
+}
+
+void Context::upload(void* to, void const* from, std::size_t bytes) const {
+  std::visit(
+      [&]<class Exec>(Exec const& exec) {
+        Kokkos::deep_copy(exec, bytes_at<typename Exec::memory_space>(to, bytes),
+                          bytes_at<Kokkos::HostSpace>(from, bytes));
+      },
+      instance_);
+  fence("upload");
+}
+
+void Context::download(void* to, void const* from, std::size_t bytes) const {
+  std::visit(
+      [&]<class Exec>(Exec const& exec) {
+        Kokkos::deep_copy(exec, bytes_at<Kokkos::HostSpace>(to, bytes),
+                          bytes_at<typename Exec::memory_space>(from, bytes));
+      },
+      instance_);
+  fence("download");
+}
+
+} // namespace sporos::detail

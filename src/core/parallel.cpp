@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "core/parallel.hpp"
+
+#include <algorithm>
+
+namespace sporos::detail {
+namespace {
+
+/// Fewer elements than this are done sooner than another thread is woken.
+constexpr Index least_run_cost = 2048;
+
+} // namespace
+
+void for_each_task(Context const& context, char const* step, int count,
+                   FunctionRef<void(int)> task) {
+  std::visit(
+      [&]<class Exec>(Exec const& exec) {
+        if constexpr (can_access<Exec, Kokkos::HostSpace>) {
+          Kokkos::parallel_for(context.label(step), Kokkos::RangePolicy<Exec>(exec, 0, count), task);
+        }
+      },
+      context.instance());
+}
+
+void for_each_run(Context const& context, char const* step, Index count, Index cost,
+                  FunctionRef<void(Index, Index)> run) {
+  if (count == 0) return;
+  Index const runs = std::clamp<Index>(count * cost / least_run_cost, 1,
+                                       std::min<Index>(count, context.limits().multiprocessors));
+  for_each_task(context, step, static_cast<int>(runs),
+                [&](int i) { run(part_begin(count, runs, i), part_begin(count, runs, i + 1)); });
+}
+
+} // namespace sporos::detail

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/array.hpp>
+#include <sporos/indexing/description.hpp>
+
+#include "indexing/index_map.hpp"
+
+namespace sporos::detail {
+
+/// A selection that has met its array.
+struct Selected {
+  Region region;
+  IndexMap map;
+  bool reaches_nothing = false; ///< it is empty, or each of its indices is sure to be skipped
+};
+
+/// Throws `ShapeError` or `IndexError` for all that can be seen without reading an index array.
+Selected bind(char const* function, Array const& array, Selectors const& where, Bounds bounds);
+
+/// The axis of the array that entry `i` of `where.list` is about.
+int axis_of(Selectors const& where, int i, int rank);
+
+} // namespace sporos::detail

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/context.hpp>
+#include <sporos/indexing/engine.hpp>
+
+#include "indexing/batch.hpp"
+#include "indexing/index_map.hpp"
+
+// The work behind the public calls, on arguments that have been checked and are not empty.
+
+namespace sporos::detail {
+
+/// Any operation, for any types. The values have the map's shape, or rank 0.
+void scatter_into(Context& context, Transfer transfer, IndexingOptions const& options);
+
+/// Writes or adds the table's entries to the values. What is skipped counts as 0.
+void gather_from(Context& context, Transfer const& transfer, Flow flow);
+
+/// `op::last`, or its transpose: moves each hit row from or to the values of its last update.
+/// `Flow::reads` reads the values, and `Flow::adds` adds to them.
+void move_last_hits(Context const& context, Transfer const& transfer, Array const& last_hits,
+                    Flow flow);
+
+/// Sets the entries of `table` to `value` wherever `hits` is at least `least`.
+void fill_hit_rows(Context const& context, Array const& table, Array const& hits, Index least,
+                   Array const& value);
+
+/// Divides the rows that are hit by their number of terms.
+void divide_by_hits(Context const& context, Array const& table, Array const& hits, bool include_old);
+
+} // namespace sporos::detail

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "indexing/regroup.hpp"
+
+#include <sporos/core/cuda/scratch_atomics.hpp>
+
+#include "core/elementwise.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace sporos::detail {
+namespace {
+
+/// A counting sort of one tile by the high bits of its keys.
+struct ShuffleTile {
+  static constexpr int bucket_bits = 10;
+  static constexpr int buckets = 1 << bucket_bits;
+
+  std::uint32_t const* keys;
+  std::uint32_t* places;
+  std::uint16_t* sources;
+  Index count;
+  int tile_bits;
+  int key_shift;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team) const {
+    auto* const next = static_cast<int*>(team.team_shmem().get_shmem(buckets * sizeof(int)));
+    Index const first = Index{team.league_rank()} << tile_bits;
+    auto const tile = Kokkos::TeamThreadRange(
+        team, static_cast<int>(Kokkos::min(Index{1} << tile_bits, count - first)));
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, int{buckets}), [&](int b) { next[b] = 0; });
+    team.team_barrier();
+    Kokkos::parallel_for(
+        tile, [&](int i) { ScratchAtomics::add(next + (keys[first + i] >> key_shift), 1); });
+    team.team_barrier();
+    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, int{buckets}),
+                          [&](int b, int& before, bool is_final) {
+                            int const own = next[b];
+                            if (is_final) next[b] = before;
+                            before += own;
+                          });
+    team.team_barrier();
+    Kokkos::parallel_for(tile, [&](int i) {
+      Index const place = first + ScratchAtomics::fetch_add(next + (keys[first + i] >> key_shift), 1);
+      places[first + i] = static_cast<std::uint32_t>(place);
+      sources[place] = static_cast<std::uint16_t>(i);
+    });
+  }
+};
+
+/// A team moves a whole tile, so that its scattered reads stay in one multiprocessor's cache.
+template <class T>
+struct RegroupTile {
+  T* to;
+  T const* from;
+  Regrouping regrouping;
+  Grid<1> updates;
+  Grid<1> columns;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team) const {
+    constexpr int batch = 8; // loads that a thread has in flight
+    Index const begin = Index{team.league_rank()} << regrouping.tile_bits;
+    Index const end = Kokkos::min(begin + (Index{1} << regrouping.tile_bits), updates.size);
+    int const step = team.team_size();
+    for (Index first = begin + team.team_rank(); first < end; first += batch * step) {
+      Index source[batch];
+      SPOROS_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        source[j] = regrouping.source(static_cast<std::uint32_t>(Kokkos::min(first + (j * step), end - 1)));
+      }
+      updates.map_all(source);
+      for (Index column = 0; column < columns.size; ++column) {
+        T const* const in = from + columns(column)[0];
+        T loaded[batch];
+        SPOROS_UNROLL
+        for (int j = 0; j < batch; ++j) loaded[j] = in[source[j]];
+        SPOROS_UNROLL
+        for (int j = 0; j < batch; ++j) {
+          if (first + (j * step) < end) to[((first + (j * step)) * columns.size) + column] = loaded[j];
+        }
+      }
+    }
+  }
+};
+
+} // namespace
+
+bool is_worth_regrouping(Context const& context, Array const& keys, Index rows) {
+  constexpr Index value_bytes = 4;
+  Index const count = keys.shape.size();
+  Index const reach = context.limits().cache_bytes / 8; // how far apart two reads may share a line
+  if (count * value_bytes < 4 * reach) return false;
+  // Neighbouring updates are read about this many bytes apart for each row between them.
+  double const bytes_per_row = static_cast<double>(count * value_bytes) / static_cast<double>(rows);
+  constexpr Index samples = 4096;
+  auto const* const key = keys.as<std::uint32_t>();
+  Index const far = reduce<Kokkos::Sum>(
+      context, "sample_locality", samples, KOKKOS_LAMBDA(Index i, Index & total) {
+        Index const k = (i * 2654435761) % (count - 1);
+        auto const gap = static_cast<double>(Kokkos::abs(Index{key[k]} - Index{key[k + 1]}));
+        if (gap * bytes_per_row > static_cast<double>(reach)) ++total;
+      });
+  return 2 * far > samples;
+}
+
+Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_bits) {
+  Index const count = keys.shape.size();
+  Shuffle const shuffle{temporary_like(context, Type::uint32, keys),
+                        context.take<std::uint16_t>(count)};
+  auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows)));
+  for_each_team(context, "shuffle_tiles", ceil_div(count, Index{1} << tile_bits),
+                ShuffleTile::buckets * sizeof(int),
+                ShuffleTile{keys.as<std::uint32_t>(), shuffle.places.as<std::uint32_t>(),
+                            shuffle.sources, count, tile_bits,
+                            std::max(key_bits - ShuffleTile::bucket_bits, 0)});
+  return shuffle;
+}
+
+Array regroup(Context& context, Array const& values, AxisSet column_dims, Segments const& segments) {
+  AxisOrder const columns = memory_order(values, column_dims);
+  Array const moved = temporary(context, values.type, values.shape, columns + segments.numbering);
+  with_size(size_of(values.type), [&]<class T>(T) {
+    for_each_team(context, "regroup",
+                  ceil_div(segments.updates, Index{1} << segments.regrouping.tile_bits), 0,
+                  RegroupTile<T>{moved.as<T>(), values.as<T>(), segments.regrouping,
+                                 Grid<1>(values.shape, segments.numbering, {values.stride}),
+                                 Grid<1>(values.shape, columns, {values.stride})});
+  });
+  return moved;
+}
+
+} // namespace sporos::detail

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Two passes make a sum independent of its order. The first finds each cell's largest exponent, and
+// the second adds the terms as integers at that scale. Both are exact, so any strategy serves them.
+
+#include "core/elementwise.hpp"
+#include "indexing/accumulate.hpp"
+#include "indexing/segments.hpp"
+
+#include <cstdint>
+
+namespace sporos::detail {
+namespace {
+
+template <class T>
+void add_sums(Context const& context, Array const& table, Array const& scales, Array const& sums) {
+  using Fixed = FixedPoint<T>;
+  T* const cells = table.as<T>();
+  auto const* const scale = scales.as<std::int32_t>();
+  auto const* const sum = sums.as<typename Fixed::Limbs>();
+  for_each_element(
+      context, "round_sums",
+      KOKKOS_LAMBDA(Offsets<2> at) {
+        T const old = cells[at[0]];
+        auto const limbs = sum[at[1]];
+        int const own_scale = scale[at[1]];
+        if (own_scale != Fixed::empty_scale) {
+          cells[at[0]] = Fixed::with_one_nan(old + Fixed::to_real(limbs, own_scale));
+        }
+      },
+      table, scales);
+}
+
+template <class T>
+void sum_in_two_passes(Context& context, Transfer transfer, Strategy strategy) {
+  Context::Scope const scope(context);
+  Array const table = transfer.table;
+  AxisOrder const order = order_by_rows(table, transfer.map);
+  Array const scales = temporary(context, Type::int32, table.shape, order);
+  // Any type with the size of the limbs can hold them, and its zero is theirs.
+  Array const sums =
+      temporary(context, sizeof(T) == 4 ? Type::uint64 : Type::complex128, table.shape, order);
+  fill(context, scales, FixedPoint<T>::empty_scale);
+  fill(context, sums, 0);
+
+  Combiner const first{LargestScale<T>{}, type_of<T>};
+  Combiner const second{
+      FixedSum<T>{{}, scales.as<std::int32_t>(), sums.as<typename FixedPoint<T>::Limbs>()},
+      type_of<T>};
+  transfer.table = sums;
+  Method const method = method_for(context, transfer, second.reduction, strategy);
+  Segments segments;
+  if (method == Method::sorted && transfer.map.segments == nullptr &&
+      can_sort(table.shape, transfer.map)) {
+    segments =
+        sort_updates(context, table.shape, transfer.map, row_keys(context, table.shape, transfer.map));
+    transfer.map.segments = &segments;
+  }
+  accumulate(context, {scales, transfer.map, transfer.values}, first, method);
+  accumulate(context, transfer, second, method);
+  add_sums<T>(context, table, scales, sums);
+}
+
+} // namespace
+
+void accumulate_reproducibly(Context& context, Transfer const& transfer, Strategy strategy) {
+  if (transfer.table.type == Type::float32) {
+    sum_in_two_passes<float>(context, transfer, strategy);
+  } else {
+    sum_in_two_passes<double>(context, transfer, strategy);
+  }
+}
+
+} // namespace sporos::detail

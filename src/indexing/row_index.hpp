@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/config.hpp>
+#include <sporos/core/cuda/pack.hpp>
+
+#include "indexing/axis_rule.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+
+namespace sporos::detail {
+
+/// Consecutive updates that a thread loads at once.
+inline constexpr int updates_per_load = 4;
+
+/// Gives each update its row, or -1, from a strided run of 32- or 64-bit indices.
+struct RowIndex {
+  void const* data = nullptr;
+  Index count = 0;
+  Index stride = 0;
+  bool wide = false;
+  bool packed = false;
+  std::int32_t mask = -1;
+  AxisRule rule;
+
+  RowIndex() = default;
+
+  RowIndex(void const* indices, Type type, Index length, Index step, AxisRule const& axis,
+           std::uint32_t bits = ~0U)
+      : data(indices), count(length), stride(step), wide(size_of(type) == 8),
+        packed(step == 1 && holds_packs<std::int32_t, updates_per_load>(indices)),
+        mask(static_cast<std::int32_t>(bits)), rule(axis) {}
+
+  /// Whether it can read indices of `type`. A `uint32` from 2^31 on would pass for negative.
+  static bool can_read(Type type, AxisRule const& rule) {
+    return type == Type::int32 || size_of(type) == 8 ||
+           (type == Type::uint32 && rule.bounds <= Bounds::skip && rule.extent < INT32_MAX);
+  }
+
+  /// Whether the indices are consecutive 32-bit rows, and any other value is one to skip.
+  [[nodiscard]] bool is_plain() const {
+    return !wide && stride == 1 && mask == -1 && rule.origin == 0 && rule.bounds <= Bounds::skip &&
+           rule.extent <= INT32_MAX;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t raw(Index k) const {
+    return wide ? static_cast<std::int64_t const*>(data)[k * stride]
+                : static_cast<std::int32_t const*>(data)[k * stride] & mask;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index k) const { return rule(raw(k)); }
+
+  /// The indices from `k`, a multiple of `updates_per_load`, on. Past the end they are the origin.
+  KOKKOS_FORCEINLINE_FUNCTION void load_raw(Index k,
+                                            std::int64_t (&index)[updates_per_load]) const {
+    if (!packed || k + updates_per_load > count) {
+      SPOROS_UNROLL
+      for (int j = 0; j < updates_per_load; ++j) index[j] = k + j < count ? raw(k + j) : rule.origin;
+    } else if (wide) {
+      auto const pack = load_streaming<updates_per_load>(static_cast<std::int64_t const*>(data) + k);
+      SPOROS_UNROLL
+      for (int j = 0; j < updates_per_load; ++j) index[j] = pack.entry[j];
+    } else {
+      auto const pack = load_streaming<updates_per_load>(static_cast<std::int32_t const*>(data) + k);
+      SPOROS_UNROLL
+      for (int j = 0; j < updates_per_load; ++j) index[j] = pack.entry[j] & mask;
+    }
+  }
+
+  /// The rows of what `load_raw` gave for `k`; -1 past the end.
+  template <class Row>
+  KOKKOS_FORCEINLINE_FUNCTION void to_rows(Index k, std::int64_t const (&index)[updates_per_load],
+                                           Row (&row)[updates_per_load]) const {
+    bool usual = k + updates_per_load <= count;
+    SPOROS_UNROLL
+    for (int j = 0; j < updates_per_load; ++j) {
+      usual = usual && rule.is_inside(index[j]);
+      row[j] = static_cast<Row>(static_cast<std::uint64_t>(index[j]) - rule.origin);
+    }
+    if (usual) return;
+    SPOROS_UNROLL
+    for (int j = 0; j < updates_per_load; ++j) {
+      row[j] = static_cast<Row>(k + j < count ? rule(index[j]) : -1);
+    }
+  }
+};
+
+} // namespace sporos::detail

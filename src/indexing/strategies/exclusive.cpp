@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// On a CPU an atomic costs as much as ten plain additions, so threads are kept apart instead: by
+// owning part of the table, or by having a copy of it. Both run the same serial loops.
+
+#include <sporos/core/cuda/pack.hpp>
+
+#include "core/parallel.hpp"
+#include "indexing/strategies/strategies.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <variant>
+
+namespace sporos::detail {
+namespace {
+
+using Row = std::uint32_t;
+
+struct Span {
+  Index begin;
+  Index end;
+};
+
+/// What one thread does.
+struct Share {
+  Span updates;
+  Span rows;
+  Span columns;
+  Index copy_offset = 0;
+};
+
+/// The updates of one block whose rows a thread owns.
+class Block {
+public:
+  static constexpr int capacity = 512;
+
+  /// Loads the block from update `first` on.
+  void load(RowIndex const& index, Index first, Index end, Span owned) {
+    auto const length = static_cast<int>(std::min<Index>(capacity, end - first));
+    auto const lowest = static_cast<Row>(owned.begin);
+    auto const span = static_cast<Row>(owned.end - owned.begin);
+    Row const* all = static_cast<Row const*>(index.data) + first;
+    if (!index.is_plain()) {
+      for (int i = 0; i < length; ++i) kept_[i] = static_cast<Row>(index(first + i));
+      all = kept_;
+    }
+    count = 0;
+    for (int i = 0; i < length; ++i) count += all[i] - lowest < span ? 1 : 0;
+    rows = all;
+    is_whole = count == length;
+    if (is_whole || count == 0) return;
+    rows = kept_;
+    for (int i = 0, kept = 0; i < length; ++i) { // without a branch, which would be mispredicted
+      Row const row = all[i];
+      kept_[kept] = row;
+      positions[kept] = static_cast<std::uint16_t>(i);
+      kept += row - lowest < span ? 1 : 0;
+    }
+  }
+
+  Row const* rows = nullptr;
+  int count = 0;
+  bool is_whole = false;
+  std::uint16_t positions[capacity]; ///< in the block, unless it `is_whole`
+
+private:
+  Row kept_[capacity];
+};
+
+/// One column of a whole block. A run of equal rows is summed in registers, since additions to one
+/// cell would wait for each other.
+template <class Op, class CellAt, class ValueAt>
+void apply_runs(Op const& op, Block const& block, Index copy_offset, CellAt cell_at,
+                ValueAt value_at) {
+  constexpr int run = 8;
+  Row const* const rows = block.rows;
+  int const count = block.count;
+  auto const apply_one = [&](int i) {
+    auto* const cell = cell_at(rows[i]);
+    op.apply(cell[copy_offset], op.lift(cell)(value_at(i)));
+  };
+  int i = 0;
+  for (; i + run <= count; i += run) {
+    Row const row = rows[i];
+    if (row == rows[i + run - 1] && row == rows[i + (run / 2)]) {
+      Row difference = 0;
+      for (int j = 0; j < run; ++j) difference |= rows[i + j] ^ row;
+      if (difference == 0) {
+        auto* const cell = cell_at(row);
+        auto const lift = op.lift(cell);
+        auto const pair = [&](int j) { return op.join(lift(value_at(j)), lift(value_at(j + 4))); };
+        op.apply(cell[copy_offset],
+                 op.join(op.join(pair(i), pair(i + 2)), op.join(pair(i + 1), pair(i + 3))));
+        continue;
+      }
+    }
+    for (int j = 0; j < run; ++j) apply_one(i + j);
+  }
+  for (; i < count; ++i) apply_one(i);
+}
+
+template <class Op>
+void apply_column(Op const op, Batch const& batch, Block const& block, Index first, Index column,
+                  Index copy_offset) {
+  using Value = typename Op::Value;
+  auto const offset = batch.columns(column);
+  auto* const cells = static_cast<typename Op::Total*>(batch.table) + offset[0];
+  Index const row_stride = batch.row_stride;
+  Index const stride = batch.value_stride;
+  auto const constant = batch.constant_as<Value>();
+  Value const* const values = batch.values != nullptr
+                                  ? static_cast<Value const*>(batch.values) + offset[1] + (first * stride)
+                                  : &constant;
+  if (!block.is_whole) {
+    for (int i = 0; i < block.count; ++i) {
+      auto* const cell = cells + (block.rows[i] * row_stride);
+      op.apply(cell[copy_offset], op.lift(cell)(values[block.positions[i] * stride]));
+    }
+  } else if (row_stride == 1 && stride == 1) {
+    apply_runs(op, block, copy_offset, [=](Row row) { return cells + row; },
+               [=](int i) { return values[i]; });
+  } else {
+    apply_runs(op, block, copy_offset, [=](Row row) { return cells + (row * row_stride); },
+               [=](int i) { return values[i * stride]; });
+  }
+}
+
+template <class Op>
+void apply_rows(Op const op, Batch const& batch, Block const& block, Index first,
+                Share const& share) {
+  using Value = typename Op::Value;
+  constexpr int rows_ahead = 2;
+  auto const step = batch.columns.stride[0];
+  auto const constant = batch.constant_as<Value>();
+  auto const* const all_values =
+      batch.values != nullptr ? static_cast<Value const*>(batch.values) : &constant;
+  auto const value_row = [&](int i) {
+    return all_values + ((first + (block.is_whole ? i : block.positions[i])) * batch.value_stride);
+  };
+  batch.columns.for_each_stretch(share.columns.begin, share.columns.end, [&](auto at, Index length) {
+    auto* const table = static_cast<typename Op::Total*>(batch.table) + at[0];
+    for (int i = 0; i < block.count; ++i) {
+      auto* const cells = table + (block.rows[i] * batch.row_stride);
+      auto* __restrict const copy = cells + share.copy_offset;
+      Value const* const values = value_row(i) + at[1];
+      if (step[0] != 1 || step[1] != 1) {
+        for (Index c = 0; c < length; ++c) {
+          op.apply(copy[c * step[0]], op.lift(cells + (c * step[0]))(values[c * step[1]]));
+        }
+        continue;
+      }
+      int const next = std::min(i + rows_ahead, block.count - 1);
+      constexpr Index line = 64 / sizeof(Value);
+      for (Index c = 0; c < std::min(length, 8 * line); c += line) {
+        prefetch(table + share.copy_offset + (block.rows[next] * batch.row_stride) + c);
+        prefetch(value_row(next) + at[1] + c);
+      }
+      for (Index c = 0; c < length; ++c) op.apply(copy[c], op.lift(cells + c)(values[c]));
+    }
+  });
+}
+
+void apply_share(Batch const& batch, Reduction const& reduction, Share const& share) {
+  constexpr Index narrow = 4; // columns that are cheaper one by one, over a block in the cache
+  Index const width = share.columns.end - share.columns.begin;
+  if (width > narrow && !batch.values_are_by_rows() && batch.count() >= Block::capacity) {
+    for (Index column = share.columns.begin; column < share.columns.end; ++column) {
+      apply_share(batch, reduction, {share.updates, share.rows, {column, column + 1}, share.copy_offset});
+    }
+    return;
+  }
+  std::visit(
+      [&](auto const& op) {
+        Block block;
+        for (Index first = share.updates.begin; first < share.updates.end; first += Block::capacity) {
+          block.load(batch.index, first, share.updates.end, share.rows);
+          if (width > narrow && batch.values_are_by_rows()) {
+            apply_rows(op, batch, block, first, share);
+            continue;
+          }
+          for (Index column = share.columns.begin; column < share.columns.end; ++column) {
+            apply_column(op, batch, block, first, column, share.copy_offset);
+          }
+        }
+      },
+      reduction);
+}
+
+Span part_of(Index count, Index parts, Index part) {
+  return {part_begin(count, parts, part), part_begin(count, parts, part + 1)};
+}
+
+Share everything(Batch const& batch) {
+  return {{0, batch.count()}, {0, batch.rows()}, {0, batch.width()}};
+}
+
+} // namespace
+
+void scatter_owned(Context const& context, Batch const& batch, Reduction const& reduction,
+                   Index threads) {
+  bool const own_columns =
+      batch.width() >= threads && (!batch.values_are_by_rows() || batch.rows() < threads);
+  for_each_task(context, "owned", static_cast<int>(threads), [&](int thread) {
+    Share share = everything(batch);
+    Span& owned = own_columns ? share.columns : share.rows;
+    owned = part_of(owned.end, threads, thread);
+    if (owned.begin < owned.end) apply_share(batch, reduction, share);
+  });
+}
+
+void scatter_private(Context const& context, Batch const& batch, Reduction const& reduction,
+                     Copies copies) {
+  for_each_task(context, "duplicated", static_cast<int>(copies.count), [&](int copy) {
+    Share share = everything(batch);
+    share.updates = part_of(batch.count(), copies.count, copy);
+    share.copy_offset = copy * copies.size;
+    apply_share(batch, reduction, share);
+  });
+}
+
+} // namespace sporos::detail

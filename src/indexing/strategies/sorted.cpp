@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Sorting gives each row to one owner, who reads its values and writes it once. It wins for wide
+// rows, where the sort is cheap beside the values, and is all that is left to do with a plan.
+
+#include "core/elementwise.hpp"
+#include "indexing/regroup.hpp"
+#include "indexing/segments.hpp"
+#include "indexing/strategies/strategies.hpp"
+#include "indexing/tuning.hpp"
+
+#include <algorithm>
+
+namespace sporos::detail {
+namespace {
+
+/// Brings the values into a type and an arrangement that can be read row by row at full speed.
+void arrange_and_join(Context& context, Transfer transfer, Combiner const& combiner) {
+  Context::Scope const scope(context);
+  Array& values = transfer.values;
+  IndexMap const& map = transfer.map;
+  Segments const& segments = *map.segments;
+  bool const is_regrouped = segments.regrouping.tile_bits > 0;
+
+  if (values.on_host) {
+    values.shape = {1, {1}};
+    values = converted(context, combiner.value_type, values).broadcast(map.shape);
+    join_segments(context, transfer, combiner.reduction, false);
+    return;
+  }
+  if (!same_bits(values.type, combiner.value_type)) {
+    values = converted(context, combiner.value_type, values);
+  }
+
+  Index const value_bytes = size_of(values.type);
+  if (map.width() * value_bytes < tuning::sector_bytes) {
+    if (is_regrouped) values = regroup(context, values, map.column_dims(), segments);
+    join_segments(context, transfer, combiner.reduction, false);
+  } else if (segments.order == nullptr || is_fastest_along(values, map.column_dims())) {
+    join_segments(context, transfer, combiner.reduction, is_regrouped);
+  } else {
+    Index const least = tuning::sector_bytes / value_bytes;
+    Index const fitting = tuning::transposed_bytes / value_bytes / segments.updates;
+    for_each_panel(transfer, std::max(least, fitting - (fitting % least)), [&](Transfer panel) {
+      Context::Scope const inner(context);
+      Array const by_rows =
+          temporary(context, values.type, panel.values.shape,
+                    memory_order(panel.values, map.column_dims()) + segments.numbering);
+      copy(context, by_rows, panel.values);
+      panel.values = by_rows;
+      join_segments(context, panel, combiner.reduction, is_regrouped);
+    });
+  }
+}
+
+} // namespace
+
+void scatter_sorted(Context& context, Transfer const& transfer, Combiner const& combiner) {
+  if (transfer.map.segments != nullptr) {
+    arrange_and_join(context, transfer, combiner);
+    return;
+  }
+  AxisOrder const updates = row_major_order(transfer.map.shape, transfer.map.update_dims);
+  for_each_box(transfer.map.shape, updates, most_sorted, [&](Region const& box) {
+    Context::Scope const scope(context);
+    Transfer part = transfer.part(box);
+    Segments const segments = sort_updates(context, part.table.shape, part.map,
+                                           row_keys(context, part.table.shape, part.map));
+    part.map.segments = &segments;
+    arrange_and_join(context, part, combiner);
+  });
+}
+
+} // namespace sporos::detail

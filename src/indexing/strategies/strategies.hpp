@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/context.hpp>
+
+#include "indexing/batch.hpp"
+#include "indexing/index_map.hpp"
+#include "indexing/reductions.hpp"
+
+// Each strategy combines every value into its cell of the table, and is one file beside this one.
+
+namespace sporos::detail {
+
+/// Where copies of a table lie: `count` of them, `size` cells apart.
+struct Copies {
+  Index count = 1;
+  Index size = 0;
+};
+
+/// One atomic operation a value, spread over the copies.
+void scatter_atomic(Context const& context, Batch const& batch, Reduction const& reduction,
+                    Copies copies = {});
+
+/// Merges runs in registers and hot cells in team scratch, in front of the atomics.
+void scatter_cached(Context const& context, Batch const& batch, Reduction const& reduction);
+
+/// For CPUs: each of `threads` owns some rows or columns of the table, and needs no atomics.
+void scatter_owned(Context const& context, Batch const& batch, Reduction const& reduction,
+                   Index threads);
+
+/// For CPUs: each thread takes some of the updates, and has a copy to itself.
+void scatter_private(Context const& context, Batch const& batch, Reduction const& reduction,
+                     Copies copies);
+
+/// Scatters into copies of the table, and then joins those into it.
+void scatter_duplicated(Context& context, Transfer const& transfer, Combiner const& combiner,
+                        Index copy_count);
+
+/// `scatter_cached` for a table stored by columns, through panels of it that are stored by rows.
+void scatter_by_panels(Context& context, Transfer const& transfer, Combiner const& combiner,
+                       Index panel_width);
+
+/// Sorts the updates by row, unless the map has that already, and sums each row in a fixed tree.
+void scatter_sorted(Context& context, Transfer const& transfer, Combiner const& combiner);
+
+/// The tree itself, for a map with segments and values of the reduction's type.
+void join_segments(Context& context, Transfer const& transfer, Reduction const& reduction,
+                   bool undo_regrouping);
+
+} // namespace sporos::detail

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/cuda/warp.hpp>
+#include <sporos/core/fixed_point.hpp>
+
+#include "indexing/segments.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <concepts>
+#include <cstdint>
+
+// The tree in which a row's terms are joined. It depends on their number alone.
+//
+// The terms are cut into pieces of `piece_size`. In a piece, term i joins chain i mod 4, and the
+// chains join as (0 + 1) + (2 + 3). The pieces' totals are the terms of the next level, until one
+// total is left, which joins the cell last. One thread can follow this, and so can four lanes.
+
+namespace sporos::detail {
+
+inline constexpr int chains = 4;
+
+/// Terms that a thread has in flight.
+inline constexpr int terms_per_load = 8;
+
+/// Joins `count` terms of `P` columns. `Lanes` neighbouring lanes, 1 or `chains`, call it together.
+/// `load(first, terms)` gives the terms `first`, `first + Lanes`, ... that are below `count`.
+template <int Lanes, class Term, int P, class Op, class Lift, class Load>
+KOKKOS_FORCEINLINE_FUNCTION Pack<typename Op::Total, P>
+join_piece(Op const& op, Lift const (&lift)[P], int count, int lane_in_warp, Load const& load) {
+  constexpr int own = Op::rounds ? chains / Lanes : 1;
+  Pack<typename Op::Total, P> chain[own];
+  SPOROS_UNROLL
+  for (int i = 0; i < own * P; ++i) chain[i / P].entry[i % P] = op.identity();
+
+  for (int first = lane_in_warp % Lanes; first < count; first += terms_per_load * Lanes) {
+    Pack<Term, P> terms[terms_per_load] = {};
+    load(first, terms);
+    SPOROS_UNROLL
+    for (int j = 0; j < terms_per_load; ++j) {
+      if (first + (j * Lanes) >= count) break;
+      SPOROS_UNROLL
+      for (int p = 0; p < P; ++p) {
+        chain[j % own].entry[p] = op.join(chain[j % own].entry[p], lift[p](terms[j].entry[p]));
+      }
+    }
+  }
+
+  SPOROS_UNROLL
+  for (int p = 0; p < P; ++p) {
+    auto& total = chain[0].entry[p];
+    if constexpr (own == chains) {
+      total = op.join(op.join(total, chain[1].entry[p]), op.join(chain[2].entry[p], chain[3].entry[p]));
+    }
+    SPOROS_UNROLL
+    for (int bit = 1; bit < Lanes; bit *= 2) {
+      warp::Mask const among = ((1U << Lanes) - 1) << (lane_in_warp / Lanes * Lanes);
+      total = op.join(total, warp::read_lane(total, lane_in_warp ^ bit, among));
+    }
+  }
+  return chain[0];
+}
+
+/// Joins the root into its cell. Back ends make different NaNs, so one stands for them all.
+template <class Op>
+KOKKOS_FORCEINLINE_FUNCTION typename Op::Total join_root(Op const& op, typename Op::Total cell,
+                                                         typename Op::Total total) {
+  op.apply(cell, total);
+  if constexpr (std::floating_point<typename Op::Total>) {
+    return FixedPoint<typename Op::Total>::with_one_nan(cell);
+  } else {
+    return cell;
+  }
+}
+
+/// Where the total of a long segment's piece is kept. Level 1 has the pieces of the terms.
+///
+/// The first place of long segment `rank` is its begin, shifted, plus `rank`. That leaves room for
+/// each segment's pieces, and takes no table.
+class PiecePlaces {
+public:
+  struct Piece {
+    Index segment;
+    Index rank;
+    Index first; ///< of its terms, counted within the segment
+    int count;   ///< 0 if no piece has the place
+    bool is_root;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION PiecePlaces(Segments const& segments, int level)
+      : segments_(segments), shift_(level * piece_bits) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index size() const {
+    Index const long_ones = segments_.long_count.bound;
+    return long_ones == 0 ? 0 : (segments_.updates >> shift_) + long_ones;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index first_place(Index rank) const {
+    return (Index{segments_.begin(segments_.long_ones[rank])} >> shift_) + rank;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Piece at(Index place) const {
+    Index rank = 0;
+    Index left = Kokkos::min(segments_.long_count(), place + 1);
+    if (left == 0) return {};
+    for (; left > 1; left -= left / 2) {
+      if (first_place(rank + (left / 2)) <= place) rank += left / 2;
+    }
+    Index const segment = segments_.long_ones[rank];
+    Index const length = segments_.ends[segment] - segments_.begin(segment);
+    Index const terms = ((length - 1) >> (shift_ - piece_bits)) + 1;
+    Index const first = (place - first_place(rank)) * piece_size;
+    if (terms == 1 || first < 0 || first >= terms) return {};
+    return {segment, rank, first, static_cast<int>(Kokkos::min(terms - first, Index{piece_size})),
+            terms <= piece_size};
+  }
+
+private:
+  Segments const& segments_;
+  int shift_;
+};
+
+} // namespace sporos::detail

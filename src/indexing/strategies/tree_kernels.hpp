@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "core/grid.hpp"
+#include "indexing/segments.hpp"
+#include "indexing/strategies/tree.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+
+namespace sporos::detail {
+
+/// Where the kernels of the tree find their data.
+struct TreeWork {
+  Segments segments;
+  void* table;
+  void const* values;
+  Grid<1> rows;    ///< from a row's number to its offset in the table
+  Grid<1> updates; ///< from an update's number to its offset in the values
+  Grid<2> columns; ///< in the table, and in the values
+  bool undo_regrouping; ///< the order holds places of a regrouping that the values have not had
+  bool columns_fastest; ///< whether neighbouring threads take columns, or segments
+  bool table_packed;
+};
+
+/// Splits a thread's number into an item (a segment or a piece) and the first of `P` columns.
+template <int Lanes, int P>
+struct TreeThread {
+  Index item;
+  Index column;
+  int lane_in_warp;
+
+  static Divisor fastest(TreeWork const& work, Index items) {
+    return Divisor(work.columns_fastest ? work.columns.size / P : items);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION TreeThread(TreeWork const& work, Divisor const& fastest, Index thread)
+      : lane_in_warp(static_cast<int>(thread & (warp::size - 1))) {
+    auto const unit = static_cast<Index>(static_cast<std::uint64_t>(thread) / Lanes);
+    Index const slow = fastest.quotient(unit);
+    Index const fast = unit - (slow * fastest.value());
+    item = work.columns_fastest ? slow : fast;
+    column = (work.columns_fastest ? fast : slow) * P;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool writes() const { return lane_in_warp % Lanes == 0; }
+};
+
+/// The lowest level: the pieces of long segments, which go first, and then the short segments.
+template <class Op, int Lanes, int P>
+struct JoinValues {
+  using Value = typename Op::Value;
+  using Total = typename Op::Total;
+
+  Op op;
+  TreeWork work;
+  Divisor fastest;
+  Index pieces;
+  Total* totals;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
+    Segments const& segments = work.segments;
+    TreeThread<Lanes, P> const thread(work, fastest, number);
+    Index segment = thread.item - pieces;
+    std::uint32_t begin = 0;
+    Index count = 0;
+    if (thread.item < pieces) {
+      auto const piece = PiecePlaces(segments, 1).at(thread.item);
+      segment = piece.segment;
+      begin = segments.begin(segment) + static_cast<std::uint32_t>(piece.first);
+      count = piece.count;
+    } else if (segment < segments.count()) {
+      begin = segments.begin(segment);
+      count = segments.ends[segment] - begin;
+    }
+    if (count == 0 || count > piece_size) return;
+
+    auto const column = work.columns(thread.column);
+    Total* const cells =
+        static_cast<Total*>(work.table) + work.rows(segments.row(segment))[0] + column[0];
+    Index const cell_stride = work.columns.stride[0][0];
+    if (thread.item >= pieces) prefetch(cells);
+    decltype(op.lift(cells)) lift[P];
+    SPOROS_UNROLL
+    for (int p = 0; p < P; ++p) lift[p] = op.lift(cells + (p * cell_stride));
+
+    Value const* const values = static_cast<Value const*>(work.values) + column[1];
+    auto const length = static_cast<int>(count);
+    auto const total = join_piece<Lanes, Value>(
+        op, lift, length, thread.lane_in_warp,
+        [&](int first, Pack<Value, P>(&terms)[terms_per_load]) {
+          load_terms(values, begin + first, length - first, terms);
+        });
+
+    if (!thread.writes()) return;
+    if (thread.item < pieces) {
+      *reinterpret_cast<Pack<Total, P>*>(totals + (thread.item * work.columns.size) + thread.column) = total;
+    } else if (P > 1 && work.table_packed) {
+      auto cell = load<P>(cells);
+      SPOROS_UNROLL
+      for (int p = 0; p < P; ++p) cell.entry[p] = join_root(op, cell.entry[p], total.entry[p]);
+      store_streaming(cells, cell);
+    } else {
+      SPOROS_UNROLL
+      for (int p = 0; p < P; ++p) {
+        cells[p * cell_stride] = join_root(op, cells[p * cell_stride], total.entry[p]);
+      }
+    }
+  }
+
+  /// Each step is taken for all the terms before the next, so that their loads overlap.
+  KOKKOS_FORCEINLINE_FUNCTION void load_terms(Value const* values, std::uint32_t first, int count,
+                                              Pack<Value, P> (&terms)[terms_per_load]) const {
+    Segments const& segments = work.segments;
+    std::uint32_t update[terms_per_load];
+    SPOROS_UNROLL
+    for (int j = 0; j < terms_per_load; ++j) {
+      update[j] = first + (j * Lanes < count ? j * Lanes : 0);
+      if (segments.order != nullptr && j * Lanes < count) update[j] = segments.order[update[j]];
+    }
+    Index offset[terms_per_load];
+    SPOROS_UNROLL
+    for (int j = 0; j < terms_per_load; ++j) offset[j] = update[j] & segments.order_mask;
+    if (work.undo_regrouping) {
+      SPOROS_UNROLL
+      for (Index& place : offset) place = segments.regrouping.source(static_cast<std::uint32_t>(place));
+    }
+    work.updates.map_all(offset);
+    SPOROS_UNROLL
+    for (int j = 0; j < terms_per_load; ++j) {
+      if (j * Lanes < count) {
+        terms[j] = P > 1 ? load_streaming<P>(values + offset[j]) : load<P>(values + offset[j]);
+      }
+    }
+  }
+};
+
+/// A level above the lowest.
+template <class Op, int Lanes>
+struct JoinTotals {
+  using Total = typename Op::Total;
+
+  struct Unchanged {
+    KOKKOS_FORCEINLINE_FUNCTION Total operator()(Total total) const { return total; }
+  };
+
+  Op op;
+  TreeWork work;
+  Divisor fastest;
+  int level;
+  Total const* below;
+  Total* totals;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
+    TreeThread<Lanes, 1> const thread(work, fastest, number);
+    auto const piece = PiecePlaces(work.segments, level).at(thread.item);
+    if (piece.count == 0) return;
+    Index const width = work.columns.size;
+    Index const first_place = PiecePlaces(work.segments, level - 1).first_place(piece.rank);
+    Total const* const terms_below = below + ((first_place + piece.first) * width) + thread.column;
+    Unchanged const lift[1] = {};
+    Total const total =
+        join_piece<Lanes, Total>(op, lift, piece.count, thread.lane_in_warp,
+                                 [&](int first, Pack<Total, 1>(&terms)[terms_per_load]) {
+                                   SPOROS_UNROLL
+                                   for (int j = 0; j < terms_per_load; ++j) {
+                                     int const i = Kokkos::min(first + (j * Lanes), piece.count - 1);
+                                     terms[j].entry[0] = terms_below[i * width];
+                                   }
+                                 })
+            .entry[0];
+    if (!thread.writes()) return;
+    if (piece.is_root) {
+      Total& cell = static_cast<Total*>(work.table)[work.rows(work.segments.row(piece.segment))[0] +
+                                                    work.columns(thread.column)[0]];
+      cell = join_root(op, cell, total);
+    } else {
+      totals[(thread.item * width) + thread.column] = total;
+    }
+  }
+};
+
+} // namespace sporos::detail

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/config.hpp>
+
+#include <cstdlib>
+
+/// Every number that decides how fast indexing runs, and none that decides its result.
+namespace sporos::detail::tuning {
+
+inline Index knob(char const* name, Index value) {
+  char const* text = std::getenv(name);
+  return text != nullptr ? std::atoll(text) : value;
+}
+
+inline Index const gpu_batch = knob("gpu_batch", 1 << 24);
+inline Index const cpu_batch = knob("cpu_batch", 1 << 20);
+inline Index const copies_budget = knob("copies_budget", 256 << 20);
+inline Index const gpu_copies = knob("gpu_copies", 256);
+inline constexpr int resident_teams = 4;
+inline Index const cache_bytes = knob("cache_bytes", 32 << 10);
+inline Index const hash_bytes = knob("hash_bytes", 32 << 10);
+inline Index const waves = knob("waves", 1);
+inline Index const prefetch_tiles = knob("prefetch_tiles", 0);
+inline Index const window_percent = knob("window_percent", 40);
+inline Index const most_windows = knob("most_windows", 12);
+inline Index const panel_percent = knob("panel_percent", 30);
+inline Index const strided_lanes = knob("strided_lanes", 8);
+inline Index const sorted_row_bytes = knob("sorted_row_bytes", 256);
+inline Index const sorted_least_bytes = knob("sorted_least_bytes", 64 << 20);
+inline Index const sorted_table_percent = knob("sorted_table_percent", 40);
+inline Index const sparse_ratio = knob("sparse_ratio", 8);
+inline Index const cpu_updates_per_thread = knob("cpu_updates_per_thread", 4096);
+inline Index const cpu_updates_per_copied = knob("cpu_updates_per_copied", 2);
+inline Index const cpu_most_owners = knob("cpu_most_owners", 32);
+inline Index const lanes_from_length = knob("lanes_from_length", 12);
+inline Index const regroup_tile_bits = knob("regroup_tile_bits", 12);
+inline Index const transposed_bytes = knob("transposed_bytes", 512 << 20);
+
+/// The unit in which a GPU's memory moves.
+inline constexpr Index sector_bytes = 32;
+
+} // namespace sporos::detail::tuning
