@@ -18,8 +18,8 @@ from peers.peer import Job
 PACKAGES = {"PyTorch": "torch", "JAX": "jax", "NumPy": "numpy"}
 
 # Seconds of silence after which a peer is ended. Its results up to then are kept.
-COMPILE_LIMIT = {"gpu": 90, "host": 900}
-CALL_LIMIT = {"gpu": 10, "host": 120}
+COMPILE_LIMIT = {"gpu": 120, "host": 900}
+CALL_LIMIT = {"gpu": 20, "host": 120}
 
 
 @dataclass

@@ -58,10 +58,10 @@ Family<RowsProblem<Array<Data>>> rows(Suite& suite, std::string const& prefix, W
 
 template <class P>
 void add_strategies(Family<P> const& family) {
-  family.add("strategy_atomic", scatter_add<P, sporos::strategy::atomic>);
-  family.add("strategy_cached", scatter_add<P, sporos::strategy::cached>);
-  family.add("strategy_duplicated", scatter_add<P, sporos::strategy::duplicated>);
-  family.add("strategy_sorted", scatter_add<P, sporos::strategy::sorted>);
+  family.add("strategy_atomic", scatter_add<P, decltype(sporos::strategy::atomic)>);
+  family.add("strategy_cached", scatter_add<P, decltype(sporos::strategy::cached)>);
+  family.add("strategy_duplicated", scatter_add<P, decltype(sporos::strategy::duplicated)>);
+  family.add("strategy_sorted", scatter_add<P, decltype(sporos::strategy::sorted)>);
   family.add("plain_atomic", plain_atomic<P>);
 }
 
@@ -69,14 +69,14 @@ template <class P>
 void add_table_row(Family<P> const& family) {
   family.add("scatter_add", described_scatter_add<P>);
   family.add("checked", checked<P>);
-  family.add("min", extremum<P, sporos::op::min, Reduction::min>);
-  family.add("max", extremum<P, sporos::op::max, Reduction::max>);
+  family.add("min", extremum<P, decltype(sporos::op::min), Reduction::min>);
+  family.add("max", extremum<P, decltype(sporos::op::max), Reduction::max>);
   family.add("gather", gather<P>);
   family.add("adjoint", adjoint<P>);
   family.add("plan", planned<P>);
   family.add("make_plan", build_plan<P, false>);
   family.add("rebuild", build_plan<P, true>);
-  family.add("reproducible", scatter_add<P, sporos::reproducible>);
+  family.add("reproducible", scatter_add<P, decltype(sporos::reproducible)>);
   family.add("accumulator", accumulator<P>);
   add_strategies(family);
   family.add("plain_scatter_view", plain_scatter_view<P>);
@@ -92,8 +92,8 @@ void add_sweep_point(Family<P> const& family) {
 template <class P>
 void add_growth_point(Family<P> const& family) {
   family.add("scatter_add", scatter_add<P>);
-  family.add("reproducible", scatter_add<P, sporos::reproducible>);
-  family.add("strategy_sorted", scatter_add<P, sporos::strategy::sorted>);
+  family.add("reproducible", scatter_add<P, decltype(sporos::reproducible)>);
+  family.add("strategy_sorted", scatter_add<P, decltype(sporos::strategy::sorted)>);
   family.add("plan", planned<P>);
   family.add("rebuild", build_plan<P, true>);
 }

@@ -17,12 +17,12 @@ struct ByElement {
   Update update;
 
   KOKKOS_FUNCTION void operator()(int p) const {
-    constexpr bool right = std::is_same_v<typename Values::array_layout, Kokkos::LayoutRight>;
     constexpr int rank = Values::rank;
     auto const add = update.access();
     if constexpr (rank == 1) {
       add(values(p), p);
     } else {
+      constexpr bool right = std::is_same_v<typename Values::array_layout, Kokkos::LayoutRight>;
       int const fastest = values.extent_int(right ? rank - 1 : 0);
       int const fast = p % fastest;
       int const slow = rank == 2 ? p / fastest : p / fastest / values.extent_int(1);

@@ -48,9 +48,9 @@ void time_scatter_add(Case& run, P& p, Selection const& where, Options const&...
   run.report("workspace_bytes", static_cast<double>(workspace.bytes()));
 }
 
-template <class P, auto... options>
+template <class P, class... Options>
 void scatter_add(Case& run, P& p) {
-  time_scatter_add(run, p, p.selector.selection(), sporos::bounds::skip, options...);
+  time_scatter_add(run, p, p.selector.selection(), sporos::bounds::skip, Options{}...);
 }
 
 template <class P>
@@ -88,12 +88,12 @@ void build_plan(Case& run, P& p) {
 }
 
 /// A second min or max of the same values would change nothing, so the target is restored.
-template <class P, auto op, Reduction reduction>
+template <class P, class Op, Reduction reduction>
 void extremum(Case& run, P& p) {
   Exec const exec;
   Workspace const workspace;
   auto const call = [&] {
-    sporos::scatter(exec, p.target(), p.selector.selection(), p.values, op, sporos::bounds::skip,
+    sporos::scatter(exec, p.target(), p.selector.selection(), p.values, Op{}, sporos::bounds::skip,
                     workspace);
   };
   call();
