@@ -41,7 +41,7 @@ def draw(chart: Chart, folder: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
-    figure = Figure(figsize=(9, 1.7 + 0.42 * len(chart.rows)), layout="constrained")
+    figure = Figure(figsize=(9, 1.7 + 0.42 * max(len(chart.rows), 4)), layout="constrained")
     axes = figure.subplots()
     for row in range(0, len(chart.rows), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", linewidth=0, zorder=0)

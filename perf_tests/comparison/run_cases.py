@@ -11,13 +11,13 @@ from comparison.results import Case, Machine, Results
 
 
 def run_group(command: list[str], group: str) -> dict[str, Any] | None:
-    """Google Benchmark's output; empty if the filter leaves no case, and None after a crash."""
+    """Google Benchmark's output, or None after a crash."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "cases.json")
         status = subprocess.run([*command, f"--group={group}", f"--benchmark_out={path}"])
         if status.returncode not in (0, 1):
             return None
-        output: dict[str, Any] = json.loads(path.read_text() or "{}")
+        output: dict[str, Any] = json.loads(path.read_text())
         return output
 
 
@@ -41,7 +41,9 @@ def run_cases(binary: Path, groups: list[str], pattern: str, scale: int, budget_
         f"--budget_ms={budget_ms}",
         f"--benchmark_filter={pattern}",
     ]
-    outputs = {group: run_group(command, group) for group in groups}
+    listing = subprocess.check_output([*command, "--benchmark_list_tests"], text=True)
+    matched = {name.partition("/")[0] for name in listing.splitlines()}
+    outputs = {group: run_group(command, group) for group in groups if group in matched}
     finished = [output for output in outputs.values() if output]
     failures = [f"{binary.name} crashed in {g}" for g, output in outputs.items() if output is None]
     if not finished:
