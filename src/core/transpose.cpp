@@ -33,14 +33,14 @@ struct Transpose {
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     constexpr int batch = 8; // loads that a thread has in flight
-    auto* const tile = static_cast<T*>(team.team_shmem().get_shmem(scratch_bytes));
+    auto* const tile = static_cast<T*>(team.team_shmem().get_shmem(Index{scratch_bytes}));
     int const y_bits = tile_bits - x_bits;
     int const pitch = (1 << x_bits) + 1; // odd, so that a column meets every bank
     Index const tile_y = tiles_x.quotient(team.league_rank());
     Index const x0 = (team.league_rank() - (tile_y * tiles_x.value())) << x_bits;
     Index const y0 = tile_y << y_bits;
-    int const x_end = static_cast<int>(Kokkos::min<Index>(extent_x - x0, tile_size));
-    int const y_end = static_cast<int>(Kokkos::min<Index>(extent_y - y0, tile_size));
+    int const x_end = static_cast<int>(Kokkos::min<Index>(extent_x - x0, Index{tile_size}));
+    int const y_end = static_cast<int>(Kokkos::min<Index>(extent_y - y0, Index{tile_size}));
     T const* const in = from + (x0 * from_stride_x) + y0;
     T* const out = to + (y0 * to_stride_y) + x0;
 

@@ -4,6 +4,8 @@
 
 #include <sporos/indexing/plan.hpp>
 
+#include <sporos/core/cuda/pack.hpp>
+
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "indexing/axis_rule.hpp"

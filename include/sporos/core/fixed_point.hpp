@@ -80,10 +80,12 @@ public:
       bool const positive = (sum.limb[0] << 32) != 0;
       bool const negative = (sum.limb[0] >> 32) != 0;
       if (scale == nan_scale || positive == negative) return nan();
-      return Kokkos::bit_cast<T>((Bits{infinite_scale} << fraction_bits) |
-                                 (negative ? sign_bit : 0));
+      return infinity(negative);
     }
-    return Kokkos::ldexp(round(sum), scale - bias + 1 - (limb_count * limb_bits));
+    int const exponent = scale - bias + 1 - (limb_count * limb_bits);
+    T const value = round(sum) * power_of_two(exponent / 2) * power_of_two(exponent - (exponent / 2));
+    // Both products are exact or overflow. A fused multiply-add in the caller must not undo that.
+    return Kokkos::isinf(value) ? infinity(value < 0) : value;
   }
 
   /// One NaN for all back ends, whose own differ in sign and payload.
@@ -98,6 +100,14 @@ public:
 private:
   KOKKOS_FORCEINLINE_FUNCTION static int exponent_field(Bits bits) {
     return static_cast<int>((bits & ~sign_bit) >> fraction_bits);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static T power_of_two(int exponent) {
+    return Kokkos::bit_cast<T>(static_cast<Bits>(exponent + bias) << fraction_bits);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static T infinity(bool negative) {
+    return Kokkos::bit_cast<T>((Bits{infinite_scale} << fraction_bits) | (negative ? sign_bit : 0));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static T round(Limbs const& sum) {
