@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# All suites are in one program. The label "long" marks the sweeps over sizes, which a run under a
+# sanitizer leaves out by `ctest -LE long` or `sporos_unit_tests '--run_test=!@long'`.
+
+find_package(Boost 1.70 REQUIRED)
+
+add_library(sporos_test_main STATIC support/main.cpp)
+target_link_libraries(sporos_test_main PUBLIC Sporos::sporos Boost::headers)
+target_compile_definitions(sporos_test_main PUBLIC BOOST_TEST_NO_LIB)
+target_include_directories(sporos_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+sporos_warnings(sporos_test_main)
+
+set(suite_sources
+  core/costs.cpp
+  core/errors.cpp
+  core/launch.cpp
+  indexing/choice.cpp
+  small/values.cpp
+  indexing/accumulator.cpp
+  indexing/operations.cpp
+  indexing/plan.cpp
+  indexing/reproducible.cpp
+  indexing/selections.cpp
+  indexing/sizes.cpp)
+
+# The inputs and the serial reference. They include no Kokkos header, and compile quickly.
+set(reference_sources
+  support/layout.cpp
+  support/problem.cpp
+  support/reference.cpp
+  support/table.cpp)
+
+add_executable(sporos_unit_tests ${suite_sources} ${reference_sources})
+target_link_libraries(sporos_unit_tests PRIVATE sporos_test_main)
+target_include_directories(sporos_unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src") # the choosers
+sporos_warnings(sporos_unit_tests)
+
+# The suites only arrange calls, and optimising them would triple the time that they take to build.
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  set_source_files_properties(support/main.cpp ${suite_sources} PROPERTIES COMPILE_OPTIONS -O0)
+endif()
+
+set(suites
+  errors overlap costs launch choice
+  small_arrays value_types
+  selections bounds operations adjoints plans reproducible_sums hashes accumulator)
+set(long_suites sizes largest)
+foreach(suite IN LISTS suites long_suites)
+  add_test(NAME unit.${suite} COMMAND sporos_unit_tests --run_test=${suite})
+endforeach()
+foreach(suite IN LISTS long_suites)
+  set_tests_properties(unit.${suite} PROPERTIES LABELS long)
+endforeach()
+
+if(Kokkos_ENABLE_OPENMP)
+  foreach(threads 1 2 7)
+    add_test(NAME unit.hashes.threads_${threads} COMMAND sporos_unit_tests --run_test=hashes)
+    set_tests_properties(unit.hashes.threads_${threads} PROPERTIES ENVIRONMENT
+      "OMP_NUM_THREADS=${threads};KOKKOS_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
+  endforeach()
+endif()
+
+if(NOT Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  add_library(sporos_misuse OBJECT EXCLUDE_FROM_ALL core/misuse.cpp)
+  target_link_libraries(sporos_misuse PRIVATE Sporos::sporos)
+  target_compile_definitions(sporos_misuse PRIVATE SPOROS_EXPECT_ERRORS)
+  target_compile_options(sporos_misuse PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0>)
+  set_target_properties(sporos_misuse PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME unit.misuse COMMAND "${CMAKE_COMMAND}"
+    "-DBUILD_DIR=${CMAKE_BINARY_DIR}" -DTARGET=sporos_misuse "-DCONFIG=$<CONFIG>"
+    "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/core/misuse.cpp"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/support/expect_errors.cmake")
+  set_tests_properties(unit.misuse PROPERTIES RUN_SERIAL ON) # It runs the build tool.
+endif()

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// Calls that must not compile. expect_errors.cmake builds this file once, and looks among the
+// failed assertions for the text of each "error:" comment.
+#ifdef SPOROS_EXPECT_ERRORS
+
+#include <sporos/sporos.hpp>
+
+void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> const& a,
+            Kokkos::View<double**> const& grid, Kokkos::View<Kokkos::complex<double>*> const& z,
+            Kokkos::View<int*> const& i,
+            sporos::Plan<Kokkos::DefaultExecutionSpace::memory_space> const& plan) {
+  // error: sporos::overwrite makes no sense for this call
+  sporos::scatter_add(exec, a, i, a, sporos::overwrite);
+  // error: sporos::reproducible makes no sense for this call
+  sporos::gather(exec, a, a, i, sporos::reproducible);
+  // error: sporos::strategy makes no sense for this call
+  sporos::gather(exec, a, a, i, sporos::strategy::sorted);
+  // error: two options of the same kind
+  sporos::scatter_add(exec, a, i, a, sporos::bounds::skip, sporos::bounds::wrap);
+  // error: sporos::op::mean needs sporos::include_old or sporos::exclude_old
+  sporos::scatter(exec, a, i, a, sporos::op::mean);
+  // error: sporos::reproducible makes no sense for sporos::op::prod
+  sporos::scatter(exec, a, i, a, sporos::op::prod, sporos::reproducible);
+  // error: sporos::bounds::wrap belong to make_plan
+  sporos::scatter_add(exec, a, plan, a, sporos::bounds::wrap);
+  // error: needs the old target and the values
+  sporos::scatter_adjoint(exec, a, a, sporos::none, i, sporos::none, a, sporos::op::max);
+  // error: sporos::reproducible needs sporos::bound
+  sporos::Accumulator const accumulator(exec, a, sporos::reproducible);
+  // error: complex values cannot go into a real array
+  sporos::scatter_add(exec, a, i, z);
+  // error: the values must have the rank of the selection
+  sporos::scatter_add(exec, grid, i, a);
+  // error: the selection names more axes than the array has
+  sporos::gather(exec, a, a, sporos::points(i, i));
+  // error: sporos::along needs indices of the array's rank
+  sporos::gather(exec, a, grid, sporos::along(0, i));
+}
+
+#endif

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// The header-only Boost.Test is compiled here, once, so that no Boost library need be installed.
+#define BOOST_TEST_MODULE Sporos
+#define BOOST_TEST_NO_MAIN
+#define BOOST_TEST_ALTERNATIVE_INIT_API
+#include <boost/test/included/unit_test.hpp>
+
+#include <Kokkos_Core.hpp>
+
+int main(int argc, char** argv) {
+  Kokkos::ScopeGuard const kokkos(argc, argv);
+  return boost::unit_test::unit_test_main(init_unit_test, argc, argv);
+}
