@@ -1,1 +1,32 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+# The file readers use neither Sporos nor Kokkos.
+add_library(sporos_example_readers STATIC
+  common/gmsh.cpp
+  common/mesh.cpp
+  common/sparse_matrix.cpp
+  common/su2.cpp
+  common/text_reader.cpp)
+target_include_directories(sporos_example_readers PUBLIC .)
+target_compile_features(sporos_example_readers PUBLIC cxx_std_20)
+sporos_warnings(sporos_example_readers)
+
+function(sporos_add_example name)
+  add_executable(${name} ${name}/main.cpp)
+  target_link_libraries(${name} PRIVATE Sporos::sporos sporos_example_readers)
+  sporos_warnings(${name})
+endfunction()
+
+sporos_add_example(lumped_mass)
+
+sporos_add_example(sparse_products)
+if(SPOROS_ENABLE_KOKKOS_KERNELS)
+  target_sources(sparse_products PRIVATE sparse_products/reference_spmv.cpp)
+  target_link_libraries(sparse_products PRIVATE ${SPOROS_KOKKOS_KERNELS_TARGET})
+else()
+  target_sources(sparse_products PRIVATE sparse_products/reference_serial.cpp)
+endif()
+
+if(SPOROS_ENABLE_TESTS)
+  add_subdirectory(tests)
+endif()

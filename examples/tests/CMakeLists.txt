@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+add_executable(example_tests matrix_reader.cpp mesh_reader.cpp programs.cpp)
+target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
+target_compile_definitions(example_tests PRIVATE
+  LUMPED_MASS="$<TARGET_FILE:lumped_mass>"
+  SPARSE_PRODUCTS="$<TARGET_FILE:sparse_products>")
+add_dependencies(example_tests lumped_mass sparse_products)
+sporos_warnings(example_tests)
+
+foreach(suite matrix_reader mesh_reader programs)
+  add_test(NAME examples.${suite} COMMAND example_tests --run_test=${suite})
+endforeach()
+if(SPOROS_DATA_DIR)
+  add_test(NAME examples.real_data COMMAND example_tests --run_test=real_data
+    WORKING_DIRECTORY "${SPOROS_DATA_DIR}")
+endif()
+
+# An enclosing project's install rules would run too, and its Kokkos may not be installed.
+if(Sporos_IS_TOP_LEVEL)
+  add_test(NAME examples.installed_package
+    COMMAND "${CMAKE_COMMAND}"
+      "-Dbuild=${PROJECT_BINARY_DIR}"
+      "-Dproject=${PROJECT_SOURCE_DIR}/examples/find_package"
+      "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/installed_package"
+      "-Dgenerator=${CMAKE_GENERATOR}"
+      "-Dconfig=$<CONFIG>"
+      "-Dcompiler=${CMAKE_CXX_COMPILER}"
+      "-Dflags=${CMAKE_CXX_FLAGS}"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/installed_package.cmake")
+endif()

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// Runs the examples as a user would, and compares what they print with known values.
+
+#include <boost/test/unit_test.hpp>
+
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+#include <initializer_list>
+#include <iomanip>
+#include <sstream>
+#include <string>
+#include <utility>
+
+namespace examples::tests {
+namespace {
+
+struct Outcome {
+  int status;
+  std::string output; ///< Standard output and standard error, after a leading line break.
+};
+
+Outcome run(std::string const& program, std::string const& argument = "") {
+  std::ostringstream command;
+  command << std::quoted(program) << " 2>&1 ";
+  if (!argument.empty()) command << std::quoted(argument);
+  std::FILE* const pipe = popen(command.str().c_str(), "r");
+  BOOST_TEST_REQUIRE(pipe);
+  std::string output = "\n";
+  std::array<char, 256> chunk{};
+  while (std::fgets(chunk.data(), chunk.size(), pipe) != nullptr) output += chunk.data();
+  return {.status = pclose(pipe), .output = output};
+}
+
+/// Writes a file in the working directory, and returns its name.
+std::string file_with(std::string const& name, std::string const& text) {
+  std::ofstream(name) << text;
+  return name;
+}
+
+void check_values(Outcome const& outcome,
+                  std::initializer_list<std::pair<std::string, double>> expected) {
+  BOOST_TEST_REQUIRE(outcome.status == 0, outcome.output);
+  for (auto const& [name, value] : expected) {
+    auto const line = outcome.output.find("\n" + name + ":");
+    BOOST_TEST_REQUIRE(line != std::string::npos, "no " << name << " in" << outcome.output);
+    double const printed = std::stod(outcome.output.substr(line + name.size() + 2));
+    BOOST_TEST(std::abs(printed - value) <= 1e-12 * std::abs(value),
+               name << " is not " << value << " in" << outcome.output);
+  }
+}
+
+void check_failure(Outcome const& outcome, std::string const& message) {
+  BOOST_TEST(outcome.status != 0);
+  BOOST_TEST(outcome.output.find("\n" + message) != std::string::npos, outcome.output);
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(programs)
+
+BOOST_AUTO_TEST_CASE(lumped_mass_meshes_the_unit_cube) {
+  // Node 0 is in the 6 tetrahedra of one small cube, and moving it sweeps two triangles a face.
+  double const h = 1.0 / 16;
+  check_values(run(LUMPED_MASS), {{"nodes", 17 * 17 * 17},
+                                  {"cells", 6 * 16 * 16 * 16},
+                                  {"total measure", 1},
+                                  {"lumped value, node 0", h * h * h / 4},
+                                  {"lumped value, node 1", h * h * h / 3},
+                                  {"largest lumped value", h * h * h},
+                                  {"gradient, node 0, x", -h * h / 3},
+                                  {"gradient, node 0, z", -h * h / 3},
+                                  {"measure from the gradient", 1}});
+}
+
+BOOST_AUTO_TEST_CASE(lumped_mass_takes_either_orientation_and_flat_cells) {
+  std::string const rectangle = "NDIME= 2\nNELEM= 3\n5 0 1 2\n5 0 3 2\n5 0 1 1\n"
+                                "NPOIN= 4\n0 0\n3 0\n3 2\n0 2\nNMARK= 0\n";
+  check_values(run(LUMPED_MASS, file_with("a rectangle.su2", rectangle)),
+               {{"total measure", 6},
+                {"lumped value, node 0", 2},
+                {"lumped value, node 1", 1},
+                {"gradient, node 0, x", -1},
+                {"gradient, node 0, y", -1.5},
+                {"gradient, node 0, z", 0}});
+}
+
+BOOST_AUTO_TEST_CASE(sparse_products_makes_its_own_matrix) {
+  // Only rows on the grid's edges lack the entries that would cancel their diagonal.
+  check_values(run(SPARSE_PRODUCTS), {{"entries after expansion", (5 * 100 * 100) - (4 * 100)},
+                                      {"total of the row sums", 450},
+                                      {"first row sum", 2.5},
+                                      {"last row sum", 2},
+                                      {"first entry of A^T x", 4.5 - (1.5 * 2) - 101}});
+}
+
+BOOST_AUTO_TEST_CASE(sparse_products_takes_rectangular_and_empty_matrices) {
+  std::string const banner = "%%MatrixMarket matrix coordinate integer general\n";
+  check_values(
+      run(SPARSE_PRODUCTS, file_with("wide.mtx", banner + "2 3 3\n2 3 5\n1 1 7\n1 3 -1\n")),
+      {{"first row sum", 6},
+       {"last row sum", 5},
+       {"median entries per row", 1.5},
+       {"first entry of A^T x", 7},
+       {"last entry of A^T x", 9}});
+  check_values(run(SPARSE_PRODUCTS, file_with("empty.mtx", banner + "3 2 0\n")),
+               {{"rows", 3}, {"most entries per row", 0}, {"total of A^T x", 0}});
+}
+
+BOOST_AUTO_TEST_CASE(bad_input_gives_a_message_and_a_failing_status) {
+  check_failure(run(LUMPED_MASS, file_with("short.su2", "NDIME= 2\nNELEM= 2\n5 0 1 2\n")),
+                "short.su2:3: the file ends before element 2 of 2");
+  check_failure(run(SPARSE_PRODUCTS, "absent.mtx"), "absent.mtx: No such file or directory");
+  check_failure(run(LUMPED_MASS, "--mesh"), "usage: lumped_mass");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+// The expected values come from exact rational arithmetic on the files' numbers. The suite runs
+// only when it is named, from the data folder.
+BOOST_AUTO_TEST_SUITE(real_data, *boost::unit_test::disabled())
+
+BOOST_AUTO_TEST_CASE(naca0012) {
+  check_values(run(LUMPED_MASS, "meshes/naca0012.su2"),
+               {{"nodes", 5233},
+                {"cells", 10216},
+                {"boundary elements", 250},
+                {"total measure", 1253.25049998682},
+                {"lumped value, node 0", 1.32977546994658e-07},
+                {"lumped value, node 1", 4.41029087840862e-07},
+                {"lumped value, last node", 2.62279571138424},
+                {"largest lumped value", 6.10580421925231},
+                {"its node", 5151}});
+}
+
+BOOST_AUTO_TEST_CASE(nested_cubes) {
+  check_values(run(LUMPED_MASS, "meshes/nested_cubes.msh"),
+               {{"nodes", 138},
+                {"cells", 520},
+                {"boundary elements", 240},
+                {"total measure", 1},
+                {"lumped value, node 0", 0.00504832822606607},
+                {"lumped value, node 1", 0.00504832822607195},
+                {"lumped value, last node", 0.00350303742685363},
+                {"largest lumped value", 0.0192094358311351},
+                {"its node", 12}});
+}
+
+BOOST_AUTO_TEST_CASE(adder_dcop_05) {
+  check_values(run(SPARSE_PRODUCTS, "graphs/adder_dcop_05.mtx"),
+               {{"rows", 1813},
+                {"entries after expansion", 11097},
+                {"median entries per row", 5},
+                {"most entries per row", 1310},
+                {"total of the row sums", 25.5029238743366},
+                {"first row sum", -5.8125008321855e-09},
+                {"last row sum", 1.00000099992519},
+                {"largest row sum", 5.06163487413757},
+                {"its row", 135}});
+}
+
+BOOST_AUTO_TEST_CASE(hang_glider_2) {
+  check_values(run(SPARSE_PRODUCTS, "graphs/hangGlider_2.mtx"),
+               {{"rows", 1647},
+                {"entries after expansion", 14754},
+                {"median entries per row", 8},
+                {"most entries per row", 1463},
+                {"total of the row sums", 5997.7755496544},
+                {"first row sum", 337.71528103389},
+                {"last row sum", 99},
+                {"largest row sum", 5058.76311537273},
+                {"its row", 36}});
+}
+
+BOOST_AUTO_TEST_CASE(rajat01) {
+  check_values(run(SPARSE_PRODUCTS, "graphs/rajat01.mtx"), {{"rows", 6833},
+                                                            {"entries after expansion", 43250},
+                                                            {"median entries per row", 5},
+                                                            {"most entries per row", 1442},
+                                                            {"total of the row sums", 43250},
+                                                            {"first row sum", 2},
+                                                            {"last row sum", 1},
+                                                            {"largest row sum", 1442},
+                                                            {"its row", 1282}});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace examples::tests
