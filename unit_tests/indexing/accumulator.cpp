@@ -10,6 +10,7 @@ using namespace support;
 using sporos::reproducible;
 namespace strategy = sporos::strategy;
 
+namespace {
 namespace kernels {
 
 template <class Exec, class Accumulator, class Indices, class Values>
@@ -36,8 +37,6 @@ void add_rows(Exec const& exec, Accumulator const& accumulator, Indices const& i
 }
 
 } // namespace kernels
-
-namespace {
 
 /// Calls `f(options...)` for each way to accumulate updates no larger than 256.
 template <class F>
