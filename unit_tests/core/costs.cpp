@@ -106,11 +106,13 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_warm_plan_neither_allocates_nor_fences, Exec, De
   }
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_warm_planned_sum_needs_no_workspace, Exec, Devices) {
-  for (Shape const& size : sizes) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_planned_sum_of_up_to_256_terms_needs_no_workspace, Exec, Devices) {
+  for (Shape const& size : {Shape{256, 10, 1}, Shape{70001, 50000, 1}, Shape{3000, 500, 8}}) {
     BOOST_TEST_INFO_SCOPE("updates, targets, width: " << describe(size));
     Arrays<Exec, float> const x(size[0], size[1], size[2]);
-    check_warm_sums_are_free(x, sporos::make_plan(Exec{}, x.a.view(), x.i.view()));
+    Pattern const pattern = size[0] == 256 ? Pattern::one_target : Pattern::uniform;
+    Array<Exec, int> const i(Random(1).indices(pattern, size[0], size[1]));
+    check_warm_sums_are_free(x, sporos::make_plan(Exec{}, x.a.view(), i.view()));
   }
 }
 
