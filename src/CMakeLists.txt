@@ -13,3 +13,14 @@ target_compile_features(sporos PUBLIC cxx_std_20)
 target_link_libraries(sporos PUBLIC Kokkos::kokkos)
 set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
 sporos_warnings(sporos)
+
+# Parsing Kokkos takes longer than most of these files, so those of a group are compiled as one.
+# The files with many kernels stay apart, to be compiled side by side.
+set_target_properties(sporos PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  if(NOT source MATCHES "/(cuda/sort|gather|cached|tree)\\.cpp$" AND NOT source MATCHES "/softmax/")
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endif()
+endforeach()

@@ -16,12 +16,19 @@ namespace sporos::detail {
 template <int N>
 using Offsets = Kokkos::Array<Index, N>;
 
+/// A thread takes a few positions, a team's width apart, to spread the cost of starting it.
 template <int N, class F>
 struct OverGrid {
+  static constexpr int steps = 4;
+
   Grid<N> grid;
   F f;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const { f(grid(i)); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    Index i = ((thread & ~Index{gpu_team_size - 1}) * steps) + (thread & (gpu_team_size - 1));
+    SPOROS_NO_UNROLL
+    for (int step = 0; step < steps && i < grid.size; ++step, i += gpu_team_size) f(grid(i));
+  }
 };
 
 /// Calls `f(offsets)` at each position of `first`, in its memory order. The other arrays are
@@ -34,7 +41,8 @@ void for_each_element(Context const& context, char const* step, F const& f, Arra
   Grid<count> const grid(first.shape, memory_order(first),
                          {first.stride, others.broadcast(first.shape).stride...});
   if (context.limits().is_gpu) {
-    for_each_on_gpu(context, step, grid.size, OverGrid<count, F>{grid, f});
+    using Kernel = OverGrid<count, F>;
+    for_each_on_gpu(context, step, ceil_div(grid.size, Kernel::steps * gpu_team_size) * gpu_team_size, Kernel{grid, f});
     return;
   }
   for_each_run(context, step, grid.size, 1, [&](Index begin, Index end) {

@@ -113,10 +113,12 @@ struct Grid {
 
   KOKKOS_FORCEINLINE_FUNCTION Offsets operator()(Index number) const {
     Offsets offset{};
+    if (rank == 1) {
+      for (int n = 0; n < N; ++n) offset[n] = number * stride[0][n];
+      return offset;
+    }
     int const last = rank - 1;
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
+SPOROS_NO_UNROLL
     for (int axis = 0; axis < last; ++axis) {
       Index const rest = extent[axis].quotient(number);
       Index const position = number - (rest * extent[axis].value());

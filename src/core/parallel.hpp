@@ -36,10 +36,10 @@ KOKKOS_INLINE_FUNCTION Index part_begin(Index count, Index parts, Index part) {
 }
 
 /// Calls `f(i)` for each i below `count`; neighbouring i are neighbouring lanes of a warp.
-template <class F>
+template <class Bounds = Kokkos::LaunchBounds<gpu_team_size>, class F>
 void for_each_on_gpu(Context const& context, char const* step, Index count, F const& f) {
   if constexpr (has_gpu) {
-    Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>, Kokkos::LaunchBounds<gpu_team_size>> const
+    Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>, Bounds> const
         policy(std::get<Gpu>(context.instance()), 0, count);
     Kokkos::parallel_for(context.label(step), Kokkos::Experimental::require(policy, as_argument), f);
   }

@@ -19,6 +19,21 @@ Transfer per_row(Context& context, Array const& table, IndexMap const& map) {
   return {temporary_like(context, type, map.table_part(box, table)), map.part(box), {}};
 }
 
+Method method_for(Context const& context, Transfer const& transfer, Reduction const& reduction,
+                  Strategy strategy) {
+  Problem problem = problem_of(transfer, size_of(transfer.table.type));
+  return std::visit(
+      [&]<class Op>(Op const&) {
+        if (Op::rounds && transfer.map.fixed_order) return Method::sorted;
+        problem.has_atomics = Op::has_atomics;
+        
+        // A plan outranks a strategy, and where the order cannot show, the fastest way serves it.
+        return choose_method(problem, context.limits(),
+                             transfer.map.fixed_order ? Strategy::automatic : strategy);
+      },
+      reduction);
+}
+
 } // namespace
 
 Problem problem_of(Transfer const& transfer, int cell_bytes) {
@@ -28,22 +43,7 @@ Problem problem_of(Transfer const& transfer, int cell_bytes) {
   bool const values_by_rows =
       values.on_host ? table_by_rows : narrow || is_fastest_along(values, map.column_dims());
   return {map.update_count(), addressable_rows(table, map), map.width(), cell_bytes,
-          table_by_rows,      values_by_rows};
-}
-
-Method method_for(Context const& context, Transfer const& transfer, Reduction const& reduction,
-                  Strategy strategy) {
-  Problem problem = problem_of(transfer, size_of(transfer.table.type));
-  return std::visit(
-      [&]<class Op>(Op const&) {
-        if (Op::rounds && transfer.map.fixed_order) return Method::sorted;
-        problem.has_atomics = Op::has_atomics;
-        problem.is_sorted = transfer.map.segments != nullptr;
-        // A plan outranks a strategy, and where the order cannot show, the fastest way serves it.
-        return choose_method(problem, context.limits(),
-                             transfer.map.fixed_order ? Strategy::automatic : strategy);
-      },
-      reduction);
+          table_by_rows, values_by_rows, true, map.segments != nullptr};
 }
 
 void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner, Method method) {

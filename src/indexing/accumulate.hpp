@@ -15,9 +15,6 @@ namespace sporos::detail {
 /// What the choosers may know of a transfer into cells of `cell_bytes`.
 Problem problem_of(Transfer const& transfer, int cell_bytes);
 
-Method method_for(Context const& context, Transfer const& transfer, Reduction const& reduction,
-                  Strategy strategy);
-
 /// Joins each value into its cell of the table. The values may be one real scalar on the host.
 void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner, Method method);
 

@@ -3,6 +3,7 @@
 #include "indexing/batch.hpp"
 
 #include "core/elementwise.hpp"
+#include "indexing/resolve.hpp"
 #include "indexing/tuning.hpp"
 
 #include <algorithm>
@@ -102,35 +103,6 @@ Grid<2> columns_of(Transfer const& transfer) {
   return {table.shape,
           memory_order(table, transfer.map.column_dims()),
           {table.stride, transfer.values.stride}};
-}
-
-void resolve_rows(Context const& context, Array const& rows, Shape const& table,
-                  IndexMap const& map, PerAxis const& weights, Index skipped) {
-  Region const updates = map.first_column();
-  Array const out = updates.of(rows);
-  Array walked = out; // its offsets are what the axes that are not indexed add to the row
-  walked.stride = map.strides_by_dim(weights);
-  Scalars const row(out);
-  bool first = true;
-  for (int axis = 0; axis < map.axis_count; ++axis) {
-    IndexMap::Axis const& indexed = map.axes[axis];
-    if (!indexed.indices) continue;
-    Scalars const index(indexed.indices);
-    AxisRule const rule(table.extent[axis], indexed.origin, map.bounds, indexed.indices.type);
-    std::int64_t const mask = indexed.mask == ~0U ? -1 : std::int64_t{indexed.mask};
-    Index const weight = weights[axis];
-    for_each_element(
-        context, "resolve_rows",
-        KOKKOS_LAMBDA(Offsets<3> at) {
-          Index const before = first ? at[2] : row.integer(at[0]);
-          Index const position = rule(index.integer(at[1]) & mask);
-          row.set_integer(at[0],
-                          position < 0 || before == skipped ? skipped : before + (position * weight));
-        },
-        out, updates.of(indexed.indices), walked);
-    first = false;
-  }
-  if (first) fill(context, out, 0);
 }
 
 void for_each_batch(Context& context, Transfer const& transfer, Type type, Flow flow,

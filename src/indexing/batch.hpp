@@ -77,11 +77,6 @@ Index batch_limit(DeviceLimits const& device);
 /// How many rows a batch of this table has. Rows over several axes count the gaps between them too.
 Index addressable_rows(Array const& table, IndexMap const& map);
 
-/// Sets `rows`, which has the selection's shape and stride 0 along columns, to each update's sum of
-/// position times weight over the row axes, or to `skipped`.
-void resolve_rows(Context const& context, Array const& rows, Shape const& table,
-                  IndexMap const& map, PerAxis const& weights, Index skipped);
-
 /// The columns of a transfer, with the table's strides and then those of the values.
 Grid<2> columns_of(Transfer const& transfer);
 

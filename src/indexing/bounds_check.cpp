@@ -2,12 +2,14 @@
 
 #include "indexing/bounds_check.hpp"
 
+#include <sporos/core/cuda/pack.hpp>
+
 #include "core/grid.hpp"
 #include "core/messages.hpp"
 #include "core/parallel.hpp"
 #include "core/scalars.hpp"
+#include "indexing/axis_rule.hpp"
 #include "indexing/bind.hpp"
-#include "indexing/row_index.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -18,47 +20,54 @@
 namespace sporos::detail {
 namespace {
 
-/// Finds out whether any index of a selection is outside. An item covers a few loads of each array.
+/// Finds out whether any index of a selection is outside. An item covers a few packs of each array.
 struct AnyOutside {
-  static constexpr int loads_per_item = 4;
+  static constexpr int packs = 4;
+  static constexpr int pack_size = 4;
 
   struct Term {
-    RowIndex index;
-    bool direct; ///< whether `index` can read them; if not, `entries` and `grid` do
     Scalars entries;
     Grid<1> grid;
+    AxisRule rule;
+    void const* packed; ///< the entries, if they are consecutive, aligned, and of 32 or 64 bits
   };
 
   Term terms[max_rank];
   int count = 0;
-  Index item_step = 0; ///< in loads
-  Index load_step = 0;
+  Index item_step = 0; ///< in entries
+  Index pack_step = 0;
 
   KOKKOS_FUNCTION void operator()(Index item, Index& found) const {
+    Index const first = item * item_step;
     for (int t = 0; t < count; ++t) {
       Term const& term = terms[t];
-      std::int64_t index[loads_per_item][updates_per_load];
-      SPOROS_UNROLL
-      for (int load = 0; load < loads_per_item; ++load) {
-        Index const k = ((item * item_step) + (load * load_step)) * updates_per_load;
-        if (term.direct) {
-          term.index.load_raw(k, index[load]);
-          continue;
-        }
-        SPOROS_UNROLL
-        for (int j = 0; j < updates_per_load; ++j) {
-          index[load][j] = k + j < term.grid.size ? term.entries.integer(term.grid(k + j)[0])
-                                                  : term.index.rule.origin;
-        }
-      }
       bool inside = true;
-      SPOROS_UNROLL
-      for (auto const& load : index) {
-        SPOROS_UNROLL
-        for (std::int64_t const one : load) inside = inside && term.index.rule.is_inside(one);
+      if (term.packed == nullptr || first + ((packs - 1) * pack_step) + pack_size > term.grid.size) {
+        for (int i = 0; i < packs * pack_size; ++i) {
+          Index const k = first + (i / pack_size * pack_step) + (i % pack_size);
+          if (k < term.grid.size) inside &= term.rule.is_inside(term.entries.integer(term.grid(k)[0]));
+        }
+      } else if (size_of(term.entries.type()) == 4) {
+        inside = all_inside(static_cast<std::uint32_t const*>(term.packed) + first, term.rule);
+      } else {
+        inside = all_inside(static_cast<std::uint64_t const*>(term.packed) + first, term.rule);
       }
       if (!inside) found = 1;
     }
+  }
+
+  template <class Word>
+  KOKKOS_FORCEINLINE_FUNCTION bool all_inside(Word const* words, AxisRule const& rule) const {
+    auto const origin = static_cast<Word>(rule.origin);
+    auto const extent = static_cast<Word>(rule.extent);
+    Word outside = 0;
+    SPOROS_UNROLL
+    for (int i = 0; i < packs; ++i) {
+      auto const pack = load<pack_size>(words + (i * pack_step));
+      SPOROS_UNROLL
+      for (Word const word : pack.entry) outside |= word - origin >= extent ? 1 : 0;
+    }
+    return outside == 0;
   }
 };
 
@@ -118,21 +127,21 @@ void check_indices(Context const& context, Array const& array, Selectors const& 
 
   AnyOutside kernel;
   Index longest = 0;
-  bool axis_is_empty = false;
   for_each_index_array([&](Array const& indices, AxisRule const& rule, int /*axis*/) {
     Grid<1> const grid(indices.shape, memory_order(indices), {indices.stride});
-    kernel.terms[kernel.count++] = {
-        RowIndex(indices.data, indices.type, grid.size, grid.stride[0][0], rule),
-        grid.rank == 1 && RowIndex::can_read(indices.type, rule), Scalars(indices), grid};
+    bool const packed = grid.rank == 1 && grid.stride[0][0] == 1 &&
+                        holds_packs<std::uint32_t, AnyOutside::pack_size>(indices.data) &&
+                        (size_of(indices.type) == 8 || (size_of(indices.type) == 4 && rule.extent < INT32_MAX));
+    kernel.terms[kernel.count++] = {Scalars(indices), grid, rule, packed ? indices.data : nullptr};
     longest = std::max(longest, grid.size);
-    axis_is_empty = axis_is_empty || rule.extent == 0;
-  });
+    });
   if (longest == 0) return;
 
-  Index const items = ceil_div(longest, Index{AnyOutside::loads_per_item} * updates_per_load);
-  kernel.item_step = context.limits().is_gpu ? 1 : AnyOutside::loads_per_item;
-  kernel.load_step = context.limits().is_gpu ? items : 1;
-  if (!axis_is_empty && reduce<Kokkos::Max>(context, "check_indices", items, kernel) <= 0) return;
+  constexpr Index per_item = Index{AnyOutside::packs} * AnyOutside::pack_size;
+  Index const items = ceil_div(longest, per_item);
+  kernel.item_step = context.limits().is_gpu ? AnyOutside::pack_size : per_item;
+  kernel.pack_step = (context.limits().is_gpu ? items : 1) * AnyOutside::pack_size;
+  if (reduce<Kokkos::Max>(context, "check_indices", items, kernel) <= 0) return;
   for_each_index_array([&](Array const& indices, AxisRule const& rule, int axis) {
     report_first(context, indices, rule, array, axis);
   });

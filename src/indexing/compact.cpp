@@ -5,7 +5,7 @@
 #include <sporos/core/atomics.hpp>
 
 #include "core/elementwise.hpp"
-#include "indexing/batch.hpp"
+#include "indexing/resolve.hpp"
 #include "indexing/tuning.hpp"
 
 #include <bit>

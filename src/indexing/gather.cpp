@@ -11,37 +11,38 @@
 namespace sporos::detail {
 namespace {
 
+template <class T, int P>
+void gather_panels(Context const& context, Batch const& batch, bool adds) {
+  using Kernel = GatherPanels<T, P>;
+  Index const packs = batch.width() / P;
+  // Lanes lie along the values' fastest axis, unless few updates would leave most of a team idle.
+  Index const most_lanes = batch.values_are_by_rows()
+                               ? gpu_team_size / 2
+                               : std::max<Index>(gpu_team_size / ceil_div(batch.count(), Kernel::steps), 1);
+  Index const panels = ceil_div(packs, most_lanes);
+  auto const lanes = static_cast<int>(ceil_div(packs, panels));
+  int const groups = gpu_team_size / lanes;
+  Index const teams = ceil_div(batch.count(), Index{groups} * Kernel::steps);
+  // A few columns share the read of the indices. Many would crowd each other out of the cache.
+  bool const panels_fastest = batch.values_are_by_rows() || panels <= 4;
+  for_each_on_gpu(context, "panels", panels * teams * gpu_team_size,
+                  Kernel{batch, lanes, groups, Divisor(panels_fastest ? panels : teams), panels_fastest, adds});
+}
+
 template <class T>
 void gather_on_gpu(Context const& context, Batch const& batch, bool adds) {
-  constexpr int pack = pack_bytes / sizeof(T);
-  Grid<2> const& columns = batch.columns;
-  bool const table_packed = has_packed_rows<T, pack>(batch.table, columns, 0) &&
+  constexpr int pack = pack_bytes / std::max<std::size_t>(sizeof(T), 2);
+  bool const table_packed = has_packed_rows<T, pack>(batch.table, batch.columns, 0) &&
                             holds_packs<T, pack>(batch.table, batch.row_stride);
-  auto const along_rows = [&]<int P>() {
-    using Kernel = GatherAlongRows<T, P>;
-    Index const packs = batch.width() / P;
-    for_each_on_gpu(context, "along_rows",
-                    ceil_div(batch.count() * packs, Kernel::steps * Kernel::step) * Kernel::step,
-                    Kernel{batch, Divisor(packs), adds});
-  };
-  if (batch.values_are_by_rows()) {
-    if (table_packed && has_packed_rows<T, pack>(batch.values, columns, 1) &&
-        holds_packs<T, pack>(batch.values, batch.value_stride)) {
-      along_rows.template operator()<pack>();
-    } else {
-      along_rows.template operator()<1>();
-    }
-  } else if (table_packed && columns.rank == 1) {
+  if (table_packed && has_packed_rows<T, pack>(batch.values, batch.columns, 1) &&
+      holds_packs<T, pack>(batch.values, batch.value_stride)) {
+    gather_panels<T, pack>(context, batch, adds);
+  } else if (table_packed && batch.columns.rank == 1 && !batch.values_are_by_rows()) {
     using Kernel = GatherTransposed<T, pack>;
     for_each_on_gpu(context, "transposed", batch.count() * ceil_div(batch.width(), Kernel::packs * pack),
                     Kernel{batch, Divisor(batch.count()), adds});
   } else {
-    // A few columns share the read of the indices. Many would crowd each other out of the cache.
-    int const together = batch.width() <= 4 ? static_cast<int>(batch.width()) : 1;
-    Index const loads = ceil_div(batch.count(), updates_per_load);
-    for_each_on_gpu(context, "down_columns", loads * (batch.width() / together),
-                    GatherDownColumns<T>{batch, Divisor(loads), together,
-                                         has_packed_columns(batch, sizeof(T)), adds});
+    gather_panels<T, 1>(context, batch, adds);
   }
 }
 

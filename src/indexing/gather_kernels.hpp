@@ -3,106 +3,114 @@
 
 #include <sporos/core/cuda/pack.hpp>
 
+#include "core/parallel.hpp"
 #include "indexing/batch.hpp"
 
 #include <Kokkos_Core.hpp>
 
 #include <concepts>
+#include <cstdint>
 
 // The GPU's gathers. They differ in which way neighbouring lanes lie, so that stores are coalesced.
 // `T` is any type with the size of the entries, and their real type if they are to be added.
 
 namespace sporos::detail {
 
-/// Writes the pack, or adds it. A skipped entry is 0 if written, and leaves a sum as it is.
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION void put(T* to, Pack<T, N> pack, bool adds) {
+KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> plus_old(T const* to, Pack<T, N> pack) {
   if constexpr (std::floating_point<T>) {
-    if (adds) {
-      auto const old = load_streaming<N>(to);
-      SPOROS_UNROLL
-      for (int i = 0; i < N; ++i) pack.entry[i] += old.entry[i];
-    }
+    auto const old = load_streaming<N>(to);
+    SPOROS_UNROLL
+    for (int i = 0; i < N; ++i) pack.entry[i] += old.entry[i];
   }
-  store_streaming(to, pack);
+  return pack;
+}
+
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION void put(T* to, Pack<T, N> const& pack, bool adds) {
+  store_streaming(to, adds ? plus_old(to, pack) : pack);
+}
+
+/// What a skipped index gathers: 0 if it is written, and what leaves a sum as it is if it is added.
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> nothing(bool adds) {
+  Pack<T, N> pack;
+  SPOROS_UNROLL
+  for (T& entry : pack.entry) entry = adds ? static_cast<T>(-T{0}) : T{0};
+  return pack;
 }
 
 template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> fetch(Batch const& batch, Index row, Index offset, bool adds) {
-  if (row >= 0) return load<N>(static_cast<T const*>(batch.table) + (row * batch.row_stride) + offset);
-  Pack<T, N> nothing;
-  SPOROS_UNROLL
-  for (T& entry : nothing.entry) entry = adds ? static_cast<T>(-T{0}) : T{0};
-  return nothing;
+  if (row < 0) return nothing<T, N>(adds);
+  return load<N>(static_cast<T const*>(batch.table) + (row * batch.row_stride) + offset);
 }
 
-/// Lanes along the updates. A thread takes consecutive ones, for a few columns.
-template <class T>
-struct GatherDownColumns {
+/// A team is `groups` groups of `lanes` threads. The threads of a group take neighbouring packs of
+/// `P` columns, which make a panel, and the groups take neighbouring updates, several times over.
+template <class T, int P>
+struct GatherPanels {
+  static constexpr int steps = P > 1 ? 4 : 8;
+
   Batch batch;
-  Divisor loads;
-  int columns_per_thread;
-  bool packed;
+  int lanes;
+  int groups;
+  Divisor fastest; ///< the number of panels, or of teams to a panel
+  bool panels_fastest;
   bool adds;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    Index const group = loads.quotient(i);
-    Index const k = (i - (group * loads.value())) * updates_per_load;
-    std::int64_t index[updates_per_load];
-    Index row[updates_per_load];
-    batch.index.load_raw(k, index);
-    batch.index.to_rows(k, index, row);
-    for (int c = 0; c < columns_per_thread; ++c) {
-      auto const column = batch.columns((group * columns_per_thread) + c);
-      Pack<T, updates_per_load> pack;
-      SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) {
-        pack.entry[j] = fetch<T, 1>(batch, row[j], column[0], adds).entry[0];
-      }
-      T* const out = static_cast<T*>(batch.values) + (k * batch.value_stride) + column[1];
-      if (packed && k + updates_per_load <= batch.count()) {
-        put(out, pack, adds);
-        continue;
-      }
-      SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) {
-        if (k + j < batch.count()) put(out + (j * batch.value_stride), Pack<T, 1>{pack.entry[j]}, adds);
-      }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    auto const team = static_cast<Index>(static_cast<std::uint64_t>(thread) / gpu_team_size);
+    auto const rank = static_cast<int>(thread & (gpu_team_size - 1));
+    Index const slow = fastest.quotient(team);
+    Index const fast = team - (slow * fastest.value());
+    int const group = lanes == 1 ? rank : rank / lanes;
+    Index const column = (((panels_fastest ? fast : slow) * lanes) + (rank - (group * lanes))) * P;
+    Index const k = ((panels_fastest ? slow : fast) * groups * steps) + group;
+    if (group >= groups || column >= batch.width()) return;
+    auto const offset = batch.columns(column);
+    T const* const table = static_cast<T const*>(batch.table) + offset[0];
+    T* const out = static_cast<T*>(batch.values) + (k * batch.value_stride) + offset[1];
+    Index const out_step = groups * batch.value_stride;
+
+    bool const whole = k + ((steps - 1) * groups) < batch.count();
+    if (whole && (batch.index.wide ? copy_usual<std::uint64_t>(k, table, out, out_step)
+                                   : copy_usual<std::uint32_t>(k, table, out, out_step))) {
+      return;
+    }
+    SPOROS_NO_UNROLL
+    for (int j = 0; j < steps && k + (j * groups) < batch.count(); ++j) {
+      put(out + (j * out_step), fetch<T, P>(batch, batch.index(k + (j * groups)), offset[0], adds), adds);
     }
   }
-};
 
-/// Lanes along the rows, in packs of `P`. A thread takes several, a team's width apart.
-template <class T, int P>
-struct GatherAlongRows {
-  static constexpr int steps = 4;
-  static constexpr int step = 256;
-
-  Batch batch;
-  Divisor packs;
-  bool adds;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    Index const first = ((i & ~Index{step - 1}) * steps) + (i & (step - 1));
-    Index k[steps];
-    std::int64_t index[steps];
+  /// Does all the steps at once, unless an index needs the bounds rule.
+  template <class Word>
+  KOKKOS_FORCEINLINE_FUNCTION bool copy_usual(Index k, T const* table, T* out, Index out_step) const {
+    RowIndex const& index = batch.index;
+    auto row = load_strided<steps>(static_cast<Word const*>(index.data) + (k * index.stride),
+                                   groups * index.stride);
+    auto const rows = static_cast<Word>(Kokkos::min(batch.rows(), static_cast<Index>(~Word{0} >> 1)));
+    bool usual = true;
     SPOROS_UNROLL
-    for (int j = 0; j < steps; ++j) {
-      k[j] = packs.quotient(first + (j * step));
-      index[j] = batch.index.raw(Kokkos::min(k[j], batch.count() - 1));
+    for (Word& word : row.entry) {
+      word = (word & static_cast<Word>(index.mask)) - index.rule.origin;
+      usual &= word < rows;
     }
+    if (!usual && index.rule.bounds > Bounds::skip) return false;
+    if (!usual && batch.rows() > static_cast<Index>(rows)) return false;
     Pack<T, P> pack[steps];
-    Index offset[steps];
     SPOROS_UNROLL
     for (int j = 0; j < steps; ++j) {
-      auto const column = batch.columns((first + (j * step) - (k[j] * packs.value())) * P);
-      pack[j] = fetch<T, P>(batch, batch.index.rule(index[j]), column[0], adds);
-      offset[j] = (k[j] * batch.value_stride) + column[1];
+      pack[j] = row.entry[j] < rows ? load<P>(table + (row.entry[j] * batch.row_stride)) : nothing<T, P>(adds);
+    }
+    if (adds) {
+      SPOROS_UNROLL
+      for (int j = 0; j < steps; ++j) pack[j] = plus_old(out + (j * out_step), pack[j]);
     }
     SPOROS_UNROLL
-    for (int j = 0; j < steps; ++j) {
-      if (k[j] < batch.count()) put(static_cast<T*>(batch.values) + offset[j], pack[j], adds);
-    }
+    for (int j = 0; j < steps; ++j) store_streaming(out + (j * out_step), pack[j]);
+    return true;
   }
 };
 

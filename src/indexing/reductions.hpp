@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/atomics.hpp>
+#include <sporos/core/cuda/pack.hpp>
 #include <sporos/core/fixed_point.hpp>
 #include <sporos/core/options.hpp>
 #include <sporos/core/values.hpp>
@@ -22,6 +23,8 @@
 //     apply(cell, total)    joins into a cell that no other thread touches
 //     join_atomic<Atomics>(cell, total), apply_atomic(cell, total)
 //                           into a cell of scratch or of the table, if it `has_atomics`
+//     screen(cell, total)   comes before `apply_atomic`; if it `screens`, it gives the identity for
+//                           a total that cannot change the cell
 //     rounds                whether the order of the joins shows in the result
 
 namespace sporos::detail {
@@ -32,6 +35,7 @@ struct ReductionBase {
   using Value = V;
   using Total = T;
   static constexpr bool has_atomics = true;
+  static constexpr bool screens = false;
   static constexpr bool rounds = false;
 
   struct Cast {
@@ -45,6 +49,8 @@ struct ReductionBase {
   KOKKOS_FORCEINLINE_FUNCTION void apply(Total& cell, Total total) const {
     cell = self().join(cell, total);
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Total screen(Total const* /*cell*/, Total total) { return total; }
 
   KOKKOS_FORCEINLINE_FUNCTION void apply_atomic(Total* cell, Total total) const {
     self().template join_atomic<DeviceAtomics>(cell, total);
@@ -103,6 +109,8 @@ class Extremum : public ReductionBase<Extremum<Bits>, Bits, Bits> {
   static constexpr Bits sign = ~magnitude;
 
 public:
+  static constexpr bool screens = true;
+
   Extremum(Type type, bool is_max)
       : is_max_(is_max), is_unsigned_(is_unsigned(type)), real_(is_integer(type) ? 0 : magnitude),
         flip_((is_unsigned_ ? 0 : sign) ^ (is_max ? 0 : ones)) {
@@ -149,10 +157,8 @@ public:
   }
 
   /// Looking first spares most atomics, and keeps an old NaN whatever its bits are.
-  KOKKOS_FORCEINLINE_FUNCTION void apply_atomic(Bits* cell, Bits total) const {
-    if (rank(total) > rank(lift(nullptr)(Kokkos::atomic_load(cell)))) {
-      join_atomic<DeviceAtomics>(cell, total);
-    }
+  KOKKOS_FORCEINLINE_FUNCTION Bits screen(Bits const* cell, Bits total) const {
+    return rank(total) > rank(lift(nullptr)(peek(cell))) ? total : identity();
   }
 
 private:
@@ -172,6 +178,8 @@ private:
 /// The first pass of a reproducible sum: each cell's scale.
 template <class T>
 struct LargestScale : ReductionBase<LargestScale<T>, T, std::int32_t> {
+  static constexpr bool screens = true;
+
   struct Lift {
     KOKKOS_FORCEINLINE_FUNCTION std::int32_t operator()(T value) const {
       return FixedPoint<T>::scale_of(value);
@@ -183,6 +191,10 @@ struct LargestScale : ReductionBase<LargestScale<T>, T, std::int32_t> {
 
   KOKKOS_FORCEINLINE_FUNCTION static std::int32_t join(std::int32_t a, std::int32_t b) {
     return Kokkos::max(a, b);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static std::int32_t screen(std::int32_t const* cell, std::int32_t total) {
+    return total > peek(cell) ? total : identity();
   }
 
   template <class Atomics>
@@ -243,6 +255,7 @@ using Reduction =
 struct Combiner {
   Reduction reduction;
   Type value_type;
+  bool exact = false; ///< for `scatter_sorted`: a real `Sum` is to be the reproducible one
 };
 
 /// For `sum`, `prod`, `min` or `max` into a table of a summing type. Complex sums go as reals.

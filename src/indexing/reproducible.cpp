@@ -6,6 +6,7 @@
 #include "core/elementwise.hpp"
 #include "indexing/accumulate.hpp"
 #include "indexing/segments.hpp"
+#include "indexing/strategies/strategies.hpp"
 
 #include <cstdint>
 
@@ -21,18 +22,13 @@ void add_sums(Context const& context, Array const& table, Array const& scales, A
   for_each_element(
       context, "round_sums",
       KOKKOS_LAMBDA(Offsets<2> at) {
-        T const old = cells[at[0]];
-        auto const limbs = sum[at[1]];
-        int const own_scale = scale[at[1]];
-        if (own_scale != Fixed::empty_scale) {
-          cells[at[0]] = Fixed::with_one_nan(old + Fixed::to_real(limbs, own_scale));
-        }
+        cells[at[0]] = Fixed::add_to(cells[at[0]], sum[at[1]], scale[at[1]]);
       },
       table, scales);
 }
 
 template <class T>
-void sum_in_two_passes(Context& context, Transfer transfer, Strategy strategy) {
+void sum_in_two_passes(Context& context, Transfer transfer, Method method) {
   Context::Scope const scope(context);
   Array const table = transfer.table;
   AxisOrder const order = order_by_rows(table, transfer.map);
@@ -48,14 +44,6 @@ void sum_in_two_passes(Context& context, Transfer transfer, Strategy strategy) {
       FixedSum<T>{{}, scales.as<std::int32_t>(), sums.as<typename FixedPoint<T>::Limbs>()},
       type_of<T>};
   transfer.table = sums;
-  Method const method = method_for(context, transfer, second.reduction, strategy);
-  Segments segments;
-  if (method == Method::sorted && transfer.map.segments == nullptr &&
-      can_sort(table.shape, transfer.map)) {
-    segments =
-        sort_updates(context, table.shape, transfer.map, row_keys(context, table.shape, transfer.map));
-    transfer.map.segments = &segments;
-  }
   accumulate(context, {scales, transfer.map, transfer.values}, first, method);
   accumulate(context, transfer, second, method);
   add_sums<T>(context, table, scales, sums);
@@ -64,10 +52,17 @@ void sum_in_two_passes(Context& context, Transfer transfer, Strategy strategy) {
 } // namespace
 
 void accumulate_reproducibly(Context& context, Transfer const& transfer, Strategy strategy) {
-  if (transfer.table.type == Type::float32) {
-    sum_in_two_passes<float>(context, transfer, strategy);
+  Type const type = transfer.table.type;
+  Problem problem = problem_of(transfer, 2 * size_of(type));
+  problem.table_by_rows = true; // as the temporaries are
+  problem.rows = transfer.map.row_count(transfer.table.shape);
+  Method method = choose_method(problem, context.limits(), strategy);
+  // Sorting in parts would round once for each.
+  if (method == Method::sorted && !can_sort(transfer.table.shape, transfer.map)) method = Method::cached;
+  if (method == Method::sorted) {
+    scatter_sorted(context, transfer, {make_combiner(Operation::sum, type, type).reduction, type, true});
   } else {
-    sum_in_two_passes<double>(context, transfer, strategy);
+    (type == Type::float32 ? sum_in_two_passes<float> : sum_in_two_passes<double>)(context, transfer, method);
   }
 }
 

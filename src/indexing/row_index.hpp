@@ -52,37 +52,31 @@ struct RowIndex {
 
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index k) const { return rule(raw(k)); }
 
-  /// The indices from `k`, a multiple of `updates_per_load`, on. Past the end they are the origin.
-  KOKKOS_FORCEINLINE_FUNCTION void load_raw(Index k,
-                                            std::int64_t (&index)[updates_per_load]) const {
-    if (!packed || k + updates_per_load > count) {
-      SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) index[j] = k + j < count ? raw(k + j) : rule.origin;
-    } else if (wide) {
+  /// The rows of the updates `k`, `k + step`, ...; -1 past the end. With a step of 1, `k` is a
+  /// multiple of `updates_per_load`.
+  KOKKOS_FORCEINLINE_FUNCTION void load_rows(Index k, Index step, Index (&row)[updates_per_load]) const {
+    bool const whole = k + ((updates_per_load - 1) * step) < count;
+    if (whole && wide && packed && step == 1) {
       auto const pack = load_streaming<updates_per_load>(static_cast<std::int64_t const*>(data) + k);
       SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) index[j] = pack.entry[j];
-    } else {
+      for (int j = 0; j < updates_per_load; ++j) row[j] = pack.entry[j];
+    } else if (whole && packed && step == 1) {
       auto const pack = load_streaming<updates_per_load>(static_cast<std::int32_t const*>(data) + k);
       SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) index[j] = pack.entry[j] & mask;
+      for (int j = 0; j < updates_per_load; ++j) row[j] = pack.entry[j] & mask;
+    } else {
+      SPOROS_UNROLL
+      for (int j = 0; j < updates_per_load; ++j) row[j] = raw(Kokkos::min(k + (j * step), count - 1));
     }
-  }
-
-  /// The rows of what `load_raw` gave for `k`; -1 past the end.
-  template <class Row>
-  KOKKOS_FORCEINLINE_FUNCTION void to_rows(Index k, std::int64_t const (&index)[updates_per_load],
-                                           Row (&row)[updates_per_load]) const {
-    bool usual = k + updates_per_load <= count;
+    bool usual = whole;
     SPOROS_UNROLL
-    for (int j = 0; j < updates_per_load; ++j) {
-      usual = usual && rule.is_inside(index[j]);
-      row[j] = static_cast<Row>(static_cast<std::uint64_t>(index[j]) - rule.origin);
-    }
-    if (usual) return;
-    SPOROS_UNROLL
-    for (int j = 0; j < updates_per_load; ++j) {
-      row[j] = static_cast<Row>(k + j < count ? rule(index[j]) : -1);
+    for (Index const index : row) usual = usual && rule.is_inside(index);
+    if (usual) {
+      SPOROS_UNROLL
+      for (Index& index : row) index -= rule.origin;
+    } else {
+      SPOROS_UNROLL
+      for (int j = 0; j < updates_per_load; ++j) row[j] = k + (j * step) < count ? rule(row[j]) : -1;
     }
   }
 };

@@ -5,7 +5,7 @@
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "core/sort.hpp"
-#include "indexing/batch.hpp"
+#include "indexing/resolve.hpp"
 #include "indexing/choice.hpp"
 
 #include <algorithm>

@@ -9,8 +9,10 @@
 /// subscript is a constant.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define SPOROS_UNROLL _Pragma("unroll")
+#define SPOROS_NO_UNROLL _Pragma("unroll 1")
 #else
 #define SPOROS_UNROLL
+#define SPOROS_NO_UNROLL
 #endif
 
 namespace sporos {

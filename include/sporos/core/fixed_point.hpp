@@ -88,6 +88,11 @@ public:
     return Kokkos::isinf(value) ? infinity(value < 0) : value;
   }
 
+  /// The old value is added last, and is left as it is if there was no term.
+  KOKKOS_FORCEINLINE_FUNCTION static T add_to(T old, Limbs const& sum, int scale) {
+    return scale == empty_scale ? old : with_one_nan(old + to_real(sum, scale));
+  }
+
   /// One NaN for all back ends, whose own differ in sign and payload.
   KOKKOS_FORCEINLINE_FUNCTION static T nan() {
     return Kokkos::bit_cast<T>((Bits{infinite_scale} << fraction_bits) | (hidden_bit >> 1));

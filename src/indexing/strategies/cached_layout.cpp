@@ -42,6 +42,7 @@ CacheShape shape_cache(Batch const& batch, DeviceLimits const& device, Index cel
     Index const copies = power_of_two_within(std::min<Index>(room / cells, groups));
     return shape(cells * copies, copies);
   }
+  if (batch.width() > tuning::hash_width) return {};
   Index const slots = std::min(tuning::hash_bytes, device.scratch_per_team) / (cell_bytes + 4);
   return shape(power_of_two_within(std::min(worthwhile, slots)), 0);
 }
@@ -58,34 +59,41 @@ Index window_count(Batch const& batch, DeviceLimits const& device, Index panel_b
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,
                             Index cell_bytes, Index footprint) {
   CachedLayout layout{};
-  layout.warp_size = device.warp_size;
   layout.lanes = lanes_across_columns(batch, device.warp_size);
   layout.groups = device.warp_size / layout.lanes;
-  Index const tiles_per_panel = ceil_div(batch.count(), Index{layout.groups} * updates_per_load);
-  layout.tiles_per_panel = Divisor(tiles_per_panel);
-  layout.tiles = tiles_per_panel * ceil_div(batch.width(), layout.lanes);
+  for (int lane = layout.lanes; lane < device.warp_size; lane += layout.lanes) {
+    layout.later_groups |= warp::Mask{1} << lane;
+  }
+  Index const tile = Index{layout.groups} * updates_per_load;
+  Index const tiles = ceil_div(batch.count(), tile);
+  Index const panels = ceil_div(batch.width(), layout.lanes);
 
-  // The resident warps together cover one panel, unless that leaves each too little to do.
-  constexpr Index least_tiles = 16;
+  // The resident warps together take one panel, unless that leaves each too little to do.
   int const warps_per_team = team_size(device) / device.warp_size;
   KernelNeeds const needs{team_size(device), 0, std::min(tuning::cache_bytes, device.scratch_per_team)};
-  Index const resident_teams =
+  Index const warps = Index{device.multiprocessors} * warps_per_team *
       std::clamp(occupancy(device, needs).teams_per_multiprocessor, 1, tuning::resident_teams);
-  Index const warps = device.multiprocessors * resident_teams * warps_per_team * tuning::waves;
-  layout.tiles_per_warp = std::max(ceil_div(tiles_per_panel, warps),
-                                   std::min(least_tiles, ceil_div(layout.tiles, warps)));
-  if (!device.is_gpu) layout.tiles_per_warp = ceil_div(layout.tiles, warps);
-  Index const tiles_per_team = layout.tiles_per_warp * warps_per_team;
-  layout.teams_per_window = static_cast<int>(ceil_div(layout.tiles, tiles_per_team));
+  Index const together = std::clamp<Index>(ceil_div(tuning::least_tiles * warps, tiles), 1, panels);
+  Index const warps_per_panel = std::clamp<Index>(warps / together, 1, tiles);
+  layout.warps_per_panel = Divisor(warps_per_panel);
+  layout.tile_step = warps_per_panel * tile;
+  layout.teams_per_window = static_cast<int>(ceil_div(panels * warps_per_panel, warps_per_team));
 
-  Index const windows = window_count(batch, device, batch.rows() * layout.lanes * footprint);
-  layout.windows = static_cast<int>(windows);
-  layout.window_rows = static_cast<std::uint32_t>(ceil_div(batch.rows(), windows));
-
+  RowIndex const& index = batch.index;
+  layout.index_is_words = !index.wide && index.rule.bounds <= Bounds::skip;
   layout.values_packed = has_packed_columns(batch, value_bytes);
-  layout.prefetch = static_cast<int>(tuning::prefetch_tiles);
+  layout.all_packed = layout.index_is_words && index.packed && layout.values_packed;
+  Index const named = layout.index_is_words ? (Index{1} << 31) - index.rule.origin : batch.rows();
+  Index const rows = std::min(batch.rows(), named);
+  Index const windows = window_count(batch, device, rows * layout.lanes * footprint);
+  layout.rows = static_cast<std::uint32_t>(rows);
+  layout.windows = static_cast<int>(windows);
+  layout.window_rows = static_cast<std::uint32_t>(ceil_div(rows, windows));
+
+  Index const tiles_per_warp = ceil_div(tiles, warps_per_panel);
+  layout.samples = device.is_gpu && (windows > 1 || tiles_per_warp > 2);
   layout.cache = shape_cache(batch, device, cell_bytes,
-                             tiles_per_team * device.warp_size * updates_per_load, layout.groups);
+                             tiles_per_warp * team_size(device) * updates_per_load, layout.groups);
   return layout;
 }
 

@@ -25,7 +25,7 @@ void arrange_and_join(Context& context, Transfer transfer, Combiner const& combi
   if (values.on_host) {
     values.shape = {1, {1}};
     values = converted(context, combiner.value_type, values).broadcast(map.shape);
-    join_segments(context, transfer, combiner.reduction, false);
+    join_segments(context, transfer, combiner, false);
     return;
   }
   if (!same_bits(values.type, combiner.value_type)) {
@@ -35,9 +35,9 @@ void arrange_and_join(Context& context, Transfer transfer, Combiner const& combi
   Index const value_bytes = size_of(values.type);
   if (map.width() * value_bytes < tuning::sector_bytes) {
     if (is_regrouped) values = regroup(context, values, map.column_dims(), segments);
-    join_segments(context, transfer, combiner.reduction, false);
+    join_segments(context, transfer, combiner, false);
   } else if (segments.order == nullptr || is_fastest_along(values, map.column_dims())) {
-    join_segments(context, transfer, combiner.reduction, is_regrouped);
+    join_segments(context, transfer, combiner, is_regrouped);
   } else {
     Index const least = tuning::sector_bytes / value_bytes;
     Index const fitting = tuning::transposed_bytes / value_bytes / segments.updates;
@@ -48,7 +48,7 @@ void arrange_and_join(Context& context, Transfer transfer, Combiner const& combi
                     memory_order(panel.values, map.column_dims()) + segments.numbering);
       copy(context, by_rows, panel.values);
       panel.values = by_rows;
-      join_segments(context, panel, combiner.reduction, is_regrouped);
+      join_segments(context, panel, combiner, is_regrouped);
     });
   }
 }

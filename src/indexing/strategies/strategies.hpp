@@ -44,7 +44,6 @@ void scatter_by_panels(Context& context, Transfer const& transfer, Combiner cons
 void scatter_sorted(Context& context, Transfer const& transfer, Combiner const& combiner);
 
 /// The tree itself, for a map with segments and values of the reduction's type.
-void join_segments(Context& context, Transfer const& transfer, Reduction const& reduction,
-                   bool undo_regrouping);
+void join_segments(Context& context, Transfer const& transfer, Combiner const& combiner, bool undo_regrouping);
 
 } // namespace sporos::detail

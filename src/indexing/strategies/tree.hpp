@@ -92,8 +92,7 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION PiecePlaces(Segments const& segments, int level)
       : segments_(segments), shift_(level * piece_bits) {}
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index size() const {
-    Index const long_ones = segments_.long_count.bound;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index size(Index long_ones) const {
     return long_ones == 0 ? 0 : (segments_.updates >> shift_) + long_ones;
   }
 

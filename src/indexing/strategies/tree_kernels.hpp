@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/grid.hpp"
+#include "indexing/reductions.hpp"
 #include "indexing/segments.hpp"
 #include "indexing/strategies/tree.hpp"
 
@@ -22,6 +23,53 @@ struct TreeWork {
   bool undo_regrouping; ///< the order holds places of a regrouping that the values have not had
   bool columns_fastest; ///< whether neighbouring threads take columns, or segments
   bool table_packed;
+  bool long_only; ///< the table has one packed row for each long segment, and the others are left
+
+  /// Where a segment's row starts in the table, and in it the column that has these offsets.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index cell(Index segment, Index long_rank, Index column,
+                                                       Index column_offset) const {
+    return long_only ? (long_rank * columns.size) + column
+                     : rows(segments.row(segment))[0] + column_offset;
+  }
+
+  /// Loads the terms `first`, `first + Lanes`, ... of the order that are among the next `count`.
+  template <int Lanes, bool Streaming, class Value, int P>
+  KOKKOS_FORCEINLINE_FUNCTION void load_terms(Value const* column, std::uint32_t first, int count,
+                                              Pack<Value, P> (&terms)[terms_per_load]) const {
+    auto const read = [&](int j, Index offset) {
+      if (j * Lanes < count) terms[j] = Streaming ? load_streaming<P>(column + offset) : load<P>(column + offset);
+    };
+    bool const is_linear = updates.rank == 1 && !undo_regrouping;
+    if (is_linear && segments.order == nullptr && updates.stride[0][0] == 1) {
+      column += first;
+      SPOROS_UNROLL
+      for (int j = 0; j < terms_per_load; ++j) read(j, j * Lanes);
+      return;
+    }
+    // Each step is taken for all the terms before the next, so that their loads overlap.
+    std::uint32_t update[terms_per_load] = {};
+    if (segments.order != nullptr) {
+      std::uint32_t const* const order = segments.order + first;
+      SPOROS_UNROLL
+      for (int j = 0; j < terms_per_load; ++j) {
+        if (j * Lanes < count) update[j] = order[j * Lanes] & segments.order_mask;
+      }
+    } else {
+      SPOROS_UNROLL
+      for (int j = 0; j < terms_per_load; ++j) update[j] = first + (j * Lanes);
+    }
+    if (undo_regrouping) {
+      SPOROS_UNROLL
+      for (std::uint32_t& place : update) place = segments.regrouping.source(place);
+    }
+    if (updates.rank == 1) {
+      SPOROS_UNROLL
+      for (int j = 0; j < terms_per_load; ++j) read(j, update[j] * updates.stride[0][0]);
+    } else {
+      SPOROS_UNROLL
+      for (int j = 0; j < terms_per_load; ++j) read(j, updates(update[j])[0]);
+    }
+  }
 };
 
 /// Splits a thread's number into an item (a segment or a piece) and the first of `P` columns.
@@ -65,9 +113,11 @@ struct JoinValues {
     Index segment = thread.item - pieces;
     std::uint32_t begin = 0;
     Index count = 0;
+    Index rank = 0;
     if (thread.item < pieces) {
       auto const piece = PiecePlaces(segments, 1).at(thread.item);
       segment = piece.segment;
+      rank = piece.rank;
       begin = segments.begin(segment) + static_cast<std::uint32_t>(piece.first);
       count = piece.count;
     } else if (segment < segments.count()) {
@@ -78,8 +128,8 @@ struct JoinValues {
 
     auto const column = work.columns(thread.column);
     Total* const cells =
-        static_cast<Total*>(work.table) + work.rows(segments.row(segment))[0] + column[0];
-    Index const cell_stride = work.columns.stride[0][0];
+        static_cast<Total*>(work.table) + work.cell(segment, rank, thread.column, column[0]);
+    Index const cell_stride = work.long_only ? 1 : work.columns.stride[0][0];
     if (thread.item >= pieces) prefetch(cells);
     decltype(op.lift(cells)) lift[P];
     SPOROS_UNROLL
@@ -90,7 +140,7 @@ struct JoinValues {
     auto const total = join_piece<Lanes, Value>(
         op, lift, length, thread.lane_in_warp,
         [&](int first, Pack<Value, P>(&terms)[terms_per_load]) {
-          load_terms(values, begin + first, length - first, terms);
+          work.load_terms<Lanes, (P > 1)>(values, begin + first, length - first, terms);
         });
 
     if (!thread.writes()) return;
@@ -109,29 +159,39 @@ struct JoinValues {
     }
   }
 
-  /// Each step is taken for all the terms before the next, so that their loads overlap.
-  KOKKOS_FORCEINLINE_FUNCTION void load_terms(Value const* values, std::uint32_t first, int count,
-                                              Pack<Value, P> (&terms)[terms_per_load]) const {
+};
+
+/// The reproducible sum of each short segment, by its owner. The second sweep reads from the cache.
+template <class T, int P>
+struct SumShortSegmentsExactly {
+  TreeWork work;
+  Divisor fastest;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
     Segments const& segments = work.segments;
-    std::uint32_t update[terms_per_load];
+    TreeThread<1, P> const thread(work, fastest, number);
+    if (thread.item >= segments.count()) return;
+    std::uint32_t const begin = segments.begin(thread.item);
+    auto const length = static_cast<int>(segments.ends[thread.item] - begin);
+    if (length == 0 || length > piece_size) return;
+    auto const column = work.columns(thread.column);
+    T* const cells = static_cast<T*>(work.table) + work.cell(thread.item, 0, 0, column[0]);
+    prefetch(cells);
+    T const* const values = static_cast<T const*>(work.values) + column[1];
+    auto const load_terms = [&](int first, Pack<T, P>(&terms)[terms_per_load]) {
+      work.load_terms<1, false>(values, begin + first, length - first, terms);
+    };
+
+    typename LargestScale<T>::Lift const to_scale[P] = {};
+    auto const scale = join_piece<1, T>(LargestScale<T>{}, to_scale, length, 0, load_terms);
+    typename FixedSum<T>::Lift to_limbs[P];
     SPOROS_UNROLL
-    for (int j = 0; j < terms_per_load; ++j) {
-      update[j] = first + (j * Lanes < count ? j * Lanes : 0);
-      if (segments.order != nullptr && j * Lanes < count) update[j] = segments.order[update[j]];
-    }
-    Index offset[terms_per_load];
+    for (int p = 0; p < P; ++p) to_limbs[p] = {scale.entry[p]};
+    auto const sum = join_piece<1, T>(FixedSum<T>{}, to_limbs, length, 0, load_terms);
     SPOROS_UNROLL
-    for (int j = 0; j < terms_per_load; ++j) offset[j] = update[j] & segments.order_mask;
-    if (work.undo_regrouping) {
-      SPOROS_UNROLL
-      for (Index& place : offset) place = segments.regrouping.source(static_cast<std::uint32_t>(place));
-    }
-    work.updates.map_all(offset);
-    SPOROS_UNROLL
-    for (int j = 0; j < terms_per_load; ++j) {
-      if (j * Lanes < count) {
-        terms[j] = P > 1 ? load_streaming<P>(values + offset[j]) : load<P>(values + offset[j]);
-      }
+    for (int p = 0; p < P; ++p) {
+      T& cell = cells[p * work.columns.stride[0][0]];
+      cell = FixedPoint<T>::add_to(cell, sum.entry[p], scale.entry[p]);
     }
   }
 };
@@ -148,14 +208,22 @@ struct JoinTotals {
   Op op;
   TreeWork work;
   Divisor fastest;
+  Index items; ///< that the launch has threads for; there may be more places
   int level;
   Total const* below;
   Total* totals;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
     TreeThread<Lanes, 1> const thread(work, fastest, number);
-    auto const piece = PiecePlaces(work.segments, level).at(thread.item);
-    if (piece.count == 0) return;
+    PiecePlaces const places(work.segments, level);
+    Index const end = places.size(work.segments.long_count());
+    for (Index place = thread.item; place < end; place += items) {
+      auto const piece = places.at(place);
+      if (piece.count > 0) join(thread, piece, place);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void join(TreeThread<Lanes, 1> const& thread, PiecePlaces::Piece const& piece, Index place) const {
     Index const width = work.columns.size;
     Index const first_place = PiecePlaces(work.segments, level - 1).first_place(piece.rank);
     Total const* const terms_below = below + ((first_place + piece.first) * width) + thread.column;
@@ -172,11 +240,10 @@ struct JoinTotals {
             .entry[0];
     if (!thread.writes()) return;
     if (piece.is_root) {
-      Total& cell = static_cast<Total*>(work.table)[work.rows(work.segments.row(piece.segment))[0] +
-                                                    work.columns(thread.column)[0]];
+      Total& cell = static_cast<Total*>(work.table)[work.cell(piece.segment, piece.rank, thread.column, work.columns(thread.column)[0])];
       cell = join_root(op, cell, total);
     } else {
-      totals[(thread.item * width) + thread.column] = total;
+      totals[(place * width) + thread.column] = total;
     }
   }
 };

@@ -68,6 +68,12 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> load(T const* from) {
   return *reinterpret_cast<Pack<T, N> const*>(from);
 }
 
+/// Loads a cell that other threads update atomically. The value may be an old one.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T peek(T const* cell) {
+  return __ldca(cell);
+}
+
 /// Asks for a line to be brought into the last-level cache, without waiting for it.
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(void const* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
@@ -92,10 +98,23 @@ KOKKOS_FORCEINLINE_FUNCTION void store_streaming(T* to, Pack<T, N> const& pack) 
   std::memcpy(static_cast<void*>(to), &pack, sizeof(pack));
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T peek(T const* cell) {
+  return Kokkos::atomic_load(const_cast<T*>(cell));
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] void const* address) {
   KOKKOS_IF_ON_HOST((__builtin_prefetch(address);))
 }
 
 #endif
+
+template <int N, class T>
+KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> load_strided(T const* from, Index stride) {
+  Pack<T, N> pack;
+  SPOROS_UNROLL
+  for (int i = 0; i < N; ++i) pack.entry[i] = load_streaming<1>(from + (i * stride)).entry[0];
+  return pack;
+}
 
 } // namespace sporos::detail

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "indexing/choice.hpp"
+#include "indexing/tuning.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+#include <vector>
+
+using namespace sporos;
+using namespace sporos::detail;
+
+namespace {
+
+constexpr Index mib = 1 << 20;
+constexpr DeviceLimits gpu{true, 132, 32, 1024, 2048, 32, 65536, 40000, 233472, 1024, 50 * mib};
+
+DeviceLimits cpu(int threads) {
+  return {false, threads, 1, 1, 1, 1, 0, 32768, 32768, 0, 32 * mib};
+}
+
+std::vector<Problem> many_problems() {
+  std::vector<Problem> problems;
+  for (Index updates = 1; updates <= Index{1} << 36; updates *= 64) {
+    for (Index rows = 1; rows <= Index{1} << 36; rows *= 4) {
+      for (Index const width : {1, 3, 128}) {
+        for (bool const by_rows : {true, false}) {
+          problems.push_back({updates, rows, width, 8, by_rows, by_rows});
+        }
+      }
+    }
+  }
+  return problems;
+}
+
+constexpr Strategy strategies[] = {Strategy::automatic, Strategy::atomic, Strategy::cached,
+                                   Strategy::duplicated, Strategy::sorted};
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(choice)
+
+BOOST_AUTO_TEST_CASE(many_threads_and_a_huge_table_take_no_copy) {
+  for (Index const updates : {Index{1} << 20, Index{1} << 30, Index{1} << 40}) {
+    Problem const problem{updates, Index{1} << 28};
+    BOOST_TEST((choose_method(problem, cpu(256), Strategy::automatic) != Method::duplicated));
+    BOOST_TEST((choose_method(problem, cpu(256), Strategy::automatic) != Method::sorted));
+    BOOST_TEST((choose_method(problem, cpu(256), Strategy::duplicated) != Method::duplicated));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(copies_and_panels_stay_within_the_budget) {
+  BOOST_TEST(tuning::copies_budget == 256 * mib); // as documented
+  for (DeviceLimits const& device : {cpu(1), cpu(2), cpu(256), gpu}) {
+    for (Problem const& problem : many_problems()) {
+      Index const panel = panel_width(problem, device) * problem.rows * problem.cell_bytes;
+      BOOST_TEST(panel <= tuning::copies_budget);
+      for (Strategy const strategy : strategies) {
+        if (choose_method(problem, device, strategy) != Method::duplicated) continue;
+        BOOST_TEST(copy_count(problem, device) * problem.table_bytes() <= tuning::copies_budget);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(each_choice_can_serve_its_problem) {
+  for (DeviceLimits const& device : {cpu(1), cpu(256), gpu}) {
+    for (Problem problem : many_problems()) {
+      for (Strategy const strategy : strategies) {
+        Method const method = choose_method(problem, device, strategy);
+        BOOST_TEST((!device.is_gpu || method != Method::owned));
+        BOOST_TEST((problem.rows <= most_keyed_rows || method == Method::atomic));
+      }
+      problem.has_atomics = false;
+      for (Strategy const strategy : strategies) {
+        Method const method = choose_method(problem, device, strategy);
+        BOOST_TEST((method != Method::atomic && method != Method::cached));
+        BOOST_TEST((!device.is_gpu || method == Method::sorted));
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_strategy_that_can_serve_is_used) {
+  Problem const problem{mib, 100};
+  for (DeviceLimits const& device : {cpu(8), gpu}) {
+    BOOST_TEST((choose_method(problem, device, Strategy::atomic) == Method::atomic));
+    BOOST_TEST((choose_method(problem, device, Strategy::cached) == Method::cached));
+    BOOST_TEST((choose_method(problem, device, Strategy::duplicated) == Method::duplicated));
+    BOOST_TEST((choose_method(problem, device, Strategy::sorted) == Method::sorted));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
