@@ -3,6 +3,9 @@
 #include "core/parallel.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <set>
 
 namespace sporos::detail {
 namespace {
@@ -21,6 +24,14 @@ void for_each_task(Context const& context, char const* step, int count,
         }
       },
       context.instance());
+}
+
+bool is_first_team_launch(Context const& context) {
+  if (!context.limits().is_gpu) return false;
+  static std::mutex mutex;
+  static std::set<std::uint32_t> seen;
+  std::scoped_lock const lock(mutex);
+  return seen.insert(Kokkos::Tools::Experimental::device_id(std::get<Gpu>(context.instance()))).second;
 }
 
 void for_each_run(Context const& context, char const* step, Index count, Index cost,

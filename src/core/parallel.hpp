@@ -61,6 +61,10 @@ inline int team_size(DeviceLimits const& device) {
   return device.is_gpu ? gpu_team_size : 1;
 }
 
+/// True once for each GPU instance. Until a team launch has had level-1 scratch there, Kokkos makes
+/// an allocation of no bytes for every one.
+bool is_first_team_launch(Context const& context);
+
 /// Calls `f(team)` for teams of `team_size`. The compiler leaves registers for `Resident` of them.
 template <int Resident = 1, class F>
 void for_each_team(Context const& context, char const* step, Index teams, Index scratch_bytes,
@@ -70,6 +74,7 @@ void for_each_team(Context const& context, char const* step, Index teams, Index 
         Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<gpu_team_size, Resident>> policy(
             exec, static_cast<int>(teams), team_size(context.limits()));
         policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
+        if (is_first_team_launch(context)) policy.set_scratch_size(1, Kokkos::PerTeam(8));
         Kokkos::parallel_for(context.label(step),
                              Kokkos::Experimental::require(policy, as_argument), f);
       },

@@ -24,12 +24,6 @@ Index common_row_stride(Array const& table, IndexMap const& map) {
   return stride > 0 ? stride : 1;
 }
 
-/// The stride between updates, if they are equally spaced in `array`.
-std::optional<Index> update_stride(Array const& array, AxisOrder const& updates) {
-  Grid<1> const grid(array.shape, updates, {array.stride});
-  return grid.rank == 1 ? std::optional(grid.stride[0][0]) : std::nullopt;
-}
-
 /// Sets the batch to read the user's own indices, where that is possible.
 bool use_own_indices(Batch& batch, Transfer const& transfer, AxisOrder const& updates) {
   AxisSet const row_axes = transfer.map.row_axes();
@@ -78,6 +72,11 @@ bool has_packed_columns(Batch const& batch, Index value_bytes) {
     packed = packed && batch.columns.stride[axis][1] * value_bytes % alignment == 0;
   }
   return packed;
+}
+
+std::optional<Index> update_stride(Array const& array, AxisOrder const& updates) {
+  Grid<1> const grid(array.shape, updates, {array.stride});
+  return grid.rank == 1 ? std::optional(grid.stride[0][0]) : std::nullopt;
 }
 
 bool is_fastest_along(Array const& array, AxisSet dims) {

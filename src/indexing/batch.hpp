@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 
 namespace sporos::detail {
 
@@ -79,6 +80,9 @@ Index addressable_rows(Array const& table, IndexMap const& map);
 
 /// The columns of a transfer, with the table's strides and then those of the values.
 Grid<2> columns_of(Transfer const& transfer);
+
+/// The stride between updates, if they are equally spaced in `array`.
+std::optional<Index> update_stride(Array const& array, AxisOrder const& updates);
 
 /// Whether a dim of `dims` has the smallest stride.
 bool is_fastest_along(Array const& array, AxisSet dims);

@@ -9,16 +9,16 @@
 namespace sporos::detail {
 namespace {
 
-Method automatic_on_gpu(Problem const& problem, DeviceLimits const& device) {
+Method automatic_on_gpu(Problem const& problem) {
   if (problem.is_sorted && problem.values_by_rows && problem.row_bytes() >= tuning::sector_bytes) {
     return Method::sorted;
   }
   // Sorting costs by the update and atomics by the byte, so it pays for wide rows alone.
   bool const sorting_pays =
       problem.values_by_rows && problem.table_by_rows &&
-      problem.row_bytes() >= tuning::sorted_row_bytes && problem.updates >= problem.rows &&
+      problem.row_bytes() >= tuning::sorted_row_bytes && problem.updates >= tuning::sorted_updates_per_row * problem.rows &&
       problem.updates * problem.row_bytes() >= tuning::sorted_least_bytes &&
-      problem.table_bytes() > device.cache_bytes * tuning::sorted_table_percent / 100;
+      problem.table_bytes() > tuning::sorted_least_table;
   return sorting_pays ? Method::sorted : Method::cached;
 }
 
@@ -43,7 +43,7 @@ Method choose_method(Problem const& problem, DeviceLimits const& device, Strateg
   if (strategy == Strategy::duplicated && copy_count(problem, device) > 1) return Method::duplicated;
   if (strategy == Strategy::atomic && problem.has_atomics) return Method::atomic;
   if (strategy == Strategy::cached && problem.has_atomics) return Method::cached;
-  return device.is_gpu ? automatic_on_gpu(problem, device) : automatic_on_cpu(problem, device);
+  return device.is_gpu ? automatic_on_gpu(problem) : automatic_on_cpu(problem, device);
 }
 
 Index busy_threads(Problem const& problem, DeviceLimits const& device) {

@@ -3,6 +3,7 @@
 
 #include <sporos/core/atomics.hpp>
 #include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/cuda/scratch_atomics.hpp>
 #include <sporos/core/fixed_point.hpp>
 #include <sporos/core/options.hpp>
 #include <sporos/core/values.hpp>
@@ -12,20 +13,23 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 #include <variant>
 
 // A reduction tells a strategy how terms combine. It has
 //
-//     Value, Total          the type of an update, and of a cell of the table
-//     lift(cell)            a callable that makes a Total of a Value that is bound for that cell
+//     Value, Total            the types of an update and of a partial result; a cell is a Total too
+//     lift(cell)              a callable that makes a Total of a Value that is bound for that cell
 //     identity(), join(a, b)
-//     apply(cell, total)    joins into a cell that no other thread touches
-//     join_atomic<Atomics>(cell, total), apply_atomic(cell, total)
-//                           into a cell of scratch or of the table, if it `has_atomics`
-//     screen(cell, total)   comes before `apply_atomic`; if it `screens`, it gives the identity for
-//                           a total that cannot change the cell
-//     rounds                whether the order of the joins shows in the result
+//     empty_cell(), total_of(cell)
+//     apply(cell, total)      joins into a cell that no other thread touches
+//     rounds                  whether the order of the joins shows in the result
+//
+// and, if it `has_atomics`,
+//
+//     join_in_scratch(slot, total)
+//     apply_atomic(cell, total, seen)   where, if it `looks`, `seen` is what the cell held some time before
 
 namespace sporos::detail {
 
@@ -35,7 +39,8 @@ struct ReductionBase {
   using Value = V;
   using Total = T;
   static constexpr bool has_atomics = true;
-  static constexpr bool screens = false;
+  static constexpr bool is_exact_pass = false; ///< one of the two of a reproducible sum
+  static constexpr bool looks = false;
   static constexpr bool rounds = false;
 
   struct Cast {
@@ -50,10 +55,17 @@ struct ReductionBase {
     cell = self().join(cell, total);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static Total screen(Total const* /*cell*/, Total total) { return total; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Total empty_cell() const { return self().identity(); }
+  KOKKOS_FORCEINLINE_FUNCTION static Total total_of(Total cell) { return cell; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void apply_atomic(Total* cell, Total total) const {
-    self().template join_atomic<DeviceAtomics>(cell, total);
+  
+
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(Total* cell, Total total, Total /*seen*/) {
+    Self::template join_atomic<DeviceAtomics>(cell, total);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(Total* slot, Total total) {
+    Self::template join_atomic<ScratchAtomics>(slot, total);
   }
 
   /// Compares bits: +0.0 is not the identity of a sum, and a NaN equals itself.
@@ -99,8 +111,8 @@ struct Product : ReductionBase<Product<T>, T, T> {
   KOKKOS_FORCEINLINE_FUNCTION static T join(T a, T b) { return a * b; }
 };
 
-/// `min` or `max` of any real or integer type with the size of `Bits`. Working on bits orders -0.0
-/// below +0.0, lets NaN win, and reaches the native integer atomics.
+/// `min` or `max` of any real or integer type with the size of `Bits`. A total is a value's *rank*,
+/// an unsigned integer that is higher for the value that wins: -0.0 is below +0.0, and NaN on top.
 template <std::unsigned_integral Bits>
 class Extremum : public ReductionBase<Extremum<Bits>, Bits, Bits> {
   using Signed = std::make_signed_t<Bits>;
@@ -109,76 +121,76 @@ class Extremum : public ReductionBase<Extremum<Bits>, Bits, Bits> {
   static constexpr Bits sign = ~magnitude;
 
 public:
-  static constexpr bool screens = true;
-
-  Extremum(Type type, bool is_max)
-      : is_max_(is_max), is_unsigned_(is_unsigned(type)), real_(is_integer(type) ? 0 : magnitude),
-        flip_((is_unsigned_ ? 0 : sign) ^ (is_max ? 0 : ones)) {
-    if (is_integer(type)) return;
-    using Real = std::conditional_t<sizeof(Bits) == 4, float, double>;
-    infinity_ = Kokkos::bit_cast<Bits>(Kokkos::Experimental::infinity_v<Real>);
-  }
-
-  /// Replaces any NaN with the one whose rank is the highest.
-  struct Lift {
+  struct Rank {
+    Bits real; ///< the bits that a negative value has reversed; none for integers
+    Bits flip;
     Bits infinity;
-    Bits nan;
+
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits ordered(Bits bits) const {
+      return bits ^ (static_cast<Bits>(static_cast<Signed>(bits) >> ((8 * sizeof(Bits)) - 1)) & real);
+    }
 
     KOKKOS_FORCEINLINE_FUNCTION Bits operator()(Bits value) const {
-      return (value & magnitude) > infinity ? nan : value;
+      return (value & magnitude) > infinity ? ones : ordered(value) ^ flip;
     }
+
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits value_of(Bits rank) const { return ordered(rank ^ flip); }
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION Lift lift(Bits const* /*cell*/) const { return {infinity_, is_max_ ? magnitude : ones}; }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits identity() const {
-    return real_ == 0 ? flip_ : infinity_ | (flip_ & sign);
+  Extremum(Type type, bool is_max)
+      : is_max_(is_max), is_unsigned_(is_unsigned(type)),
+        rank_{0, (is_unsigned_ ? 0 : sign) ^ (is_max ? 0 : ones), ones} {
+    if (is_integer(type)) return;
+    using Real = std::conditional_t<sizeof(Bits) == 4, float, double>;
+    rank_.real = magnitude;
+    rank_.infinity = Kokkos::bit_cast<Bits>(std::numeric_limits<Real>::infinity());
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits join(Bits a, Bits b) const {
-    return rank(b) > rank(a) ? b : a;
+  KOKKOS_FORCEINLINE_FUNCTION Rank lift(Bits const* /*cell*/) const { return rank_; }
+  KOKKOS_FORCEINLINE_FUNCTION static Bits identity() { return 0; }
+  KOKKOS_FORCEINLINE_FUNCTION static Bits join(Bits a, Bits b) { return a < b ? b : a; }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits empty_cell() const {
+    return rank_.real == 0 ? rank_.flip : rank_.infinity | (rank_.flip & sign);
   }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits total_of(Bits cell) const { return rank_(cell); }
 
   KOKKOS_FORCEINLINE_FUNCTION void apply(Bits& cell, Bits total) const {
-    cell = join(lift(nullptr)(cell), total);
+    cell = total > rank_(cell) ? rank_.value_of(total) : cell;
   }
 
-  template <class Atomics>
-  KOKKOS_FORCEINLINE_FUNCTION void join_atomic(Bits* cell, Bits total) const {
-    // Negative reals order as their bits do as unsigned integers, but in reverse.
-    bool const reversed = real_ != 0 && (total & sign) != 0;
-    if (reversed || is_unsigned_) {
-      is_max_ != reversed ? Atomics::max(cell, total) : Atomics::min(cell, total);
-    } else {
-      auto* const as_signed = reinterpret_cast<Signed*>(cell);
-      is_max_ ? Atomics::max(as_signed, static_cast<Signed>(total))
-              : Atomics::min(as_signed, static_cast<Signed>(total));
-    }
+  KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(Bits* slot, Bits total) {
+    ScratchAtomics::max(slot, total);
   }
 
   /// Looking first spares most atomics, and keeps an old NaN whatever its bits are.
-  KOKKOS_FORCEINLINE_FUNCTION Bits screen(Bits const* cell, Bits total) const {
-    return rank(total) > rank(lift(nullptr)(peek(cell))) ? total : identity();
+  static constexpr bool looks = true;
+
+  KOKKOS_FORCEINLINE_FUNCTION void apply_atomic(Bits* cell, Bits total, Bits seen) const {
+    if (total <= rank_(seen)) return;
+    Bits const value = rank_.value_of(total);
+    // Negative reals order as their bits do as unsigned integers, but in reverse.
+    bool const reversed = rank_.real != 0 && (value & sign) != 0;
+    if (reversed || is_unsigned_) {
+      is_max_ != reversed ? DeviceAtomics::max(cell, value) : DeviceAtomics::min(cell, value);
+    } else {
+      auto* const as_signed = reinterpret_cast<Signed*>(cell);
+      is_max_ ? DeviceAtomics::max(as_signed, static_cast<Signed>(value))
+              : DeviceAtomics::min(as_signed, static_cast<Signed>(value));
+    }
   }
 
 private:
-  /// Higher for the value that wins.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits rank(Bits value) const {
-    auto const negative = static_cast<Bits>(static_cast<Signed>(value) >> ((8 * sizeof(Bits)) - 1));
-    return value ^ (negative & real_) ^ flip_;
-  }
-
   bool is_max_;
   bool is_unsigned_;
-  Bits real_; ///< the bits that a negative value has reversed; none for integers
-  Bits flip_;
-  Bits infinity_ = ones;
+  Rank rank_;
 };
 
 /// The first pass of a reproducible sum: each cell's scale.
 template <class T>
 struct LargestScale : ReductionBase<LargestScale<T>, T, std::int32_t> {
-  static constexpr bool screens = true;
+  static constexpr bool is_exact_pass = true;
 
   struct Lift {
     KOKKOS_FORCEINLINE_FUNCTION std::int32_t operator()(T value) const {
@@ -193,13 +205,14 @@ struct LargestScale : ReductionBase<LargestScale<T>, T, std::int32_t> {
     return Kokkos::max(a, b);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static std::int32_t screen(std::int32_t const* cell, std::int32_t total) {
-    return total > peek(cell) ? total : identity();
+  static constexpr bool looks = true;
+
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(std::int32_t* cell, std::int32_t total, std::int32_t seen) {
+    if (total > seen) DeviceAtomics::max(cell, total);
   }
 
-  template <class Atomics>
-  KOKKOS_FORCEINLINE_FUNCTION static void join_atomic(std::int32_t* cell, std::int32_t total) {
-    Atomics::max(cell, total);
+  KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(std::int32_t* slot, std::int32_t total) {
+    ScratchAtomics::max(slot, total);
   }
 };
 
@@ -208,6 +221,7 @@ template <class T>
 struct FixedSum : ReductionBase<FixedSum<T>, T, typename FixedPoint<T>::Limbs> {
   using Limbs = typename FixedPoint<T>::Limbs;
   static constexpr int limb_count = FixedPoint<T>::limb_count;
+  static constexpr bool is_exact_pass = true;
 
   std::int32_t const* scales;
   Limbs const* cells;
@@ -233,6 +247,16 @@ struct FixedSum : ReductionBase<FixedSum<T>, T, typename FixedPoint<T>::Limbs> {
     for (int i = 0; i < limb_count; ++i) Atomics::add(&cell->limb[i], total.limb[i]);
   }
 };
+
+/// Joins a total into a cell that other threads update too.
+template <class Op>
+KOKKOS_FORCEINLINE_FUNCTION void apply_shared(Op const& op, typename Op::Total* cell, typename Op::Total total) {
+  if constexpr (Op::looks) {
+    op.apply_atomic(cell, total, peek(cell));
+  } else {
+    op.apply_atomic(cell, total, {});
+  }
+}
 
 template <class Op>
 concept ReadsScales = requires(Op op) { op.scales; };

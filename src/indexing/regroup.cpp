@@ -5,6 +5,7 @@
 #include <sporos/core/cuda/scratch_atomics.hpp>
 
 #include "core/elementwise.hpp"
+#include "indexing/batch.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -58,22 +59,22 @@ struct RegroupTile {
   T* to;
   T const* from;
   Regrouping regrouping;
-  Grid<1> updates;
+  Index count;
+  Index stride;
   Grid<1> columns;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     constexpr int batch = 8; // loads that a thread has in flight
     Index const begin = Index{team.league_rank()} << regrouping.tile_bits;
-    Index const end = Kokkos::min(begin + (Index{1} << regrouping.tile_bits), updates.size);
+    Index const end = Kokkos::min(begin + (Index{1} << regrouping.tile_bits), count);
     int const step = team.team_size();
     for (Index first = begin + team.team_rank(); first < end; first += batch * step) {
       Index source[batch];
       SPOROS_UNROLL
       for (int j = 0; j < batch; ++j) {
-        source[j] = regrouping.source(static_cast<std::uint32_t>(Kokkos::min(first + (j * step), end - 1)));
+        source[j] = regrouping.source(static_cast<std::uint32_t>(Kokkos::min(first + (j * step), end - 1))) * stride;
       }
-      updates.map_all(source);
       for (Index column = 0; column < columns.size; ++column) {
         T const* const in = from + columns(column)[0];
         T loaded[batch];
@@ -128,7 +129,7 @@ Array regroup(Context& context, Array const& values, AxisSet column_dims, Segmen
     for_each_team(context, "regroup",
                   ceil_div(segments.updates, Index{1} << segments.regrouping.tile_bits), 0,
                   RegroupTile<T>{moved.as<T>(), values.as<T>(), segments.regrouping,
-                                 Grid<1>(values.shape, segments.numbering, {values.stride}),
+                                 segments.updates, update_stride(values, segments.numbering).value_or(0),
                                  Grid<1>(values.shape, columns, {values.stride})});
   });
   return moved;

@@ -24,7 +24,7 @@ struct Shuffle {
 /// Orders each tile of 2^`tile_bits` keys, roughly, in temporaries.
 Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_bits);
 
-/// A temporary with the values in their shuffled places, and each update's columns together.
+/// A temporary with the equally spaced values in their shuffled places, and each update's columns together.
 Array regroup(Context& context, Array const& values, AxisSet column_dims, Segments const& segments);
 
 } // namespace sporos::detail

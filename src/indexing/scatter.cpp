@@ -45,8 +45,8 @@ void forget_old_values(Context const& context, Array const& table, Array const& 
                        Operation operation) {
   std::visit(
       [&](auto const& op) {
-        auto identity = op.identity();
-        fill_hit_rows(context, table, hits, 1, host_scalar(&identity, table.type));
+        auto empty = op.empty_cell();
+        fill_hit_rows(context, table, hits, 1, host_scalar(&empty, table.type));
       },
       make_combiner(operation, table.type, table.type).reduction);
 }

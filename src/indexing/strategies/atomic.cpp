@@ -31,9 +31,7 @@ struct AtomicScatter {
         static_cast<typename Op::Total*>(batch.table) + (row * batch.row_stride) + column[0];
     Index const group = k / 32; // neighbours share a copy, so their atomics share cache lines
     Index const copy = group - (copy_count.quotient(group) * copy_count.value());
-    auto* const own = cell + (copy * copy_size);
-    auto const total = op.screen(own, op.lift(cell)(value));
-    if (!Op::screens || !op.is_identity(total)) op.apply_atomic(own, total);
+    apply_shared(op, cell + (copy * copy_size), op.lift(cell)(value));
   }
 };
 

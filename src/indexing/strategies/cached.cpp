@@ -15,11 +15,18 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <variant>
 
 namespace sporos::detail {
 namespace {
+
+struct Pattern {
+  bool is_local; ///< updates that follow each other have nearby rows, as a mesh's do: no windows
+  bool rises;    ///< rows go up steadily: neighbouring lanes should take neighbouring updates,
+                 ///< since atomics on one sector cost as much as one
+};
 
 template <class Op>
 struct CachedScatter {
@@ -31,44 +38,59 @@ struct CachedScatter {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
-    TeamCache<Op> const cache(team, op, layout.cache);
     int const lane = team.team_rank() % warp::size;
     int const pass = team.league_rank() / layout.teams_per_window;
+    Pattern const pattern = sample(lane);
+    if (pattern.is_local && pass > 0) return;
+
     Index const team_number = team.league_rank() - (pass * layout.teams_per_window);
     Index const warp_number = ((team_number * team.team_size()) + team.team_rank()) / warp::size;
     Index const panel = layout.warps_per_panel.quotient(warp_number);
-    Index const first =
-        (warp_number - (panel * layout.warps_per_panel.value())) * layout.groups * updates_per_load;
-    if (panel * layout.lanes < batch.width()) {
-      WarpPlan const plan = plan_for(pass, first, lane);
-      if (plan.rows > 0) ColumnWalk<Op>(op, batch, layout, cache, plan, lane, panel).run(first);
+    WarpShare const share =
+        share_of(warp_number - (panel * layout.warps_per_panel.value()), pass, pattern);
+    TeamCache<Op> const cache(team, op, pattern.is_local ? layout.local_cache : layout.window_cache,
+                              share.first_row);
+    if (panel * layout.lanes < batch.width() && share.first < share.end) {
+      ColumnWalk<Op>(op, batch, layout, cache, share, lane, panel).run();
     }
     cache.flush(team, [&](std::uint32_t row, std::uint32_t column, Total total) {
-      op.apply_atomic(static_cast<Total*>(batch.table) + (row * batch.row_stride) +
-                          batch.columns(column)[0],
-                      total);
+      apply_shared(op, static_cast<Total*>(batch.table) + (row * batch.row_stride) + batch.columns(column)[0],
+                   total);
     });
   }
 
-  /// Any plan is correct. Each pass sees the same sample, and so agrees with the others.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WarpPlan plan_for(int pass, Index first, int lane) const {
-    WarpPlan plan{0, layout.rows, false};
-    if (!layout.samples) return plan;
-    Index const row = batch.index(Kokkos::min(first + lane, batch.count() - 1));
-    // Where rows rise steadily, neighbouring lanes should take neighbouring updates, since atomics
-    // on one sector cost as much as one.
-    Index const rise = warp::read_lane(row, lane + updates_per_load) - row;
-    plan.striped = 2 * Kokkos::Experimental::popcount_builtin(warp::ballot(
-                           rise >= updates_per_load / 2 && rise <= 2 * updates_per_load)) > warp::size;
-    // Updates that lie near each other, as a mesh's do, need no windows. They are all done on the
-    // first pass, and not read again.
-    if (warp::all(Kokkos::abs(row - warp::read_lane(row, 0)) < layout.window_rows / 8)) {
-      if (pass > 0) plan.rows = 0;
-    } else {
-      plan.first_row = Kokkos::min(pass * layout.window_rows, layout.rows);
-      plan.rows = Kokkos::min(layout.window_rows, layout.rows - plan.first_row);
+  /// Any answer gives the right result, as long as every warp has the same. They all look at the
+  /// same few indices, spread over the batch.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pattern sample(int lane) const {
+    if (layout.sample_step == 0) return {layout.windows == 1, false};
+    Index const k = lane * layout.sample_step;
+    std::int64_t const index = batch.index.raw(k);
+    auto const gap = [&](int distance) {
+      return static_cast<std::uint64_t>(batch.index.raw(k + distance)) - index;
+    };
+    auto const most = [](bool vote) {
+      return 4 * Kokkos::Experimental::popcount_builtin(warp::ballot(vote)) > 3 * warp::size;
+    };
+    bool const near = gap(sample_reach) + layout.near_rows < 2 * std::uint64_t{layout.near_rows};
+    bool const rises = gap(updates_per_load) - 2 <= 2 * updates_per_load;
+    return {most(near), most(rises)};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WarpShare share_of(Index number, int pass, Pattern pattern) const {
+    Index const tile = layout.groups * updates_per_load;
+    Index const run = layout.tiles_per_warp * tile;
+    // A run of tiles keeps a team's cache useful where the hot rows change along the updates.
+    WarpShare share{number * run, tile, Kokkos::min((number + 1) * run, batch.count()), 0, layout.rows, pattern.rises};
+    if (!pattern.is_local) {
+      share.first_row = Kokkos::min(pass * layout.window_rows, layout.rows);
+      share.rows = Kokkos::min(layout.window_rows, layout.rows - share.first_row);
     }
-    return plan;
+    if (layout.sweeps && (pattern.is_local || layout.force_sweep)) {
+      share.first = number * tile;
+      share.step = layout.warps_per_panel.value() * tile;
+      share.end = batch.count();
+    }
+    return share;
   }
 };
 
@@ -85,7 +107,7 @@ void scatter_cached(Context const& context, Batch const& batch, Reduction const&
                              cell_bytes + scale_bytes);
           for_each_team<tuning::resident_teams>(
               context, "cached", Index{layout.teams_per_window} * layout.windows,
-              layout.cache.bytes(cell_bytes), CachedScatter<Op>{op, batch, layout});
+              std::max(layout.local_cache.bytes(cell_bytes), layout.window_cache.bytes(cell_bytes)), CachedScatter<Op>{op, batch, layout});
         }
       },
       reduction);

@@ -27,31 +27,50 @@ int lanes_across_columns(Batch const& batch, int warp_size) {
 }
 
 /// Clearing and flushing a slot costs about as much as an update, so a team with few gets few.
-CacheShape shape_cache(Batch const& batch, DeviceLimits const& device, Index cell_bytes,
-                       Index values_per_team, int groups) {
-  Index const cells = batch.rows() * batch.width();
-  if (cells > most_keyed_rows) return {};
-  auto const shape = [&](Index slots, Index copies) {
-    return CacheShape{static_cast<std::uint32_t>(slots), static_cast<std::uint32_t>(copies),
-                      static_cast<std::uint32_t>(batch.width())};
-  };
-  Index const worthwhile = values_per_team / 2;
-  Index const room =
-      std::min(worthwhile, std::min(tuning::cache_bytes, device.scratch_per_team) / cell_bytes);
-  if (cells <= room) {
-    Index const copies = power_of_two_within(std::min<Index>(room / cells, groups));
-    return shape(cells * copies, copies);
-  }
-  if (batch.width() > tuning::hash_width) return {};
-  Index const slots = std::min(tuning::hash_bytes, device.scratch_per_team) / (cell_bytes + 4);
-  return shape(power_of_two_within(std::min(worthwhile, slots)), 0);
-}
+class CacheSizer {
+public:
+  CacheSizer(DeviceLimits const& device, Index width, Index cell_bytes, Index values_per_team)
+      : width_(width), bytes_(std::min(tuning::cache_bytes, device.scratch_per_team)),
+        cell_bytes_(cell_bytes), worthwhile_(values_per_team / 2) {}
 
-Index window_count(Batch const& batch, DeviceLimits const& device, Index panel_bytes) {
+  /// How many rows fit whole.
+  [[nodiscard]] Index rows() const { return std::min(worthwhile_, bytes_ / cell_bytes_) / width_; }
+
+  [[nodiscard]] CacheShape shape_for(Index table_rows, int groups) const {
+    if (table_rows <= rows()) {
+      Index const copies = power_of_two_within(std::min<Index>(rows() / table_rows, groups));
+      return shape(table_rows * width_ * copies, copies);
+    }
+    if (table_rows > most_keyed_rows / width_) return {};
+    return shape(power_of_two_within(std::min(worthwhile_, bytes_ / (cell_bytes_ + 4))), 0);
+  }
+
+private:
+  [[nodiscard]] CacheShape shape(Index slots, Index copies) const {
+    return {static_cast<std::uint32_t>(slots), static_cast<std::uint32_t>(copies),
+            static_cast<std::uint32_t>(width_)};
+  }
+
+  Index width_;
+  Index bytes_;
+  Index cell_bytes_;
+  Index worthwhile_;
+};
+
+/// Each window costs a pass over all the updates, and saves the less the more lanes share a sector.
+Index window_count(Batch const& batch, DeviceLimits const& device, int lanes, Index panel_bytes,
+                   Index scratch_rows) {
+  if (!device.is_gpu) return 1;
+  if (batch.rows() * lanes <= tuning::most_scratch_windows * scratch_rows && batch.count() > batch.rows()) {
+    return ceil_div(batch.rows(), scratch_rows);
+  }
   // Without several hits on each piece of the table, keeping it in the cache gains nothing.
-  if (!device.is_gpu || batch.count() * tuning::sector_bytes < 2 * panel_bytes) return 1;
-  Index const windows = ceil_div(panel_bytes, device.cache_bytes * tuning::window_percent / 100);
-  return windows <= tuning::most_windows ? windows : 1;
+  if (batch.count() * tuning::sector_bytes < 2 * panel_bytes) return 1;
+  Index windows = ceil_div(panel_bytes, device.cache_bytes * tuning::window_percent / 100);
+  if (windows > tuning::few_windows) {
+    windows = ceil_div(panel_bytes, device.cache_bytes * tuning::wide_window_percent / 100);
+  }
+  return windows * lanes <= tuning::most_windows ? windows : 1;
 }
 
 } // namespace
@@ -68,32 +87,44 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
   Index const tiles = ceil_div(batch.count(), tile);
   Index const panels = ceil_div(batch.width(), layout.lanes);
 
-  // The resident warps together take one panel, unless that leaves each too little to do.
-  int const warps_per_team = team_size(device) / device.warp_size;
-  KernelNeeds const needs{team_size(device), 0, std::min(tuning::cache_bytes, device.scratch_per_team)};
-  Index const warps = Index{device.multiprocessors} * warps_per_team *
-      std::clamp(occupancy(device, needs).teams_per_multiprocessor, 1, tuning::resident_teams);
-  Index const together = std::clamp<Index>(ceil_div(tuning::least_tiles * warps, tiles), 1, panels);
-  Index const warps_per_panel = std::clamp<Index>(warps / together, 1, tiles);
-  layout.warps_per_panel = Divisor(warps_per_panel);
-  layout.tile_step = warps_per_panel * tile;
-  layout.teams_per_window = static_cast<int>(ceil_div(panels * warps_per_panel, warps_per_team));
-
   RowIndex const& index = batch.index;
   layout.index_is_words = !index.wide && index.rule.bounds <= Bounds::skip;
   layout.values_packed = has_packed_columns(batch, value_bytes);
   layout.all_packed = layout.index_is_words && index.packed && layout.values_packed;
   Index const named = layout.index_is_words ? (Index{1} << 31) - index.rule.origin : batch.rows();
   Index const rows = std::min(batch.rows(), named);
-  Index const windows = window_count(batch, device, rows * layout.lanes * footprint);
   layout.rows = static_cast<std::uint32_t>(rows);
+  Index const panel_bytes = rows * layout.lanes * footprint;
+  Index const cache_bytes = device.cache_bytes * tuning::window_percent / 100;
+  layout.sweeps = panel_bytes > cache_bytes;
+  layout.force_sweep = tuning::force_sweep != 0;
+
+  // The resident warps take one panel after another, if that keeps it in the cache and gives each
+  // enough to do. Otherwise panels go side by side, and share the lines of a row.
+  int const warps_per_team = team_size(device) / device.warp_size;
+  KernelNeeds const needs{team_size(device), 0, std::min(tuning::cache_bytes, device.scratch_per_team)};
+  Index const warps = Index{device.multiprocessors} * warps_per_team *
+      std::clamp(occupancy(device, needs).teams_per_multiprocessor, 1, tuning::resident_teams);
+  Index const together = layout.sweeps && layout.lanes == device.warp_size
+                             ? panels
+                             : std::min(ceil_div(tuning::least_tiles * warps, tiles), panels);
+  Index const warps_per_panel = std::clamp<Index>(warps / together, 1, tiles);
+  layout.warps_per_panel = Divisor(warps_per_panel);
+  layout.tiles_per_warp = ceil_div(tiles, warps_per_panel);
+  layout.teams_per_window = static_cast<int>(ceil_div(panels * warps_per_panel, warps_per_team));
+
+  CacheSizer const sizer(device, batch.width(), cell_bytes,
+                         layout.tiles_per_warp * team_size(device) * updates_per_load);
+  Index const windows = window_count(batch, device, layout.lanes, panel_bytes, panels == 1 ? sizer.rows() : 0);
   layout.windows = static_cast<int>(windows);
   layout.window_rows = static_cast<std::uint32_t>(ceil_div(rows, windows));
+  layout.local_cache = sizer.shape_for(rows, layout.groups);
+  layout.window_cache = sizer.shape_for(layout.window_rows, layout.groups);
 
-  Index const tiles_per_warp = ceil_div(tiles, warps_per_panel);
-  layout.samples = device.is_gpu && (windows > 1 || tiles_per_warp > 2);
-  layout.cache = shape_cache(batch, device, cell_bytes,
-                             tiles_per_warp * team_size(device) * updates_per_load, layout.groups);
+  if (device.is_gpu && batch.count() > 2 * sample_reach * device.warp_size && (windows > 1 || layout.tiles_per_warp > 2)) {
+    layout.sample_step = ((batch.count() - sample_reach) / device.warp_size - 1) | 1;
+    layout.near_rows = static_cast<std::uint32_t>(std::min(rows, cache_bytes / (layout.lanes * footprint)) / 8);
+  }
   return layout;
 }
 

@@ -16,24 +16,31 @@ namespace sporos::detail {
 ///
 /// A warp is `groups` groups of `lanes` lanes. The lanes of a group take neighbouring columns, which
 /// make a *panel*, and each group takes `updates_per_load` consecutive updates. What a warp covers
-/// in one step is a *tile*. The warps of a panel take its tiles in turn, so that together they sweep
-/// the updates once. All of this happens for each *window* of rows, to keep the cells in the cache.
+/// in one step is a *tile*. The warps of a panel share out its tiles. Unless the indices turn out to
+/// be local, this happens once for each *window* of rows, whose cells fit in scratch or in the cache.
 struct CachedLayout {
   int lanes;
   int groups;
   warp::Mask later_groups; ///< the multiples of `lanes`, but for 0
   Divisor warps_per_panel;
-  Index tile_step; ///< in updates, from one of a warp's tiles to the next
+  Index tiles_per_warp;
+  bool sweeps; ///< with local indices the warps take tiles in turn, and so move through the table together
+  bool force_sweep;
   int teams_per_window;
   int windows;
   std::uint32_t rows; ///< that an index can name
   std::uint32_t window_rows;
-  bool samples;        ///< whether a look at the indices can pay
-  bool index_is_words; ///< the indices are 32 bits wide, and any that is outside is skipped
+  Index sample_step;       ///< between the indices that are looked at; 0 if a look cannot pay
+  std::uint32_t near_rows; ///< how far apart the rows of local indices may be
+  bool index_is_words;     ///< the indices are 32 bits wide, and any that is outside is skipped
   bool values_packed;
   bool all_packed; ///< both of the above, and the indices come in packs too
-  CacheShape cache;
+  CacheShape local_cache;
+  CacheShape window_cache;
 };
+
+/// How far apart the updates are whose rows are compared. A prime, to fit no mesh's period.
+inline constexpr int sample_reach = 37;
 
 /// `footprint` is the bytes of cache that one cell of the table takes.
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,

@@ -14,10 +14,13 @@
 
 namespace sporos::detail {
 
-/// What a warp does on one pass, decided from a sample of its indices.
-struct WarpPlan {
+/// What a warp does with its panel.
+struct WarpShare {
+  Index first; ///< the update at which its first tile starts
+  Index step;  ///< from one of its tiles to the next
+  Index end;
   std::uint32_t first_row; ///< of the window
-  std::uint32_t rows;      ///< in the window; 0 if there is nothing to do
+  std::uint32_t rows;      ///< in the window
   bool striped;            ///< a thread's updates are a group apart, instead of consecutive
 };
 
@@ -44,25 +47,25 @@ class ColumnWalk {
 public:
   KOKKOS_FORCEINLINE_FUNCTION ColumnWalk(Op const& op, Batch const& batch,
                                          CachedLayout const& layout, TeamCache<Op> const& cache,
-                                         WarpPlan plan, int lane, Index panel)
-      : op_(op), batch_(batch), layout_(layout), cache_(cache), plan_(plan), lane_(lane),
+                                         WarpShare share, int lane, Index panel)
+      : op_(op), batch_(batch), layout_(layout), cache_(cache), share_(share), lane_(lane),
         group_(lane / layout.lanes) {
     Index const column = (panel * layout.lanes) + (lane - (group_ * layout.lanes));
-    if (column >= batch.width() || group_ >= layout.groups) plan_.rows = 0;
+    if (column >= batch.width() || group_ >= layout.groups) share_.rows = 0;
     column_ = static_cast<std::uint32_t>(Kokkos::min(column, batch.width() - 1));
     auto const offset = batch.columns(column_);
     cells_ = static_cast<Total*>(batch.table) + offset[0];
     if (batch.values != nullptr) values_ = static_cast<Value const*>(batch.values) + offset[1];
   }
 
-  /// Takes the tile that starts at update `first`, and each one `layout.tile_step` further on.
-  KOKKOS_FORCEINLINE_FUNCTION void run(Index first) const {
-    int const own = Kokkos::min(group_, layout_.groups - 1) * (plan_.striped ? 1 : n);
+  KOKKOS_FORCEINLINE_FUNCTION void run() const {
+    int const own = Kokkos::min(group_, layout_.groups - 1) * (share_.striped ? 1 : n);
+    Index first = share_.first;
     Updates next = load(first + own);
-    while (first < batch_.count()) {
+    while (first < share_.end) {
       Updates const now = next;
-      first += layout_.tile_step;
-      if (first < batch_.count()) next = load(first + own); // in flight during the work below
+      first += share_.step;
+      if (first < share_.end) next = load(first + own); // in flight during the work below
       apply(now);
     }
   }
@@ -70,16 +73,16 @@ public:
 private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Updates load(Index k) const {
     RowIndex const& index = batch_.index;
-    int const step = plan_.striped ? layout_.groups : 1;
+    int const step = share_.striped ? layout_.groups : 1;
     bool const whole = k + ((n - 1) * step) < batch_.count();
     Updates updates;
-    if (whole && layout_.all_packed && !plan_.striped) {
+    if (whole && layout_.all_packed && !share_.striped) {
       updates.index = load_streaming<n>(static_cast<std::uint32_t const*>(index.data) + k);
       updates.value = load_streaming<n>(values_ + k);
       return updates;
     }
 
-    if (whole && layout_.values_packed && !plan_.striped) {
+    if (whole && layout_.values_packed && !share_.striped) {
       updates.value = load_streaming<n>(values_ + k);
     } else if (whole && values_ != nullptr) {
       updates.value = load_strided<n>(values_ + (k * batch_.value_stride), step * batch_.value_stride);
@@ -94,7 +97,7 @@ private:
 
     auto const* const words = static_cast<std::uint32_t const*>(index.data);
     if (whole && layout_.index_is_words) {
-      updates.index = index.packed && !plan_.striped
+      updates.index = index.packed && !share_.striped
                           ? load_streaming<n>(words + k)
                           : load_strided<n>(words + (k * index.stride), step * index.stride);
       return updates;
@@ -113,22 +116,23 @@ private:
     SPOROS_UNROLL
     for (int j = 0; j < n; ++j) {
       Row const row = (updates.index.entry[j] & batch_.index.mask) - batch_.index.rule.origin;
-      bool const inside = row - plan_.first_row < plan_.rows;
-      term[j] = {inside ? row : no_row, op_.identity()};
-      if (inside) term[j].total = op_.screen(cell(row), op_.lift(cell(row))(updates.value.entry[j]));
+      bool const inside = row - share_.first_row < share_.rows;
+      term[j] = {inside ? row : no_row, op_.lift(inside ? cell(row) : cells_)(updates.value.entry[j])};
     }
     // A run that has ended waits for the next to end, so that lanes mostly emit at the same time.
+    Run out[n];
     Run closed{no_row, op_.identity()};
     Run open = term[0];
     SPOROS_UNROLL
     for (int j = 1; j < n; ++j) {
       bool const ends = term[j].row != open.row;
-      if (ends && j > 1) emit(closed);
+      if (j > 1) out[j - 2] = {ends ? closed.row : no_row, closed.total};
       if (ends) closed = open;
       open = {term[j].row, ends ? term[j].total : op_.join(open.total, term[j].total)};
     }
-    emit(closed);
-    emit(join_across_groups(open));
+    out[n - 2] = closed;
+    out[n - 1] = join_across_groups(open);
+    emit(out);
   }
 
   /// The first of neighbouring groups with the same row gets their total, and the others nothing.
@@ -154,16 +158,31 @@ private:
     return cells_ + (row * batch_.row_stride);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void emit(Run run) const {
-    if (run.row == no_row || (Op::screens && op_.is_identity(run.total))) return;
-    if (!cache_.absorb(run.row, column_, group_, run.total)) op_.apply_atomic(cell(run.row), run.total);
+  /// All the looks at the table go out before any is waited for.
+  KOKKOS_FORCEINLINE_FUNCTION void emit(Run (&runs)[n]) const {
+    Total seen[n] = {};
+    SPOROS_UNROLL
+    for (int j = 0; j < n; ++j) {
+      if (runs[j].row == no_row) continue;
+      if (cache_.absorb(runs[j].row, column_, group_, runs[j].total)) {
+        runs[j].row = no_row;
+      } else if constexpr (Op::looks) {
+        seen[j] = peek(cell(runs[j].row));
+      } else {
+        op_.apply_atomic(cell(runs[j].row), runs[j].total, seen[j]);
+      }
+    }
+    SPOROS_UNROLL
+    for (int j = 0; Op::looks && j < n; ++j) {
+      if (runs[j].row != no_row) op_.apply_atomic(cell(runs[j].row), runs[j].total, seen[j]);
+    }
   }
 
   Op const& op_;
   Batch const& batch_;
   CachedLayout const& layout_;
   TeamCache<Op> const& cache_;
-  WarpPlan plan_;
+  WarpShare share_;
   int lane_;
   int group_;
   std::uint32_t column_ = 0;

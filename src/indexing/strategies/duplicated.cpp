@@ -24,9 +24,9 @@ struct JoinCopies {
   Copies copies;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offsets<2> at) const {
-    Total total = first_copy[at[1]];
+    Total total = op.total_of(first_copy[at[1]]);
     for (Index copy = 1; copy < copies.count; ++copy) {
-      total = op.join(total, first_copy[at[1] + (copy * copies.size)]);
+      total = op.join(total, op.total_of(first_copy[at[1] + (copy * copies.size)]));
     }
     op.apply(table[at[0]], total);
   }
@@ -47,8 +47,8 @@ void through_copies(Context& context, Transfer const& transfer, Combiner combine
 
   std::visit(
       [&]<class Op>(Op& op) {
-        auto identity = op.identity();
-        copy(context, all, host_scalar(&identity, table.type));
+        auto empty = op.empty_cell();
+        copy(context, all, host_scalar(&empty, table.type));
         if constexpr (ReadsScales<Op>) op.cells = first.as<typename Op::Total>();
       },
       combiner.reduction);

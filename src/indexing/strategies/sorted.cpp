@@ -28,8 +28,11 @@ void arrange_and_join(Context& context, Transfer transfer, Combiner const& combi
     join_segments(context, transfer, combiner, false);
     return;
   }
-  if (!same_bits(values.type, combiner.value_type)) {
-    values = converted(context, combiner.value_type, values);
+  if (!same_bits(values.type, combiner.value_type) || !update_stride(values, segments.numbering)) {
+    AxisOrder const columns = memory_order(values, map.column_dims());
+    Array const spaced = temporary(context, combiner.value_type, values.shape, columns + segments.numbering);
+    copy(context, spaced, values);
+    values = spaced;
   }
 
   Index const value_bytes = size_of(values.type);

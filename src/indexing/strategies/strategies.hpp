@@ -43,7 +43,7 @@ void scatter_by_panels(Context& context, Transfer const& transfer, Combiner cons
 /// Sorts the updates by row, unless the map has that already, and sums each row in a fixed tree.
 void scatter_sorted(Context& context, Transfer const& transfer, Combiner const& combiner);
 
-/// The tree itself, for a map with segments and values of the reduction's type.
+/// The tree itself, for a map with segments and equally spaced values of the combiner's type.
 void join_segments(Context& context, Transfer const& transfer, Combiner const& combiner, bool undo_regrouping);
 
 } // namespace sporos::detail

@@ -10,7 +10,7 @@
 
 namespace sporos::detail {
 
-/// The size and kind of a `TeamCache`. Cells are numbered `row * width + column`.
+/// The size and kind of a `TeamCache`. Cells are numbered `(row - first_row) * width + column`.
 struct CacheShape {
   std::uint32_t slots = 0;  ///< 0 for no cache
   std::uint32_t copies = 0; ///< of each cell, a power of 2; 0 if cells compete for slots by a hash
@@ -35,8 +35,8 @@ class TeamCache {
 
 public:
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION TeamCache(Team const& team, Op const& op, CacheShape const& shape)
-      : op_(op), shape_(shape),
+  KOKKOS_FORCEINLINE_FUNCTION TeamCache(Team const& team, Op const& op, CacheShape const& shape, std::uint32_t first_row)
+      : op_(op), shape_(shape), first_row_(first_row),
         totals_(static_cast<Total*>(team.team_shmem().get_shmem(shape.bytes(sizeof(Total))))),
         cells_(reinterpret_cast<std::uint32_t*>(totals_ + shape.slots)),
         multiplier_(mix(team.league_rank()) | 1U) {
@@ -51,7 +51,7 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION bool absorb(std::uint32_t row, std::uint32_t column,
                                           std::uint32_t spread, Total total) const {
     if (shape_.slots == 0) return false;
-    std::uint32_t const cell = (row * shape_.width) + column;
+    std::uint32_t const cell = ((row - first_row_) * shape_.width) + column;
     std::uint32_t slot = (cell * shape_.copies) + (spread & (shape_.copies - 1));
     if (shape_.is_hashed()) {
       // A row's columns get neighbouring slots, and so different banks.
@@ -59,7 +59,7 @@ public:
       std::uint32_t const holder = ScratchAtomics::exchange_if(cells_ + slot, no_cell, cell);
       if (holder != no_cell && holder != cell) return false;
     }
-    op_.template join_atomic<ScratchAtomics>(totals_ + slot, total);
+    op_.join_in_scratch(totals_ + slot, total);
     return true;
   }
 
@@ -75,7 +75,7 @@ public:
       }
       if (op_.is_identity(total)) continue;
       std::uint32_t const cell = shape_.is_hashed() ? cells_[i] : i;
-      emit(cell / shape_.width, cell % shape_.width, total);
+      emit(first_row_ + (cell / shape_.width), cell % shape_.width, total);
     }
   }
 
@@ -87,6 +87,7 @@ private:
 
   Op const& op_;
   CacheShape const& shape_;
+  std::uint32_t first_row_;
   Total* totals_;
   std::uint32_t* cells_;
   std::uint32_t multiplier_;

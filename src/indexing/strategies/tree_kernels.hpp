@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/grid.hpp"
-#include "indexing/reductions.hpp"
 #include "indexing/segments.hpp"
 #include "indexing/strategies/tree.hpp"
 
@@ -18,7 +17,7 @@ struct TreeWork {
   void* table;
   void const* values;
   Grid<1> rows;    ///< from a row's number to its offset in the table
-  Grid<1> updates; ///< from an update's number to its offset in the values
+  Index value_stride; ///< between updates
   Grid<2> columns; ///< in the table, and in the values
   bool undo_regrouping; ///< the order holds places of a regrouping that the values have not had
   bool columns_fastest; ///< whether neighbouring threads take columns, or segments
@@ -39,8 +38,7 @@ struct TreeWork {
     auto const read = [&](int j, Index offset) {
       if (j * Lanes < count) terms[j] = Streaming ? load_streaming<P>(column + offset) : load<P>(column + offset);
     };
-    bool const is_linear = updates.rank == 1 && !undo_regrouping;
-    if (is_linear && segments.order == nullptr && updates.stride[0][0] == 1) {
+    if (segments.order == nullptr && value_stride == 1) {
       column += first;
       SPOROS_UNROLL
       for (int j = 0; j < terms_per_load; ++j) read(j, j * Lanes);
@@ -62,13 +60,8 @@ struct TreeWork {
       SPOROS_UNROLL
       for (std::uint32_t& place : update) place = segments.regrouping.source(place);
     }
-    if (updates.rank == 1) {
-      SPOROS_UNROLL
-      for (int j = 0; j < terms_per_load; ++j) read(j, update[j] * updates.stride[0][0]);
-    } else {
-      SPOROS_UNROLL
-      for (int j = 0; j < terms_per_load; ++j) read(j, updates(update[j])[0]);
-    }
+    SPOROS_UNROLL
+    for (int j = 0; j < terms_per_load; ++j) read(j, update[j] * value_stride);
   }
 };
 
@@ -130,7 +123,9 @@ struct JoinValues {
     Total* const cells =
         static_cast<Total*>(work.table) + work.cell(segment, rank, thread.column, column[0]);
     Index const cell_stride = work.long_only ? 1 : work.columns.stride[0][0];
-    if (thread.item >= pieces) prefetch(cells);
+    // The cell is asked for now, so that it has arrived when the sum has.
+    Total const old = P == 1 && thread.item >= pieces ? *cells : Total{};
+    if (P > 1 && thread.item >= pieces) prefetch(cells);
     decltype(op.lift(cells)) lift[P];
     SPOROS_UNROLL
     for (int p = 0; p < P; ++p) lift[p] = op.lift(cells + (p * cell_stride));
@@ -146,7 +141,9 @@ struct JoinValues {
     if (!thread.writes()) return;
     if (thread.item < pieces) {
       *reinterpret_cast<Pack<Total, P>*>(totals + (thread.item * work.columns.size) + thread.column) = total;
-    } else if (P > 1 && work.table_packed) {
+    } else if (P == 1) {
+      *cells = join_root(op, old, total.entry[0]);
+    } else if (work.table_packed) {
       auto cell = load<P>(cells);
       SPOROS_UNROLL
       for (int p = 0; p < P; ++p) cell.entry[p] = join_root(op, cell.entry[p], total.entry[p]);
@@ -159,41 +156,6 @@ struct JoinValues {
     }
   }
 
-};
-
-/// The reproducible sum of each short segment, by its owner. The second sweep reads from the cache.
-template <class T, int P>
-struct SumShortSegmentsExactly {
-  TreeWork work;
-  Divisor fastest;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
-    Segments const& segments = work.segments;
-    TreeThread<1, P> const thread(work, fastest, number);
-    if (thread.item >= segments.count()) return;
-    std::uint32_t const begin = segments.begin(thread.item);
-    auto const length = static_cast<int>(segments.ends[thread.item] - begin);
-    if (length == 0 || length > piece_size) return;
-    auto const column = work.columns(thread.column);
-    T* const cells = static_cast<T*>(work.table) + work.cell(thread.item, 0, 0, column[0]);
-    prefetch(cells);
-    T const* const values = static_cast<T const*>(work.values) + column[1];
-    auto const load_terms = [&](int first, Pack<T, P>(&terms)[terms_per_load]) {
-      work.load_terms<1, false>(values, begin + first, length - first, terms);
-    };
-
-    typename LargestScale<T>::Lift const to_scale[P] = {};
-    auto const scale = join_piece<1, T>(LargestScale<T>{}, to_scale, length, 0, load_terms);
-    typename FixedSum<T>::Lift to_limbs[P];
-    SPOROS_UNROLL
-    for (int p = 0; p < P; ++p) to_limbs[p] = {scale.entry[p]};
-    auto const sum = join_piece<1, T>(FixedSum<T>{}, to_limbs, length, 0, load_terms);
-    SPOROS_UNROLL
-    for (int p = 0; p < P; ++p) {
-      T& cell = cells[p * work.columns.stride[0][0]];
-      cell = FixedPoint<T>::add_to(cell, sum.entry[p], scale.entry[p]);
-    }
-  }
 };
 
 /// A level above the lowest.
