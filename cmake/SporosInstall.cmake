@@ -9,8 +9,7 @@ install(EXPORT SporosTargets NAMESPACE Sporos:: DESTINATION "${package_dir}")
 
 configure_package_config_file(cmake/SporosConfig.cmake.in cmake/SporosConfig.cmake
   INSTALL_DESTINATION "${package_dir}")
-# Before 1.0, a minor version may break the interface.
-write_basic_package_version_file(cmake/SporosConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(cmake/SporosConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES
   "${PROJECT_BINARY_DIR}/cmake/SporosConfig.cmake"
   "${PROJECT_BINARY_DIR}/cmake/SporosConfigVersion.cmake"
