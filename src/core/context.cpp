@@ -74,7 +74,8 @@ DeviceLimits Context::query_limits(Instance const& instance) {
 // NOLINTNEXTLINE(bugprone-exception-escape): a device that cannot be waited for is lost
 Context::~Context() {
   auto const holds_memory = [](Buffer const& buffer) { return buffer.bytes > 0; };
-  if (std::any_of(own_.buffers.begin(), own_.buffers.end(), holds_memory)) fence("free_temporaries");
+  if (std::any_of(own_.buffers.begin(), own_.buffers.end(), holds_memory))
+    fence("free_temporaries");
 }
 
 std::string Context::label(char const* step) const {

@@ -22,8 +22,7 @@ void fill_bits(Context const& context, Array const& to, T value) {
     Pack<T, width> pack;
     std::fill_n(pack.entry, width, value);
     for_each(
-        context, "fill", ceil_div(size, width),
-        KOKKOS_LAMBDA(Index i) {
+        context, "fill", ceil_div(size, width), KOKKOS_LAMBDA(Index i) {
           if ((i + 1) * width <= size) {
             reinterpret_cast<Pack<T, width>*>(data)[i] = pack;
           } else {
@@ -113,12 +112,14 @@ void add(Context const& context, Array const& to, Array const& from) {
       context, "add", KOKKOS_LAMBDA(Offsets<2> at) { out.add(at[0], in, at[1]); }, to, from);
 }
 
-void fill_with_offsets(Context const& context, Array const& to, PerAxis const& strides, Index first) {
+void fill_with_offsets(Context const& context, Array const& to, PerAxis const& strides,
+                       Index first) {
   Scalars const out(to);
   Array offsets = to;
   offsets.stride = strides;
   for_each_element(
-      context, "number", KOKKOS_LAMBDA(Offsets<2> at) { out.set_integer(at[0], first + at[1]); }, to, offsets);
+      context, "number", KOKKOS_LAMBDA(Offsets<2> at) { out.set_integer(at[0], first + at[1]); },
+      to, offsets);
 }
 
 } // namespace sporos::detail

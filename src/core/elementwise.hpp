@@ -42,7 +42,9 @@ void for_each_element(Context const& context, char const* step, F const& f, Arra
                          {first.stride, others.broadcast(first.shape).stride...});
   if (context.limits().is_gpu) {
     using Kernel = OverGrid<count, F>;
-    for_each_on_gpu(context, step, ceil_div(grid.size, Kernel::steps * gpu_team_size) * gpu_team_size, Kernel{grid, f});
+    for_each_on_gpu(context, step,
+                    ceil_div(grid.size, Kernel::steps * gpu_team_size) * gpu_team_size,
+                    Kernel{grid, f});
     return;
   }
   for_each_run(context, step, grid.size, 1, [&](Index begin, Index end) {
@@ -76,7 +78,8 @@ void copy(Context const& context, Array const& to, Array const& from);
 void add(Context const& context, Array const& to, Array const& from);
 
 /// Sets each entry of an integer array to `first` plus its offset under `strides`.
-void fill_with_offsets(Context const& context, Array const& to, PerAxis const& strides, Index first = 0);
+void fill_with_offsets(Context const& context, Array const& to, PerAxis const& strides,
+                       Index first = 0);
 
 template <Scalar T>
 void fill(Context const& context, Array const& to, T value) {

@@ -25,8 +25,9 @@ AxisOrder memory_order(Array const& array, AxisSet among) {
   int* const first = order.axis.data();
   // An insertion sort: stable, and unlike std::stable_sort it does not allocate.
   for (int* next = first; next != first + order.count; ++next) {
-    std::rotate(std::upper_bound(first, next, *next, [&](int a, int b) { return step(a) < step(b); }),
-                next, next + 1);
+    std::rotate(
+        std::upper_bound(first, next, *next, [&](int a, int b) { return step(a) < step(b); }), next,
+        next + 1);
   }
   return order;
 }

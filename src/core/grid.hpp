@@ -118,7 +118,7 @@ struct Grid {
       return offset;
     }
     int const last = rank - 1;
-SPOROS_NO_UNROLL
+    SPOROS_NO_UNROLL
     for (int axis = 0; axis < last; ++axis) {
       Index const rest = extent[axis].quotient(number);
       Index const position = number - (rest * extent[axis].value());

@@ -93,7 +93,8 @@ bool identical(Array const& a, Array const& b) {
 }
 
 bool overlap(Array const& a, Array const& b) {
-  if (!a || !b || a.on_host != b.on_host || a.shape.size() == 0 || b.shape.size() == 0) return false;
+  if (!a || !b || a.on_host != b.on_host || a.shape.size() == 0 || b.shape.size() == 0)
+    return false;
   Footprint const of_a = footprint_of(a);
   Footprint const of_b = footprint_of(b);
   if (of_a.highest < of_b.lowest || of_b.highest < of_a.lowest) return false;

@@ -39,9 +39,10 @@ KOKKOS_INLINE_FUNCTION Index part_begin(Index count, Index parts, Index part) {
 template <class Bounds = Kokkos::LaunchBounds<gpu_team_size>, class F>
 void for_each_on_gpu(Context const& context, char const* step, Index count, F const& f) {
   if constexpr (has_gpu) {
-    Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>, Bounds> const
-        policy(std::get<Gpu>(context.instance()), 0, count);
-    Kokkos::parallel_for(context.label(step), Kokkos::Experimental::require(policy, as_argument), f);
+    Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>, Bounds> const policy(
+        std::get<Gpu>(context.instance()), 0, count);
+    Kokkos::parallel_for(context.label(step), Kokkos::Experimental::require(policy, as_argument),
+                         f);
   }
 }
 

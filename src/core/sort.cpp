@@ -37,7 +37,7 @@ void sort_by_digit(Context& context, KeyedValues from, KeyedValues to, Index cou
       count / parts);
   scan(
       context, "scan_digits", parts * digits,
-      KOKKOS_LAMBDA(Index i, std::uint32_t & before, bool is_final) {
+      KOKKOS_LAMBDA(Index i, std::uint32_t& before, bool is_final) {
         std::uint32_t& counter = counters[(i % parts * digits) + (i / parts)];
         std::uint32_t const own = counter;
         if (is_final) counter = before;

@@ -26,7 +26,7 @@ Method method_for(Context const& context, Transfer const& transfer, Reduction co
       [&]<class Op>(Op const&) {
         if (Op::rounds && transfer.map.fixed_order) return Method::sorted;
         problem.has_atomics = Op::has_atomics;
-        
+
         // A plan outranks a strategy, and where the order cannot show, the fastest way serves it.
         return choose_method(problem, context.limits(),
                              transfer.map.fixed_order ? Strategy::automatic : strategy);
@@ -42,33 +42,44 @@ Problem problem_of(Transfer const& transfer, int cell_bytes) {
   bool const table_by_rows = narrow || !is_fastest_along(table, map.row_axes());
   bool const values_by_rows =
       values.on_host ? table_by_rows : narrow || is_fastest_along(values, map.column_dims());
-  return {map.update_count(), addressable_rows(table, map), map.width(), cell_bytes,
-          table_by_rows, values_by_rows, true, map.segments != nullptr};
+  return {map.update_count(),
+          addressable_rows(table, map),
+          map.width(),
+          cell_bytes,
+          table_by_rows,
+          values_by_rows,
+          true,
+          map.segments != nullptr};
 }
 
-void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner, Method method) {
+void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner,
+                Method method) {
   Problem const problem = problem_of(transfer, size_of(transfer.table.type));
   DeviceLimits const& device = context.limits();
   if (method == Method::sorted) {
     scatter_sorted(context, transfer, combiner);
   } else if (method == Method::duplicated) {
     scatter_duplicated(context, transfer, combiner, copy_count(problem, device));
-  } else if (Index const width = panel_width(problem, device); width > 0 && method == Method::cached) {
+  } else if (Index const width = panel_width(problem, device);
+             width > 0 && method == Method::cached) {
     scatter_by_panels(context, transfer, combiner, width);
   } else {
-    for_each_batch(context, transfer, combiner.value_type, Flow::reads, [&](Batch const& batch, Flow) {
-      if (method == Method::atomic) scatter_atomic(context, batch, combiner.reduction);
-      if (method == Method::cached) scatter_cached(context, batch, combiner.reduction);
-      if (method == Method::owned) {
-        scatter_owned(context, batch, combiner.reduction, busy_threads(problem, device));
-      }
-    });
+    for_each_batch(
+        context, transfer, combiner.value_type, Flow::reads, [&](Batch const& batch, Flow) {
+          if (method == Method::atomic) scatter_atomic(context, batch, combiner.reduction);
+          if (method == Method::cached) scatter_cached(context, batch, combiner.reduction);
+          if (method == Method::owned) {
+            scatter_owned(context, batch, combiner.reduction, busy_threads(problem, device));
+          }
+        });
   }
 }
 
-void accumulate(Context& context, Transfer const& transfer, Operation operation, Strategy strategy) {
+void accumulate(Context& context, Transfer const& transfer, Operation operation,
+                Strategy strategy) {
   Combiner const combiner = make_combiner(operation, transfer.table.type, transfer.values.type);
-  accumulate(context, transfer, combiner, method_for(context, transfer, combiner.reduction, strategy));
+  accumulate(context, transfer, combiner,
+             method_for(context, transfer, combiner.reduction, strategy));
 }
 
 Array count_hits(Context& context, Array const& table, IndexMap const& map, Strategy strategy) {
@@ -89,8 +100,9 @@ Array find_last_hits(Context& context, Array const& table, IndexMap const& map, 
   for_each_box(shape, order, batch_limit(context.limits()), [&](Region const& box) {
     Context::Scope const scope(context);
     Array const own = temporary(context, last.table.type, box.shape, order);
-    fill_with_offsets(context, own, numbers,
-                      std::inner_product(numbers.begin(), numbers.end(), box.begin.begin(), Index{0}));
+    fill_with_offsets(
+        context, own, numbers,
+        std::inner_product(numbers.begin(), numbers.end(), box.begin.begin(), Index{0}));
     accumulate(context, {last.map.table_part(box, last.table), last.map.part(box), own},
                Operation::max, strategy);
   });

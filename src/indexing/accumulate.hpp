@@ -16,7 +16,8 @@ namespace sporos::detail {
 Problem problem_of(Transfer const& transfer, int cell_bytes);
 
 /// Joins each value into its cell of the table. The values may be one real scalar on the host.
-void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner, Method method);
+void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner,
+                Method method);
 
 /// The same for `sum`, `prod`, `min` or `max`, into a table of a summing type.
 void accumulate(Context& context, Transfer const& transfer, Operation operation, Strategy strategy);

@@ -50,7 +50,8 @@ Array gathered(Context& context, AdjointWork const& work, Region const& box, Arr
   return part;
 }
 
-void deliver(Context const& context, AdjointWork const& work, Region const& box, Array const& part) {
+void deliver(Context const& context, AdjointWork const& work, Region const& box,
+             Array const& part) {
   (work.flow == Flow::adds ? add : copy)(context, box.of(work.d_values), part);
 }
 
@@ -70,7 +71,8 @@ void scatter_adjoint_of(Context& context, ScatterGradients const& arrays, Select
   } else {
     gradient = converted(context, summing_type(gradient.type), gradient);
     AdjointWork work{map, region.of(gradient), arrays.d_values, flow, {}, {}, options};
-    if (operation == Operation::prod || operation == Operation::min || operation == Operation::max) {
+    if (operation == Operation::prod || operation == Operation::min ||
+        operation == Operation::max) {
       work.before = region.of(arrays.target_before);
       work.values = in_reach(context, arrays.values).broadcast(map.shape);
       (operation == Operation::prod ? adjoint_of_product : adjoint_of_extremum)(context, work);

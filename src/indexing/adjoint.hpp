@@ -17,7 +17,7 @@ struct AdjointWork {
   Array d_values; ///< may be none
   Flow flow;      ///< whether `d_values` is written or added to
   Array before;
-  Array values;   ///< in memory, with the map's shape
+  Array values; ///< in memory, with the map's shape
   IndexingOptions options;
 };
 
@@ -34,7 +34,7 @@ Array gathered(Context& context, AdjointWork const& work, Region const& box, Arr
 void deliver(Context const& context, AdjointWork const& work, Region const& box, Array const& part);
 
 /// The gradients of a scatter whose arguments have been checked.
-void scatter_adjoint_of(Context& context, ScatterGradients const& arrays,
-                        Selected const& selected, IndexingOptions const& options);
+void scatter_adjoint_of(Context& context, ScatterGradients const& arrays, Selected const& selected,
+                        IndexingOptions const& options);
 
 } // namespace sporos::detail

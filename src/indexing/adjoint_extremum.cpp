@@ -13,7 +13,8 @@ namespace sporos::detail {
 namespace {
 
 /// Whether a term is the result, as the forward call sees it: -0.0 is not +0.0, and NaN is NaN.
-KOKKOS_FORCEINLINE_FUNCTION bool wins(Scalars const& term, Index i, Scalars const& result, Index j) {
+KOKKOS_FORCEINLINE_FUNCTION bool wins(Scalars const& term, Index i, Scalars const& result,
+                                      Index j) {
   if (is_integer(result.type())) return term.integer(i) == result.integer(j);
   auto const a = term.get<double>(i);
   auto const b = result.get<double>(j);
@@ -38,7 +39,8 @@ Array winners(Context& context, AdjointWork const& work, Region const& box, Arra
 }
 
 /// Turns the gradient into the old values', and returns each winner's share as a temporary.
-Array share_out(Context& context, AdjointWork const& work, Array const& results, Array const& ties) {
+Array share_out(Context& context, AdjointWork const& work, Array const& results,
+                Array const& ties) {
   Array const shares = temporary_like(context, work.gradient.type, results);
   Scalars const gradient(work.gradient);
   Scalars const before(work.before);
@@ -83,7 +85,8 @@ void adjoint_of_extremum(Context& context, AdjointWork const& work) {
       temporary_like(context, map.update_count() <= INT32_MAX ? Type::int32 : Type::int64, results);
   fill(context, ties, 0);
   for_each_part(context, work, [&](Region const& box) {
-    accumulate(context, {map.table_part(box, ties), map.part(box), winners(context, work, box, results)},
+    accumulate(context,
+               {map.table_part(box, ties), map.part(box), winners(context, work, box, results)},
                Operation::sum, work.options.strategy);
   });
 

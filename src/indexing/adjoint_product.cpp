@@ -2,7 +2,8 @@
 
 // The gradient of `prod`: a term's is the product of the others. Dividing the whole product by the
 // term would fail at 0 and at infinity, so those are counted instead of multiplied. The rest is
-// multiplied in double precision, where products of `float` terms neither vanish nor overflow early.
+// multiplied in double precision, where products of `float` terms neither vanish nor overflow
+// early.
 
 #include "core/elementwise.hpp"
 #include "indexing/accumulate.hpp"
@@ -98,7 +99,8 @@ void join_old_values(Context const& context, AdjointWork const& work, Array cons
   for_each_element(
       context, "join_old_values",
       KOKKOS_LAMBDA(Offsets<3> at) {
-        gradient.set(at[1], times_others(gradient.get<T>(at[1]), product[at[0]], tally[at[0]], T(1)));
+        gradient.set(at[1],
+                     times_others(gradient.get<T>(at[1]), product[at[0]], tally[at[0]], T(1)));
         Factor<T> const old = split(before.get<T>(at[2]));
         product[at[0]] *= old.regular;
         tally[at[0]] += old.tally;
@@ -119,8 +121,10 @@ void adjoint_in(Context& context, AdjointWork const& work) {
     Array const regulars = temporary_like(context, type_of<T>, terms);
     Array const counted = temporary_like(context, Type::uint64, terms);
     split_all<T>(context, terms, regulars, counted);
-    accumulate(context, {map.table_part(box, products), map.part(box), regulars}, Operation::prod, strategy);
-    accumulate(context, {map.table_part(box, tallies), map.part(box), counted}, Operation::sum, strategy);
+    accumulate(context, {map.table_part(box, products), map.part(box), regulars}, Operation::prod,
+               strategy);
+    accumulate(context, {map.table_part(box, tallies), map.part(box), counted}, Operation::sum,
+               strategy);
   });
 
   // The values need the result's gradient, so it is kept while the old values' takes its place.

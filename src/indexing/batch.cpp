@@ -112,8 +112,8 @@ void for_each_batch(Context& context, Transfer const& transfer, Type type, Flow 
       values.on_host ? map.index_order() : memory_order(values, map.update_dims);
   AxisOrder const columns = memory_order(values, map.column_dims());
   bool const can_flow = flow != Flow::adds || type == Type::float32 || type == Type::float64;
-  bool const own_values =
-      values.on_host || (can_flow && same_bits(values.type, type) && update_stride(values, updates));
+  bool const own_values = values.on_host || (can_flow && same_bits(values.type, type) &&
+                                             update_stride(values, updates));
 
   auto const run = [&](Batch& batch, Transfer const& part, Flow how) {
     batch.table = part.table.data;
@@ -143,7 +143,8 @@ void for_each_batch(Context& context, Transfer const& transfer, Type type, Flow 
       return;
     }
     Array const own = part.values;
-    part.values = temporary(context, type, own.shape, by_rows ? columns + updates : updates + columns);
+    part.values =
+        temporary(context, type, own.shape, by_rows ? columns + updates : updates + columns);
     if (flow == Flow::reads) copy(context, part.values, own);
     run(batch, part, flow == Flow::adds ? Flow::writes : flow);
     if (flow == Flow::writes) copy(context, own, part.values);

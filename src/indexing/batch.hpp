@@ -54,8 +54,8 @@ bool has_packed_columns(Batch const& batch, Index value_bytes);
 /// Whether the columns come in aligned packs of `P`, in array `n` of the grid, from `data` on.
 template <class T, int P>
 bool has_packed_rows(void const* data, Grid<2> const& columns, int n) {
-  bool packed = columns.stride[0][n] == 1 && columns.extent[0].value() % P == 0 &&
-                holds_packs<T, P>(data);
+  bool packed =
+      columns.stride[0][n] == 1 && columns.extent[0].value() % P == 0 && holds_packs<T, P>(data);
   for (int axis = 1; axis < columns.rank; ++axis) {
     packed = packed && holds_packs<T, P>(data, columns.stride[axis][n]);
   }

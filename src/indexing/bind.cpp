@@ -79,8 +79,9 @@ public:
       if (axis != indexed) result_.region.shape.extent[axis] = shape.extent[axis];
     }
     if (!fits) {
-      fail<ShapeError>(function_, selector.indices.name, " has shape ", shape, ", which along axis ",
-                       indexed, " does not fit in ", array_.name, " of shape ", array_.shape);
+      fail<ShapeError>(function_, selector.indices.name, " has shape ", shape,
+                       ", which along axis ", indexed, " does not fit in ", array_.name,
+                       " of shape ", array_.shape);
     }
     index(indexed, selector, add_update_dims(shape));
   }
@@ -94,7 +95,8 @@ public:
       Array& indices = map.axes[axis].indices;
       if (!indices) continue;
       PerAxis stride{};
-      for (int i = 0; i < indices.shape.rank(); ++i) stride[first_dim_[axis] + i] = indices.stride[i];
+      for (int i = 0; i < indices.shape.rank(); ++i)
+        stride[first_dim_[axis] + i] = indices.stride[i];
       indices.shape = map.shape;
       indices.stride = stride;
     }
@@ -135,7 +137,8 @@ private:
     require_entries(axis);
     Type const type = selector.indices.type;
     Bounds const bounds = result_.map.bounds;
-    Index const position = AxisRule(array_.shape.extent[axis], 0, bounds, type)(selector.range.begin);
+    Index const position =
+        AxisRule(array_.shape.extent[axis], 0, bounds, type)(selector.range.begin);
     if (position >= 0) {
       result_.region.begin[axis] = position;
       result_.region.shape.extent[axis] = 1;

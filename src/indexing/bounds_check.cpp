@@ -42,10 +42,12 @@ struct AnyOutside {
     for (int t = 0; t < count; ++t) {
       Term const& term = terms[t];
       bool inside = true;
-      if (term.packed == nullptr || first + ((packs - 1) * pack_step) + pack_size > term.grid.size) {
+      if (term.packed == nullptr ||
+          first + ((packs - 1) * pack_step) + pack_size > term.grid.size) {
         for (int i = 0; i < packs * pack_size; ++i) {
           Index const k = first + (i / pack_size * pack_step) + (i % pack_size);
-          if (k < term.grid.size) inside &= term.rule.is_inside(term.entries.integer(term.grid(k)[0]));
+          if (k < term.grid.size)
+            inside &= term.rule.is_inside(term.entries.integer(term.grid(k)[0]));
         }
       } else if (size_of(term.entries.type()) == 4) {
         inside = all_inside(static_cast<std::uint32_t const*>(term.packed) + first, term.rule);
@@ -106,8 +108,8 @@ void report_first(Context const& context, Array const& indices, AxisRule const& 
 
 void fail_outside(char const* function, std::int64_t index, Type type, std::string const& place,
                   Array const& array, int axis, int origin) {
-  std::string const value = is_unsigned(type) ? std::to_string(static_cast<std::uint64_t>(index))
-                                              : std::to_string(index);
+  std::string const value =
+      is_unsigned(type) ? std::to_string(static_cast<std::uint64_t>(index)) : std::to_string(index);
   fail<IndexError>(function, "index ", value, place, " is outside ", array.name, " (axis ", axis,
                    " has ", array.shape.extent[axis], " entries; indices start at ", origin, ")");
 }
@@ -129,12 +131,13 @@ void check_indices(Context const& context, Array const& array, Selectors const& 
   Index longest = 0;
   for_each_index_array([&](Array const& indices, AxisRule const& rule, int /*axis*/) {
     Grid<1> const grid(indices.shape, memory_order(indices), {indices.stride});
-    bool const packed = grid.rank == 1 && grid.stride[0][0] == 1 &&
-                        holds_packs<std::uint32_t, AnyOutside::pack_size>(indices.data) &&
-                        (size_of(indices.type) == 8 || (size_of(indices.type) == 4 && rule.extent < INT32_MAX));
+    bool const packed =
+        grid.rank == 1 && grid.stride[0][0] == 1 &&
+        holds_packs<std::uint32_t, AnyOutside::pack_size>(indices.data) &&
+        (size_of(indices.type) == 8 || (size_of(indices.type) == 4 && rule.extent < INT32_MAX));
     kernel.terms[kernel.count++] = {Scalars(indices), grid, rule, packed ? indices.data : nullptr};
     longest = std::max(longest, grid.size);
-    });
+  });
   if (longest == 0) return;
 
   constexpr Index per_item = Index{AnyOutside::packs} * AnyOutside::pack_size;

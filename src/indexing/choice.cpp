@@ -16,8 +16,10 @@ Method automatic_on_gpu(Problem const& problem) {
   // Sorting costs by the update and atomics by the byte, so it pays for wide rows alone.
   bool const sorting_pays =
       problem.values_by_rows && problem.table_by_rows &&
-      problem.row_bytes() >= tuning::sorted_row_bytes && problem.updates >= tuning::sorted_updates_per_row * problem.rows &&
-      problem.updates * problem.row_bytes() >= tuning::sorted_least_bytes &&
+      problem.row_bytes() >= tuning::sorted_row_bytes &&
+      problem.updates >= tuning::sorted_updates_per_row * problem.rows &&
+      problem.updates * problem.row_bytes() >=
+          std::max(tuning::sorted_least_bytes, tuning::sorted_bytes_per_row * problem.rows) &&
       problem.table_bytes() > tuning::sorted_least_table;
   return sorting_pays ? Method::sorted : Method::cached;
 }
@@ -26,8 +28,12 @@ Method automatic_on_cpu(Problem const& problem, DeviceLimits const& device) {
   Index const threads = busy_threads(problem, device);
   if (threads == 1) return Method::owned;
   if (!problem.values_by_rows && problem.width >= threads) return Method::owned;
-  bool const copies_pay = copy_count(problem, device) == threads &&
-                          threads * problem.rows * tuning::cpu_updates_per_copied <= problem.updates;
+  // Wide rows cost more to copy than to share out, unless there are few of them.
+  Index const worthwhile = problem.row_bytes() < tuning::cpu_owned_row_bytes
+                               ? problem.updates * tuning::cpu_copied_per_update
+                               : problem.updates / tuning::cpu_copied_per_update;
+  bool const copies_pay =
+      copy_count(problem, device) == threads && threads * problem.rows <= worthwhile;
   if (copies_pay) return Method::duplicated;
   // Every owner reads every index, which many threads can afford only for wide rows.
   bool const owners_pay = threads <= tuning::cpu_most_owners * problem.width;
@@ -40,7 +46,8 @@ Method choose_method(Problem const& problem, DeviceLimits const& device, Strateg
   if (problem.rows > most_keyed_rows) return problem.has_atomics ? Method::atomic : Method::sorted;
   if (strategy == Strategy::sorted) return Method::sorted;
   if (!problem.has_atomics && device.is_gpu) return Method::sorted;
-  if (strategy == Strategy::duplicated && copy_count(problem, device) > 1) return Method::duplicated;
+  if (strategy == Strategy::duplicated && copy_count(problem, device) > 1)
+    return Method::duplicated;
   if (strategy == Strategy::atomic && problem.has_atomics) return Method::atomic;
   if (strategy == Strategy::cached && problem.has_atomics) return Method::cached;
   return device.is_gpu ? automatic_on_gpu(problem) : automatic_on_cpu(problem, device);
@@ -57,7 +64,8 @@ Index copy_count(Problem const& problem, DeviceLimits const& device) {
 }
 
 Index panel_width(Problem const& problem, DeviceLimits const& device) {
-  if (!device.is_gpu || problem.table_by_rows || problem.row_bytes() < tuning::sector_bytes) return 0;
+  if (!device.is_gpu || problem.table_by_rows || problem.row_bytes() < tuning::sector_bytes)
+    return 0;
   Index const column_bytes = problem.rows * problem.cell_bytes;
   Index const least = tuning::sector_bytes / problem.cell_bytes;
   // A column that fits in scratch is cheap to reach at random, and a panel must be moved twice.

@@ -16,17 +16,19 @@ void gather_panels(Context const& context, Batch const& batch, bool adds) {
   using Kernel = GatherPanels<T, P>;
   Index const packs = batch.width() / P;
   // Lanes lie along the values' fastest axis, unless few updates would leave most of a team idle.
-  Index const most_lanes = batch.values_are_by_rows()
-                               ? gpu_team_size / 2
-                               : std::max<Index>(gpu_team_size / ceil_div(batch.count(), Kernel::steps), 1);
+  Index const most_lanes =
+      batch.values_are_by_rows()
+          ? gpu_team_size / 2
+          : std::max<Index>(gpu_team_size / ceil_div(batch.count(), Kernel::steps), 1);
   Index const panels = ceil_div(packs, most_lanes);
   auto const lanes = static_cast<int>(ceil_div(packs, panels));
   int const groups = gpu_team_size / lanes;
   Index const teams = ceil_div(batch.count(), Index{groups} * Kernel::steps);
   // A few columns share the read of the indices. Many would crowd each other out of the cache.
   bool const panels_fastest = batch.values_are_by_rows() || panels <= 4;
-  for_each_on_gpu(context, "panels", panels * teams * gpu_team_size,
-                  Kernel{batch, lanes, groups, Divisor(panels_fastest ? panels : teams), panels_fastest, adds});
+  for_each_on_gpu(
+      context, "panels", panels * teams * gpu_team_size,
+      Kernel{batch, lanes, groups, Divisor(panels_fastest ? panels : teams), panels_fastest, adds});
 }
 
 template <class T>
@@ -39,7 +41,8 @@ void gather_on_gpu(Context const& context, Batch const& batch, bool adds) {
     gather_panels<T, pack>(context, batch, adds);
   } else if (table_packed && batch.columns.rank == 1 && !batch.values_are_by_rows()) {
     using Kernel = GatherTransposed<T, pack>;
-    for_each_on_gpu(context, "transposed", batch.count() * ceil_div(batch.width(), Kernel::packs * pack),
+    for_each_on_gpu(context, "transposed",
+                    batch.count() * ceil_div(batch.width(), Kernel::packs * pack),
                     Kernel{batch, Divisor(batch.count()), adds});
   } else {
     gather_panels<T, 1>(context, batch, adds);
@@ -66,7 +69,8 @@ void gather_rows(Batch const& batch, Index begin, Index end) {
       } else if (step[0] == 1 && step[1] == 1) {
         constexpr Index rows_ahead = 4;
         T const* const later =
-            table + (std::max<Index>(index(std::min(k + rows_ahead, end - 1)), 0) * batch.row_stride);
+            table +
+            (std::max<Index>(index(std::min(k + rows_ahead, end - 1)), 0) * batch.row_stride);
         constexpr Index line = 64 / sizeof(T);
         for (Index c = 0; c < std::min(length, 8 * line); c += line) prefetch(later + c);
         for (Index c = 0; c < length; ++c) put_one<Adds>(out[c], in[c]);
@@ -87,7 +91,8 @@ void gather_column(Batch const& batch, Index column, Index begin, Index end) {
   RowIndex const index = batch.index;
   auto const general = [&](Index k) {
     Index const row = index(k);
-    if (row >= 0 || !Adds) put_one<Adds>(out[k * stride], row >= 0 ? table[row * row_stride] : T{0});
+    if (row >= 0 || !Adds)
+      put_one<Adds>(out[k * stride], row >= 0 ? table[row * row_stride] : T{0});
   };
   if (!index.is_plain()) {
     for (Index k = begin; k < end; ++k) general(k);
@@ -106,7 +111,8 @@ void gather_column(Batch const& batch, Index column, Index begin, Index end) {
     } else if (row_stride == 1 && stride == 1) {
       for (int j = 0; j < run; ++j) put_one<Adds>(out[k + j], table[rows[k + j]]);
     } else {
-      for (int j = 0; j < run; ++j) put_one<Adds>(out[(k + j) * stride], table[rows[k + j] * row_stride]);
+      for (int j = 0; j < run; ++j)
+        put_one<Adds>(out[(k + j) * stride], table[rows[k + j] * row_stride]);
     }
   }
   for (; k < end; ++k) general(k);

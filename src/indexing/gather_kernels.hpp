@@ -41,7 +41,8 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> nothing(bool adds) {
 }
 
 template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> fetch(Batch const& batch, Index row, Index offset, bool adds) {
+KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> fetch(Batch const& batch, Index row, Index offset,
+                                             bool adds) {
   if (row < 0) return nothing<T, N>(adds);
   return load<N>(static_cast<T const*>(batch.table) + (row * batch.row_stride) + offset);
 }
@@ -80,17 +81,20 @@ struct GatherPanels {
     }
     SPOROS_NO_UNROLL
     for (int j = 0; j < steps && k + (j * groups) < batch.count(); ++j) {
-      put(out + (j * out_step), fetch<T, P>(batch, batch.index(k + (j * groups)), offset[0], adds), adds);
+      put(out + (j * out_step), fetch<T, P>(batch, batch.index(k + (j * groups)), offset[0], adds),
+          adds);
     }
   }
 
   /// Does all the steps at once, unless an index needs the bounds rule.
   template <class Word>
-  KOKKOS_FORCEINLINE_FUNCTION bool copy_usual(Index k, T const* table, T* out, Index out_step) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool copy_usual(Index k, T const* table, T* out,
+                                              Index out_step) const {
     RowIndex const& index = batch.index;
     auto row = load_strided<steps>(static_cast<Word const*>(index.data) + (k * index.stride),
                                    groups * index.stride);
-    auto const rows = static_cast<Word>(Kokkos::min(batch.rows(), static_cast<Index>(~Word{0} >> 1)));
+    auto const rows =
+        static_cast<Word>(Kokkos::min(batch.rows(), static_cast<Index>(~Word{0} >> 1)));
     bool usual = true;
     SPOROS_UNROLL
     for (Word& word : row.entry) {
@@ -102,7 +106,8 @@ struct GatherPanels {
     Pack<T, P> pack[steps];
     SPOROS_UNROLL
     for (int j = 0; j < steps; ++j) {
-      pack[j] = row.entry[j] < rows ? load<P>(table + (row.entry[j] * batch.row_stride)) : nothing<T, P>(adds);
+      pack[j] = row.entry[j] < rows ? load<P>(table + (row.entry[j] * batch.row_stride))
+                                    : nothing<T, P>(adds);
     }
     if (adds) {
       SPOROS_UNROLL
@@ -138,7 +143,8 @@ struct GatherTransposed {
     SPOROS_UNROLL
     for (int c = 0; c < packs * P; ++c) {
       if (first + c >= batch.width()) break;
-      put(out + ((first + c) * batch.columns.stride[0][1]), Pack<T, 1>{pack[c / P].entry[c % P]}, adds);
+      put(out + ((first + c) * batch.columns.stride[0][1]), Pack<T, 1>{pack[c / P].entry[c % P]},
+          adds);
     }
   }
 };

@@ -27,6 +27,7 @@ void fill_hit_rows(Context const& context, Array const& table, Array const& hits
                    Array const& value);
 
 /// Divides the rows that are hit by their number of terms.
-void divide_by_hits(Context const& context, Array const& table, Array const& hits, bool include_old);
+void divide_by_hits(Context const& context, Array const& table, Array const& hits,
+                    bool include_old);
 
 } // namespace sporos::detail

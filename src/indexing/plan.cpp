@@ -41,11 +41,12 @@ struct Analysis {
 Regrouping fit_regrouping(Array const& target, Selectors const& where, int carrier, Index updates) {
   Array const& indices = where.list[carrier].indices;
   Regrouping regrouping;
-  regrouping.index_bits = bits_for(target.shape.extent[axis_of(where, carrier, target.shape.rank())]);
+  regrouping.index_bits =
+      bits_for(target.shape.extent[axis_of(where, carrier, target.shape.rank())]);
   if (indices.shape.size() != updates || regrouping.index_bits > 31) return {};
   int const in_indices = 32 - regrouping.index_bits;
   regrouping.tile_bits =
-      std::min(static_cast<int>(tuning::regroup_tile_bits), in_indices + 32 - bits_for(updates - 1));
+      std::min(tuning::regroup_tile_bits, in_indices + 32 - bits_for(updates - 1));
   regrouping.order_bits = 32 - std::max(regrouping.tile_bits - in_indices, 0);
   return regrouping;
 }
@@ -63,7 +64,8 @@ void tighten(Context const& context, Segments& segments) {
   Segments const known = segments;
   segments.longest = reduce<Kokkos::Max>(
       context, "longest_row", known.long_count.bound, KOKKOS_LAMBDA(Index i, Index & most) {
-        most = Kokkos::max<Index>(most, known.ends[known.long_ones[i]] - known.begin(known.long_ones[i]));
+        most = Kokkos::max<Index>(most,
+                                  known.ends[known.long_ones[i]] - known.begin(known.long_ones[i]));
       });
   if (segments.regrouping.tile_bits > 0) return;
   Index const moved = reduce<Kokkos::Max>(
@@ -90,7 +92,8 @@ Analysis analyse(Context& context, Array const& target, Selectors const& where,
   Array const keys = row_keys(context, table, map);
   Array places;
   if (regrouping.tile_bits > 0 && is_worth_regrouping(context, keys, map.row_count(table))) {
-    Shuffle const shuffle = shuffle_tiles(context, keys, map.row_count(table), regrouping.tile_bits);
+    Shuffle const shuffle =
+        shuffle_tiles(context, keys, map.row_count(table), regrouping.tile_bits);
     places = shuffle.places;
     analysis.sources = shuffle.sources;
   } else {
@@ -123,7 +126,8 @@ void store_words(Context const& context, std::uint32_t* to, std::uint32_t const*
   int const order_bits = regrouping.order_bits;
   for_each(
       context, "store_segments", count, KOKKOS_LAMBDA(Index i) {
-        to[i] = from[i] | (sources != nullptr ? (std::uint32_t{sources[i]} >> in_indices) << order_bits : 0);
+        to[i] = from[i] |
+                (sources != nullptr ? (std::uint32_t{sources[i]} >> in_indices) << order_bits : 0);
       });
 }
 
@@ -144,7 +148,8 @@ public:
       Selector& selector = plan.selectors.list[i];
       AxisRule const rule(target.shape.extent[axis_of(where, i, target.shape.rank())],
                           selector.origin, bounds, selector.indices.type);
-      if (selector.kind == Kind::integer) selector = {Kind::integer, {rule(selector.range.begin), 0, 0}, {}};
+      if (selector.kind == Kind::integer)
+        selector = {Kind::integer, {rule(selector.range.begin), 0, 0}, {}};
       if (!selector.indices) continue;
       indices(selector, rule, i == analysis.carrier ? analysis.sources : nullptr, regrouping);
     }
@@ -206,7 +211,8 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
   Array model = target;
   AxisSet fixed_axes = 0;
   for (int i = 0; i < where.count; ++i) {
-    if (where.list[i].kind != Kind::whole) fixed_axes |= 1U << axis_of(where, i, target.shape.rank());
+    if (where.list[i].kind != Kind::whole)
+      fixed_axes |= 1U << axis_of(where, i, target.shape.rank());
   }
   bind(context.function(), target, reachable, bounds);
   for (int axis = 0; axis < target.shape.axes && !where.along; ++axis) {

@@ -29,7 +29,8 @@
 // and, if it `has_atomics`,
 //
 //     join_in_scratch(slot, total)
-//     apply_atomic(cell, total, seen)   where, if it `looks`, `seen` is what the cell held some time before
+//     apply_atomic(cell, total, seen)   where, if it `looks`, `seen` is what the cell held some
+//     time before
 
 namespace sporos::detail {
 
@@ -57,8 +58,6 @@ struct ReductionBase {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Total empty_cell() const { return self().identity(); }
   KOKKOS_FORCEINLINE_FUNCTION static Total total_of(Total cell) { return cell; }
-
-  
 
   KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(Total* cell, Total total, Total /*seen*/) {
     Self::template join_atomic<DeviceAtomics>(cell, total);
@@ -127,14 +126,17 @@ public:
     Bits infinity;
 
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits ordered(Bits bits) const {
-      return bits ^ (static_cast<Bits>(static_cast<Signed>(bits) >> ((8 * sizeof(Bits)) - 1)) & real);
+      return bits ^
+             (static_cast<Bits>(static_cast<Signed>(bits) >> ((8 * sizeof(Bits)) - 1)) & real);
     }
 
     KOKKOS_FORCEINLINE_FUNCTION Bits operator()(Bits value) const {
       return (value & magnitude) > infinity ? ones : ordered(value) ^ flip;
     }
 
-    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits value_of(Bits rank) const { return ordered(rank ^ flip); }
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits value_of(Bits rank) const {
+      return ordered(rank ^ flip);
+    }
   };
 
   Extremum(Type type, bool is_max)
@@ -207,7 +209,8 @@ struct LargestScale : ReductionBase<LargestScale<T>, T, std::int32_t> {
 
   static constexpr bool looks = true;
 
-  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(std::int32_t* cell, std::int32_t total, std::int32_t seen) {
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(std::int32_t* cell, std::int32_t total,
+                                                       std::int32_t seen) {
     if (total > seen) DeviceAtomics::max(cell, total);
   }
 
@@ -250,7 +253,8 @@ struct FixedSum : ReductionBase<FixedSum<T>, T, typename FixedPoint<T>::Limbs> {
 
 /// Joins a total into a cell that other threads update too.
 template <class Op>
-KOKKOS_FORCEINLINE_FUNCTION void apply_shared(Op const& op, typename Op::Total* cell, typename Op::Total total) {
+KOKKOS_FORCEINLINE_FUNCTION void apply_shared(Op const& op, typename Op::Total* cell,
+                                              typename Op::Total total) {
   if constexpr (Op::looks) {
     op.apply_atomic(cell, total, peek(cell));
   } else {

@@ -46,7 +46,8 @@ struct ShuffleTile {
                           });
     team.team_barrier();
     Kokkos::parallel_for(tile, [&](int i) {
-      Index const place = first + ScratchAtomics::fetch_add(next + (keys[first + i] >> key_shift), 1);
+      Index const place =
+          first + ScratchAtomics::fetch_add(next + (keys[first + i] >> key_shift), 1);
       places[first + i] = static_cast<std::uint32_t>(place);
       sources[place] = static_cast<std::uint16_t>(i);
     });
@@ -73,7 +74,9 @@ struct RegroupTile {
       Index source[batch];
       SPOROS_UNROLL
       for (int j = 0; j < batch; ++j) {
-        source[j] = regrouping.source(static_cast<std::uint32_t>(Kokkos::min(first + (j * step), end - 1))) * stride;
+        source[j] = regrouping.source(
+                        static_cast<std::uint32_t>(Kokkos::min(first + (j * step), end - 1))) *
+                    stride;
       }
       for (Index column = 0; column < columns.size; ++column) {
         T const* const in = from + columns(column)[0];
@@ -82,7 +85,8 @@ struct RegroupTile {
         for (int j = 0; j < batch; ++j) loaded[j] = in[source[j]];
         SPOROS_UNROLL
         for (int j = 0; j < batch; ++j) {
-          if (first + (j * step) < end) to[((first + (j * step)) * columns.size) + column] = loaded[j];
+          if (first + (j * step) < end)
+            to[((first + (j * step)) * columns.size) + column] = loaded[j];
         }
       }
     }
@@ -122,14 +126,16 @@ Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_
   return shuffle;
 }
 
-Array regroup(Context& context, Array const& values, AxisSet column_dims, Segments const& segments) {
+Array regroup(Context& context, Array const& values, AxisSet column_dims,
+              Segments const& segments) {
   AxisOrder const columns = memory_order(values, column_dims);
   Array const moved = temporary(context, values.type, values.shape, columns + segments.numbering);
   with_size(size_of(values.type), [&]<class T>(T) {
     for_each_team(context, "regroup",
                   ceil_div(segments.updates, Index{1} << segments.regrouping.tile_bits), 0,
                   RegroupTile<T>{moved.as<T>(), values.as<T>(), segments.regrouping,
-                                 segments.updates, update_stride(values, segments.numbering).value_or(0),
+                                 segments.updates,
+                                 update_stride(values, segments.numbering).value_or(0),
                                  Grid<1>(values.shape, columns, {values.stride})});
   });
   return moved;

@@ -7,9 +7,10 @@
 #include "indexing/segments.hpp"
 
 // Summing row by row reads the values in the order of their rows. With scattered indices and narrow
-// rows, each read then pulls a whole sector from memory for one value. So a plan first shuffles each
-// tile of values into the order of its rows. Reading row by row then walks through all tiles at
-// once, slowly, and needs only a line of each in the cache. The order of the additions is the same.
+// rows, each read then pulls a whole sector from memory for one value. So a plan first shuffles
+// each tile of values into the order of its rows. Reading row by row then walks through all tiles
+// at once, slowly, and needs only a line of each in the cache. The order of the additions is the
+// same.
 
 namespace sporos::detail {
 
@@ -24,7 +25,8 @@ struct Shuffle {
 /// Orders each tile of 2^`tile_bits` keys, roughly, in temporaries.
 Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_bits);
 
-/// A temporary with the equally spaced values in their shuffled places, and each update's columns together.
+/// A temporary with the equally spaced values in their shuffled places, and each update's columns
+/// together.
 Array regroup(Context& context, Array const& values, AxisSet column_dims, Segments const& segments);
 
 } // namespace sporos::detail

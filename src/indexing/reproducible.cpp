@@ -58,11 +58,14 @@ void accumulate_reproducibly(Context& context, Transfer const& transfer, Strateg
   problem.rows = transfer.map.row_count(transfer.table.shape);
   Method method = choose_method(problem, context.limits(), strategy);
   // Sorting in parts would round once for each.
-  if (method == Method::sorted && !can_sort(transfer.table.shape, transfer.map)) method = Method::cached;
+  if (method == Method::sorted && !can_sort(transfer.table.shape, transfer.map))
+    method = Method::cached;
   if (method == Method::sorted) {
-    scatter_sorted(context, transfer, {make_combiner(Operation::sum, type, type).reduction, type, true});
+    scatter_sorted(context, transfer,
+                   {make_combiner(Operation::sum, type, type).reduction, type, true});
   } else {
-    (type == Type::float32 ? sum_in_two_passes<float> : sum_in_two_passes<double>)(context, transfer, method);
+    (type == Type::float32 ? sum_in_two_passes<float>
+                           : sum_in_two_passes<double>)(context, transfer, method);
   }
 }
 

@@ -50,7 +50,8 @@ struct Resolve {
   }
 
   /// Past the end, the last update stands in.
-  KOKKOS_FORCEINLINE_FUNCTION static void offsets(Grid<1> const& grid, Index k, Index (&offset)[n]) {
+  KOKKOS_FORCEINLINE_FUNCTION static void offsets(Grid<1> const& grid, Index k,
+                                                  Index (&offset)[n]) {
     SPOROS_UNROLL
     for (int j = 0; j < n; ++j) offset[j] = Kokkos::min(k + j, grid.size - 1);
     if (grid.extent[0].value() % n != 0) {
@@ -62,7 +63,8 @@ struct Resolve {
     for (int j = 0; j < n; ++j) offset[j] = first + (j * grid.stride[0][0]);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void positions(Term const& term, Index k, Index (&position)[n]) {
+  KOKKOS_FORCEINLINE_FUNCTION static void positions(Term const& term, Index k,
+                                                    Index (&position)[n]) {
     if (term.direct) {
       term.index.load_rows(k, 1, position);
       return;
@@ -108,7 +110,8 @@ void resolve_rows(Context const& context, Array const& rows, Shape const& table,
     Grid<1> const grid(map.shape, order, {indices.stride});
     kernel.terms[kernel.count++] = {
         RowIndex(indices.data, indices.type, grid.size, grid.stride[0][0], rule, mask),
-        grid.rank == 1 && RowIndex::can_read(indices.type, rule), Scalars(indices), grid, weights[axis]};
+        grid.rank == 1 && RowIndex::can_read(indices.type, rule), Scalars(indices), grid,
+        weights[axis]};
   }
   for_each(context, "resolve_rows", ceil_div(kernel.walked.size, Resolve::n), kernel, Resolve::n);
 }

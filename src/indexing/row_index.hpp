@@ -54,19 +54,23 @@ struct RowIndex {
 
   /// The rows of the updates `k`, `k + step`, ...; -1 past the end. With a step of 1, `k` is a
   /// multiple of `updates_per_load`.
-  KOKKOS_FORCEINLINE_FUNCTION void load_rows(Index k, Index step, Index (&row)[updates_per_load]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void load_rows(Index k, Index step,
+                                             Index (&row)[updates_per_load]) const {
     bool const whole = k + ((updates_per_load - 1) * step) < count;
     if (whole && wide && packed && step == 1) {
-      auto const pack = load_streaming<updates_per_load>(static_cast<std::int64_t const*>(data) + k);
+      auto const pack =
+          load_streaming<updates_per_load>(static_cast<std::int64_t const*>(data) + k);
       SPOROS_UNROLL
       for (int j = 0; j < updates_per_load; ++j) row[j] = pack.entry[j];
     } else if (whole && packed && step == 1) {
-      auto const pack = load_streaming<updates_per_load>(static_cast<std::int32_t const*>(data) + k);
+      auto const pack =
+          load_streaming<updates_per_load>(static_cast<std::int32_t const*>(data) + k);
       SPOROS_UNROLL
       for (int j = 0; j < updates_per_load; ++j) row[j] = pack.entry[j] & mask;
     } else {
       SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) row[j] = raw(Kokkos::min(k + (j * step), count - 1));
+      for (int j = 0; j < updates_per_load; ++j)
+        row[j] = raw(Kokkos::min(k + (j * step), count - 1));
     }
     bool usual = whole;
     SPOROS_UNROLL
@@ -76,7 +80,8 @@ struct RowIndex {
       for (Index& index : row) index -= rule.origin;
     } else {
       SPOROS_UNROLL
-      for (int j = 0; j < updates_per_load; ++j) row[j] = k + (j * step) < count ? rule(row[j]) : -1;
+      for (int j = 0; j < updates_per_load; ++j)
+        row[j] = k + (j * step) < count ? rule(row[j]) : -1;
     }
   }
 };

@@ -59,8 +59,8 @@ void combine(Context& context, Transfer transfer, IndexingOptions const& options
       transfer.values.shape = {1, {1}};
       transfer.values = in_reach(context, transfer.values).broadcast(transfer.map.shape);
     }
-    move_last_hits(context, transfer, find_last_hits(context, table, transfer.map, options.strategy),
-                   Flow::reads);
+    move_last_hits(context, transfer,
+                   find_last_hits(context, table, transfer.map, options.strategy), Flow::reads);
     return;
   }
 
@@ -111,11 +111,14 @@ void scatter_into(Context& context, Transfer transfer, IndexingOptions const& op
   Context::Scope const scope(context);
   prepare(context, transfer, options.operation);
   bool const too_many_rows = transfer.map.row_count(transfer.table.shape) > most_keyed_rows;
-  if (is_sparse(transfer.table.shape, transfer.map) && (too_many_rows || visits_every_row(transfer, options))) {
-    through_hit_rows(context, transfer, [&](Transfer const& compact) { combine(context, compact, options); });
+  if (is_sparse(transfer.table.shape, transfer.map) &&
+      (too_many_rows || visits_every_row(transfer, options))) {
+    through_hit_rows(context, transfer,
+                     [&](Transfer const& compact) { combine(context, compact, options); });
     return;
   }
-  if (options.operation == Operation::prod) require_keyed_rows(context.function(), transfer.table.shape, transfer.map);
+  if (options.operation == Operation::prod)
+    require_keyed_rows(context.function(), transfer.table.shape, transfer.map);
   combine(context, transfer, options);
 }
 
@@ -153,7 +156,8 @@ void fill_hit_rows(Context const& context, Array const& table, Array const& hits
   });
 }
 
-void divide_by_hits(Context const& context, Array const& table, Array const& hits, bool include_old) {
+void divide_by_hits(Context const& context, Array const& table, Array const& hits,
+                    bool include_old) {
   Scalars const cell(table);
   Scalars const hit(hits);
   for_each_element(

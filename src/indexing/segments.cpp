@@ -5,8 +5,8 @@
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "core/sort.hpp"
-#include "indexing/resolve.hpp"
 #include "indexing/choice.hpp"
+#include "indexing/resolve.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -42,8 +42,7 @@ void delimit_runs(Context& context, Segments& segments, std::uint32_t const* key
   auto* const hit = context.take<std::uint32_t>(count);
   auto* const total = context.take<std::uint32_t>(1);
   scan(
-      context, "delimit_runs", count,
-      KOKKOS_LAMBDA(Index i, std::uint32_t & before, bool is_final) {
+      context, "delimit_runs", count, KOKKOS_LAMBDA(Index i, std::uint32_t& before, bool is_final) {
         bool const is_last = i + 1 == count;
         if (keys[i] < rows && (is_last || keys[i] != keys[i + 1])) {
           if (is_final) {
@@ -68,7 +67,7 @@ void list_long_ones(Context& context, Segments& segments) {
   Segments const known = segments;
   scan(
       context, "list_long_rows", known.count.bound,
-      KOKKOS_LAMBDA(Index i, std::uint32_t & before, bool is_final) {
+      KOKKOS_LAMBDA(Index i, std::uint32_t& before, bool is_final) {
         if (i < known.count() && known.ends[i] - known.begin(i) > piece_size) {
           if (is_final) list[before] = static_cast<std::uint32_t>(i);
           ++before;

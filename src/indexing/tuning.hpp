@@ -3,47 +3,128 @@
 
 #include <sporos/core/config.hpp>
 
-#include <cstdlib>
-
-/// Every number that decides how fast indexing runs, and none that decides its result.
+/// Every number that decides how fast indexing runs. None decides a promised result.
+///
+/// Times are in ms, for the workloads of docs/performance.md or, as width × targets, for points of
+/// its sweep. The GPU is an H200, and the CPU has 16 threads.
 namespace sporos::detail::tuning {
 
-inline Index knob(char const* name, Index value) {
-  char const* text = std::getenv(name);
-  return text != nullptr ? std::atoll(text) : value;
-}
-
-inline Index const gpu_batch = knob("gpu_batch", 1 << 24);
-inline Index const cpu_batch = knob("cpu_batch", 1 << 20);
-inline Index const copies_budget = knob("copies_budget", 256 << 20);
-inline Index const gpu_copies = knob("gpu_copies", 256);
-inline constexpr int resident_teams = 4;
-inline constexpr int tree_team_size = 64;
-inline constexpr int tree_resident_teams = 16;
-inline Index const cache_bytes = knob("cache_bytes", 32 << 10);
-inline Index const force_sweep = knob("force_sweep", 0);
-inline Index const most_scratch_windows = knob("most_scratch_windows", 3);
-inline Index const few_windows = knob("few_windows", 4);
-inline Index const wide_window_percent = knob("wide_window_percent", 55);
-inline Index const least_tiles = knob("least_tiles", 16);
-inline Index const upper_threads = knob("upper_threads", 1 << 18);
-inline Index const window_percent = knob("window_percent", 40);
-inline Index const most_windows = knob("most_windows", 12);
-inline Index const panel_percent = knob("panel_percent", 30);
-inline Index const strided_lanes = knob("strided_lanes", 8);
-inline Index const sorted_row_bytes = knob("sorted_row_bytes", 256);
-inline Index const sorted_least_bytes = knob("sorted_least_bytes", 64 << 20);
-inline Index const sorted_updates_per_row = knob("sorted_updates_per_row", 8);
-inline Index const sorted_least_table = knob("sorted_least_table", 8 << 10);
-inline Index const sparse_ratio = knob("sparse_ratio", 8);
-inline Index const cpu_updates_per_thread = knob("cpu_updates_per_thread", 4096);
-inline Index const cpu_updates_per_copied = knob("cpu_updates_per_copied", 2);
-inline Index const cpu_most_owners = knob("cpu_most_owners", 32);
-inline Index const lanes_from_length = knob("lanes_from_length", 12);
-inline Index const regroup_tile_bits = knob("regroup_tile_bits", 12);
-inline Index const transposed_bytes = knob("transposed_bytes", 512 << 20);
+inline constexpr Index kib = 1024;
+inline constexpr Index mib = 1024 * kib;
 
 /// The unit in which a GPU's memory moves.
 inline constexpr Index sector_bytes = 32;
+
+// Memory
+
+/// The most that copies or panels of a table may take. It is a documented budget.
+inline constexpr Index copies_budget = 256 * mib;
+
+/// Entries of a buffer. points takes 1.43, 1.11, 1.03 and 0.99 with 2^20, 2^22, 2^24 and 2^26.
+inline constexpr Index gpu_batch = 1 << 24;
+
+/// The same on a CPU, where a buffer then stays in the last-level cache. Not tuned.
+inline constexpr Index cpu_batch = 1 << 20;
+
+/// Rows an update from which only the rows that are hit are staged. Staging takes 2 to 4 slots an
+/// update, so this is where it at least halves the memory.
+inline constexpr Index sparse_ratio = 8;
+
+// The `cached` kernel
+
+/// Teams on a multiprocessor, which leaves the 64 registers that the next tile needs.
+inline constexpr int resident_teams = 4;
+
+/// A team's scratch. With 8, 16 and 32 KiB, zipf takes 0.63, 0.61 and 0.54, bins-256 0.18, 0.15 and
+/// 0.14, and sorted 0.15, 0.16 and 0.16.
+inline constexpr Index cache_bytes = 32 * kib;
+
+/// Columns from which a table with more rows than updates gets no hashed cache. 127 × 2^20 takes
+/// 0.42 with one and 0.39 without.
+inline constexpr Index unhashed_width = 32;
+
+/// Tiles a warp below which panels go side by side. rows-uniform in LayoutLeft takes 1.96, 1.97 and
+/// 1.86 with 4, 16 and 128.
+inline constexpr Index least_tiles = 128;
+
+/// Lanes across a row where the values are stored by columns. The same case takes 2.46, 1.97
+/// and 2.08 with 4, 8 and 16.
+inline constexpr Index strided_lanes = 8;
+
+/// A panel's share of the cache. The same case takes 2.04, 1.97 and 2.26 with 15, 30 and 60
+/// percent.
+inline constexpr Index panel_percent = 30;
+
+/// Windows that fit in scratch. 1 × 2^14 takes 0.35 in two, and 1.11 in none.
+inline constexpr Index most_scratch_windows = 3;
+
+/// A window's share of the cache. uniform-large takes 1.02, 0.93 and 1.14 with 30, 40 and 55
+/// percent, and 2.28 without windows.
+inline constexpr Index window_percent = 40;
+
+/// Beyond a few windows, larger ones save more passes than they cost misses. A reproducible
+/// uniform-large takes 3.96, 3.56 and 3.61 with 40, 55 and 70 percent.
+inline constexpr Index few_windows = 4;
+inline constexpr Index wide_window_percent = 55;
+
+/// Windows times lanes. Against a plain atomic loop, 11 windows of 1 lane take 0.64 of the time, 8
+/// of 3 lanes 1.08, and 3 of 16 lanes 1.44.
+inline constexpr Index most_windows = 12;
+
+// When a GPU sorts. The pairs are `sorted` and `cached`.
+
+/// 16 × 2^14 takes 0.35 and 0.21, and 128 × 2^14 0.15 and 0.22.
+inline constexpr Index sorted_row_bytes = 256;
+
+/// Below this the sort's launches, 0.06 in all, take longer than `cached` does.
+inline constexpr Index sorted_least_bytes = 64 * mib;
+
+/// 127 × 1 takes 0.18 and 0.13, and 1000 × 4 0.13 and 0.17.
+inline constexpr Index sorted_least_table = 4 * kib;
+
+/// Updates, and bytes of them, for each row. 1000 × 2^14 takes 0.20 and 0.28, 1000 × 2^16 0.41 and
+/// 0.30, and 127 × 2^16 0.33 and 0.25.
+inline constexpr Index sorted_updates_per_row = 4;
+inline constexpr Index sorted_bytes_per_row = 5 * kib;
+
+/// Copies for `duplicated`. bins-256 takes 1.27, 0.94, 0.65 and 0.65 with 16, 64, 256 and 1024.
+inline constexpr Index gpu_copies = 256;
+
+// The tree of `sorted` and of plans
+
+/// Small teams wait less for their longest row. A planned rows-zipf takes 0.77 with 128 and no cap
+/// on registers, and 0.75 with these.
+inline constexpr int tree_team_size = 64;
+inline constexpr int tree_resident_teams = 16;
+
+/// The mean length of a row from which four lanes share it. With one lane and with four, a planned
+/// hex-mesh (8) takes 0.29 and 0.64, and uniform-cached (64) 1.07 and 0.80.
+inline constexpr Index lanes_from_length = 12;
+
+/// Threads of an upper level. A planned rows-zipf takes 0.79, 0.74 and 0.74 with 2^16, 2^18 and
+/// 2^21.
+inline constexpr Index upper_threads = 1 << 18;
+
+/// A planned uniform-cached takes 1.69 without regrouping, and 0.86 and 0.80 with 10 and 12 bits.
+inline constexpr int regroup_tile_bits = 12;
+
+/// Values that are transposed at once. A planned rows-uniform in LayoutLeft takes 3.24, 2.25
+/// and 3.12 with 128, 512 and 2048 MiB.
+inline constexpr Index transposed_bytes = 512 * mib;
+
+// CPUs
+
+/// Values for which a thread is worth waking. small takes 0.031 on two threads, and 0.011 in a
+/// loop.
+inline constexpr Index cpu_updates_per_thread = 16384;
+
+/// Copied rows that an update pays for if rows are narrow, and the inverse if they are wide. With
+/// copies and with owners, uniform-large takes 2.9 and 11.6, and rows-uniform 5.5 and 1.9.
+inline constexpr Index cpu_copied_per_update = 8;
+inline constexpr Index cpu_owned_row_bytes = 128;
+
+/// Owners for each column. At 16, uniform-large takes 15.3 with owners and 15.5 with `cached`, and
+/// only `cached` gains from more threads.
+inline constexpr Index cpu_most_owners = 16;
 
 } // namespace sporos::detail::tuning

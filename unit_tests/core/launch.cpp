@@ -12,7 +12,8 @@ constexpr sporos::Index kib = 1024;
 
 // The limits of compute capabilities 7.0 and 9.0, with the scratch that a team gets by opting in.
 constexpr sporos::DeviceLimits v100{true, 80, 32, 1024, 2048, 32, 65536, 96 * kib, 96 * kib, 0};
-constexpr sporos::DeviceLimits h100{true, 132, 32, 1024, 2048, 32, 65536, 227 * kib, 228 * kib, kib};
+constexpr sporos::DeviceLimits h100{true, 132,   32,        1024,      2048,
+                                    32,   65536, 227 * kib, 228 * kib, kib};
 
 bool holds(sporos::DeviceLimits const& device, sporos::KernelNeeds const& kernel, int teams,
            LimitedBy reason) {

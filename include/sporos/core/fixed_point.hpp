@@ -83,7 +83,8 @@ public:
       return infinity(negative);
     }
     int const exponent = scale - bias + 1 - (limb_count * limb_bits);
-    T const value = round(sum) * power_of_two(exponent / 2) * power_of_two(exponent - (exponent / 2));
+    T const value =
+        round(sum) * power_of_two(exponent / 2) * power_of_two(exponent - (exponent / 2));
     // Both products are exact or overflow. A fused multiply-add in the caller must not undo that.
     return Kokkos::isinf(value) ? infinity(value < 0) : value;
   }

@@ -60,10 +60,9 @@ class Accumulator {
   using Cells = Kokkos::View<Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>>;
   using Copies = std::conditional_t<
       may_duplicate,
-      Kokkos::Experimental::ScatterView<Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>,
-                                        Kokkos::Experimental::ScatterSum,
-                                        Kokkos::Experimental::ScatterDuplicated,
-                                        Kokkos::Experimental::ScatterNonAtomic>,
+      Kokkos::Experimental::ScatterView<
+          Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>, Kokkos::Experimental::ScatterSum,
+          Kokkos::Experimental::ScatterDuplicated, Kokkos::Experimental::ScatterNonAtomic>,
       None>;
   using Sink = std::conditional_t<may_duplicate, detail::OwnOrSharedCells<Cell, Copies>,
                                   detail::SharedCells<Cell>>;
@@ -91,7 +90,7 @@ public:
   /// Call it once in each iteration of the kernel.
   KOKKOS_FORCEINLINE_FUNCTION Access access() const {
     if constexpr (may_duplicate) {
-      return {{copies_.access(), shared_}, terms_, stride_};
+      return {{copies_, shared_, duplicated_}, terms_, stride_};
     } else {
       return {{shared_}, terms_, stride_};
     }
@@ -148,7 +147,7 @@ public:
     target_ = target;
     staged_ = staged;
     duplicated_ = duplicate;
-    shared_ = duplicate ? nullptr : (staged ? cells_.data() : target_cells());
+    shared_ = staged ? cells_.data() : target_cells();
     detail::PerAxis const strides = staged ? staged_like(array).stride : array.stride;
     for (int axis = 0; axis < array.shape.rank(); ++axis) stride_[axis] = strides[axis];
   }
@@ -173,11 +172,11 @@ private:
   }
 
   Target target_;
-  Cells cells_;            ///< the sums, where the target cannot hold them
-  Copies copies_;          ///< a copy of the sums for each thread
-  Index copy_size_ = 0;    ///< the cells of one copy
-  Cell* shared_ = nullptr; ///< where updates go, or null if they go to the copies
-  bool staged_ = false;    ///< whether `cells_` is in use
+  Cells cells_;             ///< the sums, where the target cannot hold them
+  Copies copies_;           ///< a copy of the sums for each thread
+  Index copy_size_ = 0;     ///< the cells of one copy
+  Cell* shared_ = nullptr;  ///< where updates go, unless they go to the copies
+  bool staged_ = false;     ///< whether `cells_` is in use
   bool duplicated_ = false; ///< whether `copies_` is
   Terms terms_{};
   typename Access::Strides stride_{};

@@ -74,17 +74,24 @@ struct SharedCells {
 
 /// Adds to the thread's own copy in a `ScatterView`, or to shared cells if there are no copies.
 template <class Cell, class Copies>
-struct OwnOrSharedCells {
-  decltype(std::declval<Copies const&>().access()) own;
-  Cell* shared;
+class OwnOrSharedCells {
+public:
+  KOKKOS_FORCEINLINE_FUNCTION OwnOrSharedCells(Copies const& copies, Cell* shared, bool duplicated)
+      : own_(copies.access()), cells_(duplicated ? &own_(0).value : shared),
+        duplicated_(duplicated) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void add(Index offset, Cell term) const {
-    if (shared == nullptr) [[likely]] {
-      own(offset) += term;
+    if (duplicated_) [[likely]] {
+      cells_[offset] += term;
     } else {
-      DeviceAtomics::add(shared + offset, term);
+      DeviceAtomics::add(cells_ + offset, term);
     }
   }
+
+private:
+  decltype(std::declval<Copies const&>().access()) own_; ///< holds the thread's claim on its copy
+  Cell* cells_;
+  bool duplicated_;
 };
 
 /// One thread's way into an `Accumulator`: `access(i, j) += x`.

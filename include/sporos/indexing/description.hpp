@@ -136,7 +136,9 @@ struct SelectorTraits<OneBased<Indices>> : SelectorTraits<Indices> {
 template <class Exec, class... Parts>
 void describe_each(std::tuple<Parts...> const& parts, Selectors& into) {
   std::apply(
-      [&](Parts const&... part) { (SelectorTraits<Parts>::template describe<Exec>(part, into), ...); },
+      [&](Parts const&... part) {
+        (SelectorTraits<Parts>::template describe<Exec>(part, into), ...);
+      },
       parts);
 }
 

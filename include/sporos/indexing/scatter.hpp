@@ -89,12 +89,13 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
   require_operation<ResultGradient, Options...>();
   require_values<ResultGradient, Where, Source>();
   constexpr IndexingOptions settings = indexing_options<Where, Options...>();
-  static_assert(settings.operation == Operation::sum || settings.operation == Operation::mean ||
-                    settings.operation == Operation::last ||
-                    (InputArray<Target> && Values<Source>),
-                "sporos::scatter_adjoint needs the old target and the values for prod, min and max");
+  static_assert(
+      settings.operation == Operation::sum || settings.operation == Operation::mean ||
+          settings.operation == Operation::last || (InputArray<Target> && Values<Source>),
+      "sporos::scatter_adjoint needs the old target and the values for prod, min and max");
   if constexpr (InputArray<Target>) require_gradient_type<Target, ResultGradient>();
-  if constexpr (OutputArray<TargetGradient>) require_gradient_type<TargetGradient, ResultGradient>();
+  if constexpr (OutputArray<TargetGradient>)
+    require_gradient_type<TargetGradient, ResultGradient>();
   if constexpr (OutputArray<ValuesGradient>) {
     require_gradient_type<ValuesGradient, ResultGradient>();
     require_ranks<ResultGradient, Where, ValuesGradient>();

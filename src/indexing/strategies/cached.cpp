@@ -35,26 +35,29 @@ struct CachedScatter {
   Op op;
   Batch batch;
   CachedLayout layout;
+  int pass;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     int const lane = team.team_rank() % warp::size;
-    int const pass = team.league_rank() / layout.teams_per_window;
+
     Pattern const pattern = sample(lane);
     if (pattern.is_local && pass > 0) return;
 
-    Index const team_number = team.league_rank() - (pass * layout.teams_per_window);
-    Index const warp_number = ((team_number * team.team_size()) + team.team_rank()) / warp::size;
+    Index const warp_number =
+        ((Index{team.league_rank()} * team.team_size()) + team.team_rank()) / warp::size;
     Index const panel = layout.warps_per_panel.quotient(warp_number);
     WarpShare const share =
-        share_of(warp_number - (panel * layout.warps_per_panel.value()), pass, pattern);
+        share_of(warp_number - (panel * layout.warps_per_panel.value()), pattern);
     TeamCache<Op> const cache(team, op, pattern.is_local ? layout.local_cache : layout.window_cache,
                               share.first_row);
-    if (panel * layout.lanes < batch.width() && share.first < share.end) {
+    if (panel * layout.lanes < batch.width() && share.tiles > 0) {
       ColumnWalk<Op>(op, batch, layout, cache, share, lane, panel).run();
     }
     cache.flush(team, [&](std::uint32_t row, std::uint32_t column, Total total) {
-      apply_shared(op, static_cast<Total*>(batch.table) + (row * batch.row_stride) + batch.columns(column)[0],
+      apply_shared(op,
+                   static_cast<Total*>(batch.table) + (row * batch.row_stride) +
+                       batch.columns(column)[0],
                    total);
     });
   }
@@ -76,19 +79,29 @@ struct CachedScatter {
     return {most(near), most(rises)};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WarpShare share_of(Index number, int pass, Pattern pattern) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WarpShare share_of(Index number,
+                                                               Pattern pattern) const {
     Index const tile = layout.groups * updates_per_load;
-    Index const run = layout.tiles_per_warp * tile;
+    Index const warps = layout.warps_per_panel.value();
     // A run of tiles keeps a team's cache useful where the hot rows change along the updates.
-    WarpShare share{number * run, tile, Kokkos::min((number + 1) * run, batch.count()), 0, layout.rows, pattern.rises};
+    bool const sweeps = layout.sweeps && pattern.is_local;
+    WarpShare share{(sweeps ? number : number * layout.tiles_per_warp) * tile,
+                    (sweeps ? warps : 1) * tile,
+                    0,
+                    0,
+                    0,
+                    layout.rows,
+                    pattern.rises};
+    auto const tiles_before = [&](Index end) {
+      Index const tiles = sweeps ? layout.warps_per_panel.quotient(end - number + warps - 1)
+                                 : end - (number * layout.tiles_per_warp);
+      return static_cast<int>(Kokkos::clamp<Index>(tiles, 0, layout.tiles_per_warp));
+    };
+    share.tiles = tiles_before(layout.tiles);
+    share.whole_tiles = tiles_before(layout.whole_tiles);
     if (!pattern.is_local) {
       share.first_row = Kokkos::min(pass * layout.window_rows, layout.rows);
       share.rows = Kokkos::min(layout.window_rows, layout.rows - share.first_row);
-    }
-    if (layout.sweeps && (pattern.is_local || layout.force_sweep)) {
-      share.first = number * tile;
-      share.step = layout.warps_per_panel.value() * tile;
-      share.end = batch.count();
     }
     return share;
   }
@@ -105,9 +118,13 @@ void scatter_cached(Context const& context, Batch const& batch, Reduction const&
           CachedLayout const layout =
               lay_out_cached(batch, context.limits(), sizeof(typename Op::Value), cell_bytes,
                              cell_bytes + scale_bytes);
-          for_each_team<tuning::resident_teams>(
-              context, "cached", Index{layout.teams_per_window} * layout.windows,
-              std::max(layout.local_cache.bytes(cell_bytes), layout.window_cache.bytes(cell_bytes)), CachedScatter<Op>{op, batch, layout});
+          Index const scratch =
+              std::max(layout.local_cache.bytes(cell_bytes), layout.window_cache.bytes(cell_bytes));
+          // A launch a window, or the teams that run ahead would bring a second one into the cache.
+          for (int pass = 0; pass < layout.windows; ++pass) {
+            for_each_team<tuning::resident_teams>(context, "cached", layout.teams, scratch,
+                                                  CachedScatter<Op>{op, batch, layout, pass});
+          }
         }
       },
       reduction);

@@ -61,7 +61,8 @@ private:
 Index window_count(Batch const& batch, DeviceLimits const& device, int lanes, Index panel_bytes,
                    Index scratch_rows) {
   if (!device.is_gpu) return 1;
-  if (batch.rows() * lanes <= tuning::most_scratch_windows * scratch_rows && batch.count() > batch.rows()) {
+  if (batch.rows() * lanes <= tuning::most_scratch_windows * scratch_rows &&
+      batch.count() > batch.rows()) {
     return ceil_div(batch.rows(), scratch_rows);
   }
   // Without several hits on each piece of the table, keeping it in the cache gains nothing.
@@ -90,40 +91,51 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
   RowIndex const& index = batch.index;
   layout.index_is_words = !index.wide && index.rule.bounds <= Bounds::skip;
   layout.values_packed = has_packed_columns(batch, value_bytes);
-  layout.all_packed = layout.index_is_words && index.packed && layout.values_packed;
+  layout.is_one_packed_column =
+      batch.width() == 1 && batch.row_stride == 1 && index.packed && layout.values_packed;
   Index const named = layout.index_is_words ? (Index{1} << 31) - index.rule.origin : batch.rows();
   Index const rows = std::min(batch.rows(), named);
   layout.rows = static_cast<std::uint32_t>(rows);
   Index const panel_bytes = rows * layout.lanes * footprint;
   Index const cache_bytes = device.cache_bytes * tuning::window_percent / 100;
   layout.sweeps = panel_bytes > cache_bytes;
-  layout.force_sweep = tuning::force_sweep != 0;
 
   // The resident warps take one panel after another, if that keeps it in the cache and gives each
   // enough to do. Otherwise panels go side by side, and share the lines of a row.
   int const warps_per_team = team_size(device) / device.warp_size;
-  KernelNeeds const needs{team_size(device), 0, std::min(tuning::cache_bytes, device.scratch_per_team)};
-  Index const warps = Index{device.multiprocessors} * warps_per_team *
+  KernelNeeds const needs{team_size(device), 0,
+                          std::min(tuning::cache_bytes, device.scratch_per_team)};
+  Index const warps =
+      Index{device.multiprocessors} * warps_per_team *
       std::clamp(occupancy(device, needs).teams_per_multiprocessor, 1, tuning::resident_teams);
   Index const together = layout.sweeps && layout.lanes == device.warp_size
                              ? panels
                              : std::min(ceil_div(tuning::least_tiles * warps, tiles), panels);
-  Index const warps_per_panel = std::clamp<Index>(warps / together, 1, tiles);
+  Index const warps_per_panel =
+      std::clamp<Index>(warps / together, ceil_div(tiles, INT32_MAX), tiles);
   layout.warps_per_panel = Divisor(warps_per_panel);
+  layout.tiles = tiles;
+  layout.whole_tiles = batch.count() / tile;
   layout.tiles_per_warp = ceil_div(tiles, warps_per_panel);
-  layout.teams_per_window = static_cast<int>(ceil_div(panels * warps_per_panel, warps_per_team));
+  layout.teams = ceil_div(panels * warps_per_panel, warps_per_team);
 
   CacheSizer const sizer(device, batch.width(), cell_bytes,
                          layout.tiles_per_warp * team_size(device) * updates_per_load);
-  Index const windows = window_count(batch, device, layout.lanes, panel_bytes, panels == 1 ? sizer.rows() : 0);
+  Index const windows =
+      window_count(batch, device, layout.lanes, panel_bytes, panels == 1 ? sizer.rows() : 0);
   layout.windows = static_cast<int>(windows);
   layout.window_rows = static_cast<std::uint32_t>(ceil_div(rows, windows));
   layout.local_cache = sizer.shape_for(rows, layout.groups);
   layout.window_cache = sizer.shape_for(layout.window_rows, layout.groups);
+  if (device.is_gpu && batch.width() >= tuning::unhashed_width && batch.count() < rows) {
+    layout.local_cache = layout.window_cache = {};
+  }
 
-  if (device.is_gpu && batch.count() > 2 * sample_reach * device.warp_size && (windows > 1 || layout.tiles_per_warp > 2)) {
+  if (device.is_gpu && batch.count() > 2 * sample_reach * device.warp_size &&
+      (windows > 1 || layout.tiles_per_warp > 2)) {
     layout.sample_step = ((batch.count() - sample_reach) / device.warp_size - 1) | 1;
-    layout.near_rows = static_cast<std::uint32_t>(std::min(rows, cache_bytes / (layout.lanes * footprint)) / 8);
+    layout.near_rows =
+        static_cast<std::uint32_t>(std::min(rows, cache_bytes / (layout.lanes * footprint)) / 8);
   }
   return layout;
 }

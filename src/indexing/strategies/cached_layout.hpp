@@ -14,19 +14,22 @@ namespace sporos::detail {
 
 /// How the `cached` kernel shares out a batch.
 ///
-/// A warp is `groups` groups of `lanes` lanes. The lanes of a group take neighbouring columns, which
-/// make a *panel*, and each group takes `updates_per_load` consecutive updates. What a warp covers
-/// in one step is a *tile*. The warps of a panel share out its tiles. Unless the indices turn out to
-/// be local, this happens once for each *window* of rows, whose cells fit in scratch or in the cache.
+/// A warp is `groups` groups of `lanes` lanes. The lanes of a group take neighbouring columns,
+/// which make a *panel*, and each group takes `updates_per_load` consecutive updates. What a warp
+/// covers in one step is a *tile*. The warps of a panel share out its tiles. Unless the indices
+/// turn out to be local, this happens once for each *window* of rows, whose cells fit in scratch or
+/// in the cache.
 struct CachedLayout {
   int lanes;
   int groups;
   warp::Mask later_groups; ///< the multiples of `lanes`, but for 0
   Divisor warps_per_panel;
+  Index tiles; ///< of a panel
+  Index whole_tiles;
   Index tiles_per_warp;
-  bool sweeps; ///< with local indices the warps take tiles in turn, and so move through the table together
-  bool force_sweep;
-  int teams_per_window;
+  bool sweeps; ///< with local indices the warps take tiles in turn, and so move through the table
+               ///< together
+  Index teams;
   int windows;
   std::uint32_t rows; ///< that an index can name
   std::uint32_t window_rows;
@@ -34,7 +37,7 @@ struct CachedLayout {
   std::uint32_t near_rows; ///< how far apart the rows of local indices may be
   bool index_is_words;     ///< the indices are 32 bits wide, and any that is outside is skipped
   bool values_packed;
-  bool all_packed; ///< both of the above, and the indices come in packs too
+  bool is_one_packed_column; ///< and so are the indices and the table
   CacheShape local_cache;
   CacheShape window_cache;
 };

@@ -18,7 +18,8 @@ namespace sporos::detail {
 struct WarpShare {
   Index first; ///< the update at which its first tile starts
   Index step;  ///< from one of its tiles to the next
-  Index end;
+  int tiles;
+  int whole_tiles;         ///< all but the batch's last, if that is cut short
   std::uint32_t first_row; ///< of the window
   std::uint32_t rows;      ///< in the window
   bool striped;            ///< a thread's updates are a group apart, instead of consecutive
@@ -58,66 +59,84 @@ public:
     if (batch.values != nullptr) values_ = static_cast<Value const*>(batch.values) + offset[1];
   }
 
+  /// The usual cases have loops of their own, which leave room in registers for the next tile.
   KOKKOS_FORCEINLINE_FUNCTION void run() const {
-    int const own = Kokkos::min(group_, layout_.groups - 1) * (share_.striped ? 1 : n);
-    Index first = share_.first;
-    Updates next = load(first + own);
-    while (first < share_.end) {
-      Updates const now = next;
-      first += share_.step;
-      if (first < share_.end) next = load(first + own); // in flight during the work below
-      apply(now);
+    int const step = share_.striped ? layout_.groups : 1;
+    Index k = share_.first + (Kokkos::min(group_, layout_.groups - 1) * (share_.striped ? 1 : n));
+    int left = share_.tiles;
+    if (layout_.index_is_words && share_.whole_tiles > 0) {
+      layout_.is_one_packed_column && !share_.striped ? run_whole_tiles<true>(k, 1)
+                                                      : run_whole_tiles<false>(k, step);
+      k += share_.whole_tiles * share_.step;
+      left -= share_.whole_tiles;
     }
+    for (; left > 0; --left, k += share_.step) apply<false>(load_any(k, step));
   }
 
 private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Updates load(Index k) const {
-    RowIndex const& index = batch_.index;
-    int const step = share_.striped ? layout_.groups : 1;
-    bool const whole = k + ((n - 1) * step) < batch_.count();
-    Updates updates;
-    if (whole && layout_.all_packed && !share_.striped) {
-      updates.index = load_streaming<n>(static_cast<std::uint32_t const*>(index.data) + k);
-      updates.value = load_streaming<n>(values_ + k);
-      return updates;
+  template <bool Simple>
+  KOKKOS_FORCEINLINE_FUNCTION void run_whole_tiles(Index k, int step) const {
+    Index const index_stride = Simple ? 1 : batch_.index.stride;
+    Index const value_stride = Simple ? 1 : batch_.value_stride;
+    auto const* words = static_cast<std::uint32_t const*>(batch_.index.data) + (k * index_stride);
+    Value const* values = values_ + (k * value_stride);
+    auto const load = [&]() -> Updates {
+      if constexpr (Simple) return {load_streaming<n>(words), load_streaming<n>(values)};
+      return {batch_.index.packed && step == 1 ? load_streaming<n>(words)
+                                               : load_strided<n>(words, step * index_stride),
+              load_values(values, step)};
+    };
+    Updates next = load();
+    for (int left = share_.whole_tiles; left > 0; --left) {
+      Updates const now = next;
+      if (left > 1) {
+        words += share_.step * index_stride;
+        values += share_.step * value_stride;
+        next = load();
+      }
+      apply<Simple>(now);
     }
+  }
 
-    if (whole && layout_.values_packed && !share_.striped) {
-      updates.value = load_streaming<n>(values_ + k);
-    } else if (whole && values_ != nullptr) {
-      updates.value = load_strided<n>(values_ + (k * batch_.value_stride), step * batch_.value_stride);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pack<Value, n> load_values(Value const* values,
+                                                                       int step) const {
+    if (layout_.values_packed && step == 1) return load_streaming<n>(values);
+    if (batch_.values != nullptr) return load_strided<n>(values, step * batch_.value_stride);
+    auto const constant = batch_.constant_as<Value>();
+    return {constant, constant, constant, constant};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Updates load_any(Index k, int step) const {
+    Updates updates;
+    if (k + ((n - 1) * step) < batch_.count()) {
+      updates.value = load_values(values_ + (k * batch_.value_stride), step);
     } else {
       SPOROS_UNROLL
       for (int j = 0; j < n; ++j) {
-        updates.value.entry[j] = values_ != nullptr && k + (j * step) < batch_.count()
-                                     ? values_[(k + (j * step)) * batch_.value_stride]
-                                     : batch_.constant_as<Value>();
+        Index const own = Kokkos::min(k + (j * step), batch_.count() - 1);
+        updates.value.entry[j] = batch_.values != nullptr ? values_[own * batch_.value_stride]
+                                                          : batch_.constant_as<Value>();
       }
     }
-
-    auto const* const words = static_cast<std::uint32_t const*>(index.data);
-    if (whole && layout_.index_is_words) {
-      updates.index = index.packed && !share_.striped
-                          ? load_streaming<n>(words + k)
-                          : load_strided<n>(words + (k * index.stride), step * index.stride);
-      return updates;
-    }
     Index row[n];
-    index.load_rows(k, step, row);
+    batch_.index.load_rows(k, step, row);
     SPOROS_UNROLL
     for (int j = 0; j < n; ++j) {
-      updates.index.entry[j] = static_cast<Row>(row[j] < 0 ? batch_.rows() : row[j]) + index.rule.origin;
+      updates.index.entry[j] =
+          static_cast<Row>(row[j] < 0 ? batch_.rows() : row[j]) + batch_.index.rule.origin;
     }
     return updates;
   }
 
+  template <bool Simple>
   KOKKOS_FORCEINLINE_FUNCTION void apply(Updates const& updates) const {
     Run term[n];
     SPOROS_UNROLL
     for (int j = 0; j < n; ++j) {
       Row const row = (updates.index.entry[j] & batch_.index.mask) - batch_.index.rule.origin;
       bool const inside = row - share_.first_row < share_.rows;
-      term[j] = {inside ? row : no_row, op_.lift(inside ? cell(row) : cells_)(updates.value.entry[j])};
+      term[j] = {inside ? row : no_row,
+                 op_.lift(inside ? cell<Simple>(row) : cells_)(updates.value.entry[j])};
     }
     // A run that has ended waits for the next to end, so that lanes mostly emit at the same time.
     Run out[n];
@@ -131,50 +150,56 @@ private:
       open = {term[j].row, ends ? term[j].total : op_.join(open.total, term[j].total)};
     }
     out[n - 2] = closed;
-    out[n - 1] = join_across_groups(open);
-    emit(out);
+    out[n - 1] = join_across_groups<Simple>(open);
+    emit<Simple>(out);
   }
 
   /// The first of neighbouring groups with the same row gets their total, and the others nothing.
+  template <bool Simple>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Run join_across_groups(Run run) const {
-    int const lanes = layout_.lanes;
+    int const lanes = Simple ? 1 : layout_.lanes;
     Row const before = warp::read_lane(run.row, lane_ - lanes);
-    bool const follows = group_ > 0 && run.row == before && run.row != no_row;
+    bool const follows = lane_ >= lanes && run.row == before && run.row != no_row;
     warp::Mask const followers = warp::ballot(follows);
     if (followers == 0) return run;
     // The bits of this lane's column in the later groups; the lowest that is set ends the run.
     warp::Mask const stops = (~followers >> lane_) & layout_.later_groups;
-    int const reach = Kokkos::min(Kokkos::Experimental::countr_zero_builtin(stops), warp::size - lane_);
+    int const reach =
+        Kokkos::min(Kokkos::Experimental::countr_zero_builtin(stops), warp::size - lane_);
     SPOROS_UNROLL
     for (int times = 1; times < warp::size; times *= 2) {
-      if (times >= layout_.groups) break;
+      if (!Simple && times >= layout_.groups) break;
       Total const other = warp::read_lane(run.total, lane_ + (times * lanes));
       if (times * lanes < reach) run.total = op_.join(run.total, other);
     }
     return {follows ? no_row : run.row, run.total};
   }
 
+  template <bool Simple>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Total* cell(Row row) const {
-    return cells_ + (row * batch_.row_stride);
+    return Simple ? static_cast<Total*>(batch_.table) + row : cells_ + (row * batch_.row_stride);
   }
 
   /// All the looks at the table go out before any is waited for.
+  template <bool Simple>
   KOKKOS_FORCEINLINE_FUNCTION void emit(Run (&runs)[n]) const {
     Total seen[n] = {};
     SPOROS_UNROLL
     for (int j = 0; j < n; ++j) {
       if (runs[j].row == no_row) continue;
-      if (cache_.absorb(runs[j].row, column_, group_, runs[j].total)) {
+      if (cache_.absorb(runs[j].row, Simple ? 0 : column_, Simple ? lane_ : group_,
+                        runs[j].total)) {
         runs[j].row = no_row;
       } else if constexpr (Op::looks) {
-        seen[j] = peek(cell(runs[j].row));
+        seen[j] = peek(cell<Simple>(runs[j].row));
       } else {
-        op_.apply_atomic(cell(runs[j].row), runs[j].total, seen[j]);
+        op_.apply_atomic(cell<Simple>(runs[j].row), runs[j].total, seen[j]);
       }
     }
     SPOROS_UNROLL
     for (int j = 0; Op::looks && j < n; ++j) {
-      if (runs[j].row != no_row) op_.apply_atomic(cell(runs[j].row), runs[j].total, seen[j]);
+      if (runs[j].row != no_row)
+        op_.apply_atomic(cell<Simple>(runs[j].row), runs[j].total, seen[j]);
     }
   }
 

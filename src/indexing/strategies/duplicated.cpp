@@ -9,6 +9,7 @@
 #include "core/elementwise.hpp"
 #include "indexing/strategies/strategies.hpp"
 
+#include <algorithm>
 #include <variant>
 
 namespace sporos::detail {
@@ -32,57 +33,129 @@ struct JoinCopies {
   }
 };
 
+/// Uninitialised copies of a table, and the reduction as it applies to them.
+template <class Op>
+struct TableCopies {
+  using Total = typename Op::Total;
+
+  TableCopies(Context& context, Op const& reduction, Array const& table, AxisOrder const& order,
+              Index count)
+      : op(reduction) {
+    constexpr Index padding = 32; // cells, so that no two copies share a cache line
+    copies = {count, (ceil_div(table.shape.size(), padding) + 1) * padding};
+    all = temporary(context, table.type, {1, {count * copies.size}}, {1, {0}});
+    first = all;
+    first.shape = table.shape;
+    first.stride = packed_strides(table.shape, order);
+    if constexpr (ReadsScales<Op>) op.cells = first.as<Total>();
+  }
+
+  Op op;
+  Copies copies;
+  Array all;
+  Array first;
+};
+
 /// Has `scatter` fill copies of the table, whose axes lie in `order`, and joins them into it.
-void through_copies(Context& context, Transfer const& transfer, Combiner combiner,
-                    AxisOrder const& order, Index count,
-                    FunctionRef<void(Batch const&, Reduction const&, Copies)> scatter) {
+template <class Op>
+void through_shared_copies(Context& context, Transfer const& transfer, Op const& op,
+                           Type value_type, AxisOrder const& order, Index count,
+                           FunctionRef<void(Batch const&, Reduction const&, Copies)> scatter) {
+  using Total = typename Op::Total;
   Context::Scope const scope(context);
   Array const& table = transfer.table;
-  constexpr Index padding = 32; // cells, so that no two copies share a cache line
-  Copies const copies{count, (ceil_div(table.shape.size(), padding) + 1) * padding};
-  Array const all = temporary(context, table.type, {1, {copies.count * copies.size}}, {1, {0}});
-  Array first = all;
-  first.shape = table.shape;
-  first.stride = packed_strides(table.shape, order);
+  TableCopies<Op> const own(context, op, table, order, count);
+  Total empty = op.empty_cell();
+  copy(context, own.all, host_scalar(&empty, table.type));
+  for_each_batch(context, {own.first, transfer.map, transfer.values}, value_type, Flow::reads,
+                 [&](Batch const& batch, Flow) { scatter(batch, own.op, own.copies); });
+  for_each_element(
+      context, "join_copies",
+      JoinCopies<Op>{op, table.as<Total>(), own.first.template as<Total>(), own.copies}, table,
+      own.first);
+}
 
-  std::visit(
-      [&]<class Op>(Op& op) {
-        auto empty = op.empty_cell();
-        copy(context, all, host_scalar(&empty, table.type));
-        if constexpr (ReadsScales<Op>) op.cells = first.as<typename Op::Total>();
-      },
-      combiner.reduction);
-  for_each_batch(context, {first, transfer.map, transfer.values}, combiner.value_type, Flow::reads,
-                 [&](Batch const& batch, Flow) { scatter(batch, combiner.reduction, copies); });
-  std::visit(
-      [&]<class Op>(Op const& op) {
-        using Total = typename Op::Total;
-        for_each_element(context, "join_copies",
-                         JoinCopies<Op>{op, table.as<Total>(), first.as<Total>(), copies}, table,
-                         first);
-      },
-      combiner.reduction);
+/// The cells of a copy that have been cleared. With local indices they are a small part of it.
+struct Used {
+  Index begin;
+  Index end;
+};
+
+template <class Op>
+void through_private_copies(Context& context, Transfer const& transfer, Op const& op,
+                            Type value_type, Index count) {
+  using Total = typename Op::Total;
+  Context::Scope const scope(context);
+  Array const& table = transfer.table;
+  AxisOrder const order = memory_order(table);
+  TableCopies<Op> const own(context, op, table, order, count);
+  Total* const cells = own.first.template as<Total>();
+  Used* const used = context.take<Used>(count);
+  std::fill_n(used, count, Used{});
+
+  for_each_batch(
+      context, {own.first, transfer.map, transfer.values}, value_type, Flow::reads,
+      [&](Batch const& batch, Flow) {
+        Index const origin = static_cast<Total*>(batch.table) - cells;
+        scatter_private(context, batch, own.op, own.copies, [&](int copy, Index begin, Index end) {
+          Used const before =
+              used[copy].begin < used[copy].end ? used[copy] : Used{origin + begin, origin + begin};
+          used[copy] = {std::min(before.begin, origin + begin), std::max(before.end, origin + end)};
+          Total* const mine = cells + (copy * own.copies.size);
+          std::fill(mine + used[copy].begin, mine + before.begin, op.empty_cell());
+          std::fill(mine + before.end, mine + used[copy].end, op.empty_cell());
+        });
+      });
+
+  Grid<2> const grid(table.shape, order, {table.stride, own.first.stride});
+  Index const stride = grid.stride[0][0];
+  for_each_run(context, "join_copies", grid.size, count, [&](Index begin, Index end) {
+    for (Index copy = 0; copy < count; ++copy) {
+      grid.for_each_stretch(std::max(begin, used[copy].begin), std::min(end, used[copy].end),
+                            [&](Offsets<2> at, Index length) {
+                              Total* const to = table.as<Total>() + at[0];
+                              Total const* const from = cells + (copy * own.copies.size) + at[1];
+                              for (Index i = 0; i < length; ++i)
+                                op.apply(to[i * stride], op.total_of(from[i]));
+                            });
+    }
+  });
 }
 
 } // namespace
 
 void scatter_duplicated(Context& context, Transfer const& transfer, Combiner const& combiner,
                         Index copy_count) {
-  through_copies(context, transfer, combiner, memory_order(transfer.table), copy_count,
-                 [&](Batch const& batch, Reduction const& reduction, Copies copies) {
-                   auto* const scatter = context.limits().is_gpu ? scatter_atomic : scatter_private;
-                   scatter(context, batch, reduction, copies);
-                 });
+  std::visit(
+      [&]<class Op>(Op const& op) {
+        if (!context.limits().is_gpu) {
+          through_private_copies(context, transfer, op, combiner.value_type, copy_count);
+        } else if constexpr (has_gpu && Op::has_atomics) {
+          through_shared_copies(context, transfer, op, combiner.value_type,
+                                memory_order(transfer.table), copy_count,
+                                [&](Batch const& batch, Reduction const& reduction, Copies copies) {
+                                  scatter_atomic(context, batch, reduction, copies);
+                                });
+        }
+      },
+      combiner.reduction);
 }
 
 void scatter_by_panels(Context& context, Transfer const& transfer, Combiner const& combiner,
                        Index panel_width) {
-  for_each_panel(transfer, panel_width, [&](Transfer const& panel) {
-    through_copies(context, panel, combiner, order_by_rows(panel.table, panel.map), 1,
-                   [&](Batch const& batch, Reduction const& reduction, Copies) {
-                     scatter_cached(context, batch, reduction);
-                   });
-  });
+  std::visit(
+      [&]<class Op>(Op const& op) {
+        if constexpr (has_gpu && Op::has_atomics) {
+          for_each_panel(transfer, panel_width, [&](Transfer const& panel) {
+            through_shared_copies(context, panel, op, combiner.value_type,
+                                  order_by_rows(panel.table, panel.map), 1,
+                                  [&](Batch const& batch, Reduction const& reduction, Copies) {
+                                    scatter_cached(context, batch, reduction);
+                                  });
+          });
+        }
+      },
+      combiner.reduction);
 }
 
 } // namespace sporos::detail

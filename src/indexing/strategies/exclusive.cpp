@@ -109,20 +109,22 @@ void apply_column(Op const op, Batch const& batch, Block const& block, Index fir
   Index const row_stride = batch.row_stride;
   Index const stride = batch.value_stride;
   auto const constant = batch.constant_as<Value>();
-  Value const* const values = batch.values != nullptr
-                                  ? static_cast<Value const*>(batch.values) + offset[1] + (first * stride)
-                                  : &constant;
+  Value const* const values = batch.values != nullptr ? static_cast<Value const*>(batch.values) +
+                                                            offset[1] + (first * stride)
+                                                      : &constant;
   if (!block.is_whole) {
     for (int i = 0; i < block.count; ++i) {
       auto* const cell = cells + (block.rows[i] * row_stride);
       op.apply(cell[copy_offset], op.lift(cell)(values[block.positions[i] * stride]));
     }
   } else if (row_stride == 1 && stride == 1) {
-    apply_runs(op, block, copy_offset, [=](Row row) { return cells + row; },
-               [=](int i) { return values[i]; });
+    apply_runs(
+        op, block, copy_offset, [=](Row row) { return cells + row; },
+        [=](int i) { return values[i]; });
   } else {
-    apply_runs(op, block, copy_offset, [=](Row row) { return cells + (row * row_stride); },
-               [=](int i) { return values[i * stride]; });
+    apply_runs(
+        op, block, copy_offset, [=](Row row) { return cells + (row * row_stride); },
+        [=](int i) { return values[i * stride]; });
   }
 }
 
@@ -138,27 +140,28 @@ void apply_rows(Op const op, Batch const& batch, Block const& block, Index first
   auto const value_row = [&](int i) {
     return all_values + ((first + (block.is_whole ? i : block.positions[i])) * batch.value_stride);
   };
-  batch.columns.for_each_stretch(share.columns.begin, share.columns.end, [&](auto at, Index length) {
-    auto* const table = static_cast<typename Op::Total*>(batch.table) + at[0];
-    for (int i = 0; i < block.count; ++i) {
-      auto* const cells = table + (block.rows[i] * batch.row_stride);
-      auto* __restrict const copy = cells + share.copy_offset;
-      Value const* const values = value_row(i) + at[1];
-      if (step[0] != 1 || step[1] != 1) {
-        for (Index c = 0; c < length; ++c) {
-          op.apply(copy[c * step[0]], op.lift(cells + (c * step[0]))(values[c * step[1]]));
+  batch.columns.for_each_stretch(
+      share.columns.begin, share.columns.end, [&](auto at, Index length) {
+        auto* const table = static_cast<typename Op::Total*>(batch.table) + at[0];
+        for (int i = 0; i < block.count; ++i) {
+          auto* const cells = table + (block.rows[i] * batch.row_stride);
+          auto* __restrict const copy = cells + share.copy_offset;
+          Value const* const values = value_row(i) + at[1];
+          if (step[0] != 1 || step[1] != 1) {
+            for (Index c = 0; c < length; ++c) {
+              op.apply(copy[c * step[0]], op.lift(cells + (c * step[0]))(values[c * step[1]]));
+            }
+            continue;
+          }
+          int const next = std::min(i + rows_ahead, block.count - 1);
+          constexpr Index line = 64 / sizeof(Value);
+          for (Index c = 0; c < std::min(length, 8 * line); c += line) {
+            prefetch(table + share.copy_offset + (block.rows[next] * batch.row_stride) + c);
+            prefetch(value_row(next) + at[1] + c);
+          }
+          for (Index c = 0; c < length; ++c) op.apply(copy[c], op.lift(cells + c)(values[c]));
         }
-        continue;
-      }
-      int const next = std::min(i + rows_ahead, block.count - 1);
-      constexpr Index line = 64 / sizeof(Value);
-      for (Index c = 0; c < std::min(length, 8 * line); c += line) {
-        prefetch(table + share.copy_offset + (block.rows[next] * batch.row_stride) + c);
-        prefetch(value_row(next) + at[1] + c);
-      }
-      for (Index c = 0; c < length; ++c) op.apply(copy[c], op.lift(cells + c)(values[c]));
-    }
-  });
+      });
 }
 
 void apply_share(Batch const& batch, Reduction const& reduction, Share const& share) {
@@ -166,14 +169,16 @@ void apply_share(Batch const& batch, Reduction const& reduction, Share const& sh
   Index const width = share.columns.end - share.columns.begin;
   if (width > narrow && !batch.values_are_by_rows() && batch.count() >= Block::capacity) {
     for (Index column = share.columns.begin; column < share.columns.end; ++column) {
-      apply_share(batch, reduction, {share.updates, share.rows, {column, column + 1}, share.copy_offset});
+      apply_share(batch, reduction,
+                  {share.updates, share.rows, {column, column + 1}, share.copy_offset});
     }
     return;
   }
   std::visit(
       [&](auto const& op) {
         Block block;
-        for (Index first = share.updates.begin; first < share.updates.end; first += Block::capacity) {
+        for (Index first = share.updates.begin; first < share.updates.end;
+             first += Block::capacity) {
           block.load(batch.index, first, share.updates.end, share.rows);
           if (width > narrow && batch.values_are_by_rows()) {
             apply_rows(op, batch, block, first, share);
@@ -189,6 +194,27 @@ void apply_share(Batch const& batch, Reduction const& reduction, Share const& sh
 
 Span part_of(Index count, Index parts, Index part) {
   return {part_begin(count, parts, part), part_begin(count, parts, part + 1)};
+}
+
+/// Rows that include those of the updates. The search ends once it has found most of the table.
+Span rows_reached(RowIndex const& index, Span updates) {
+  Index const rows = index.rule.extent;
+  Span reached{rows, 0};
+  Block block;
+  for (Index first = updates.begin; first < updates.end; first += Block::capacity) {
+    block.load(index, first, updates.end, {0, rows});
+    auto const lowest = static_cast<Row>(reached.begin);
+    auto const span = static_cast<Row>(std::max<Index>(reached.end - reached.begin, 0));
+    Row outside = 0;
+    for (int i = 0; i < block.count; ++i) outside |= block.rows[i] - lowest >= span ? 1 : 0;
+    if (outside == 0) continue;
+    auto const [least, most] = std::minmax_element(block.rows, block.rows + block.count);
+    Index const slack = rows / 256; // so that rising rows seldom get here
+    reached = {std::min<Index>(reached.begin, std::max<Index>(*least - slack, 0)),
+               std::max<Index>(reached.end, std::min<Index>(*most + slack + 1, rows))};
+    if (4 * (reached.end - reached.begin) > 3 * rows) return {0, rows};
+  }
+  return reached;
 }
 
 Share everything(Batch const& batch) {
@@ -210,11 +236,17 @@ void scatter_owned(Context const& context, Batch const& batch, Reduction const& 
 }
 
 void scatter_private(Context const& context, Batch const& batch, Reduction const& reduction,
-                     Copies copies) {
+                     Copies copies, FunctionRef<void(int copy, Index begin, Index end)> prepare) {
+  Index const row_cells = batch.columns(batch.width() - 1)[0] + 1;
   for_each_task(context, "duplicated", static_cast<int>(copies.count), [&](int copy) {
     Share share = everything(batch);
     share.updates = part_of(batch.count(), copies.count, copy);
     share.copy_offset = copy * copies.size;
+    bool const is_small =
+        batch.rows() * batch.width() * 8 < share.updates.end - share.updates.begin;
+    Span const rows = is_small ? share.rows : rows_reached(batch.index, share.updates);
+    if (rows.begin >= rows.end) return;
+    prepare(copy, rows.begin * batch.row_stride, ((rows.end - 1) * batch.row_stride) + row_cells);
     apply_share(batch, reduction, share);
   });
 }

@@ -30,7 +30,8 @@ void arrange_and_join(Context& context, Transfer transfer, Combiner const& combi
   }
   if (!same_bits(values.type, combiner.value_type) || !update_stride(values, segments.numbering)) {
     AxisOrder const columns = memory_order(values, map.column_dims());
-    Array const spaced = temporary(context, combiner.value_type, values.shape, columns + segments.numbering);
+    Array const spaced =
+        temporary(context, combiner.value_type, values.shape, columns + segments.numbering);
     copy(context, spaced, values);
     values = spaced;
   }

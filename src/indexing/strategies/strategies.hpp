@@ -28,9 +28,10 @@ void scatter_cached(Context const& context, Batch const& batch, Reduction const&
 void scatter_owned(Context const& context, Batch const& batch, Reduction const& reduction,
                    Index threads);
 
-/// For CPUs: each thread takes some of the updates, and has a copy to itself.
+/// For CPUs: each thread takes some of the updates, and has a copy to itself. It first has
+/// `prepare` clear the cells that it may touch, counted from the batch's table.
 void scatter_private(Context const& context, Batch const& batch, Reduction const& reduction,
-                     Copies copies);
+                     Copies copies, FunctionRef<void(int copy, Index begin, Index end)> prepare);
 
 /// Scatters into copies of the table, and then joins those into it.
 void scatter_duplicated(Context& context, Transfer const& transfer, Combiner const& combiner,
@@ -44,6 +45,7 @@ void scatter_by_panels(Context& context, Transfer const& transfer, Combiner cons
 void scatter_sorted(Context& context, Transfer const& transfer, Combiner const& combiner);
 
 /// The tree itself, for a map with segments and equally spaced values of the combiner's type.
-void join_segments(Context& context, Transfer const& transfer, Combiner const& combiner, bool undo_regrouping);
+void join_segments(Context& context, Transfer const& transfer, Combiner const& combiner,
+                   bool undo_regrouping);
 
 } // namespace sporos::detail

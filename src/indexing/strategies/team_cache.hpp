@@ -3,6 +3,7 @@
 
 #include <sporos/core/config.hpp>
 #include <sporos/core/cuda/scratch_atomics.hpp>
+#include <sporos/core/cuda/warp.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -35,11 +36,12 @@ class TeamCache {
 
 public:
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION TeamCache(Team const& team, Op const& op, CacheShape const& shape, std::uint32_t first_row)
+  KOKKOS_FORCEINLINE_FUNCTION TeamCache(Team const& team, Op const& op, CacheShape const& shape,
+                                        std::uint32_t first_row)
       : op_(op), shape_(shape), first_row_(first_row),
         totals_(static_cast<Total*>(team.team_shmem().get_shmem(shape.bytes(sizeof(Total))))),
         cells_(reinterpret_cast<std::uint32_t*>(totals_ + shape.slots)),
-        multiplier_(mix(team.league_rank()) | 1U) {
+        multiplier_(warp::read_lane(mix(team.league_rank()) | 1U, 0)) {
     for (std::uint32_t slot = team.team_rank(); slot < shape.slots; slot += team.team_size()) {
       totals_[slot] = op.identity();
       if (shape.is_hashed()) cells_[slot] = no_cell;
@@ -86,11 +88,11 @@ private:
   }
 
   Op const& op_;
-  CacheShape const& shape_;
+  CacheShape shape_;
   std::uint32_t first_row_;
   Total* totals_;
   std::uint32_t* cells_;
-  std::uint32_t multiplier_;
+  std::uint32_t multiplier_; ///< read from a lane, or the compiler computes it anew for each use
 };
 
 } // namespace sporos::detail

@@ -19,14 +19,17 @@ void join_segments(Context& context, Transfer const& transfer, Combiner const& c
                       columns,
                       undo_regrouping,
                       columns.size <= 4 || is_fastest_along(values, map.column_dims()),
-                      false, false};
+                      false,
+                      false};
   if (work.segments.count.bound == 0) return;
   if (combiner.exact) {
     sum_segments_exactly(context, work, table.type);
   } else {
-    std::visit([&]<class Op>(Op const& op) {
- if constexpr (!Op::is_exact_pass) join_all(context, op, work);
- }, combiner.reduction);
+    std::visit(
+        [&]<class Op>(Op const& op) {
+          if constexpr (!Op::is_exact_pass) join_all(context, op, work);
+        },
+        combiner.reduction);
   }
 }
 

@@ -52,7 +52,8 @@ join_piece(Op const& op, Lift const (&lift)[P], int count, int lane_in_warp, Loa
   for (int p = 0; p < P; ++p) {
     auto& total = chain[0].entry[p];
     if constexpr (own == chains) {
-      total = op.join(op.join(total, chain[1].entry[p]), op.join(chain[2].entry[p], chain[3].entry[p]));
+      total =
+          op.join(op.join(total, chain[1].entry[p]), op.join(chain[2].entry[p], chain[3].entry[p]));
     }
     SPOROS_UNROLL
     for (int bit = 1; bit < Lanes; bit *= 2) {
@@ -75,48 +76,66 @@ KOKKOS_FORCEINLINE_FUNCTION typename Op::Total join_root(Op const& op, typename 
   }
 }
 
-/// Where the total of a long segment's piece is kept. Level 1 has the pieces of the terms.
+/// Numbers the pieces of the long segments on one level. Level 1 has the pieces of the terms.
 ///
-/// The first place of long segment `rank` is its begin, shifted, plus `rank`. That leaves room for
-/// each segment's pieces, and takes no table.
-class PiecePlaces {
+/// This takes no table. The totals of long segment `rank` are kept from its begin, shifted, plus
+/// `rank` on, which leaves room for them all. The first items are the segments' first pieces, and
+/// each further item stands for one shifted position, where a later piece may lie.
+class Pieces {
 public:
   struct Piece {
     Index segment;
     Index rank;
     Index first; ///< of its terms, counted within the segment
-    int count;   ///< 0 if no piece has the place
+    Index place; ///< of its total
+    int count;   ///< 0 if the item has no piece
     bool is_root;
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION PiecePlaces(Segments const& segments, int level)
+  KOKKOS_FORCEINLINE_FUNCTION Pieces(Segments const& segments, int level)
       : segments_(segments), shift_(level * piece_bits) {}
 
+  /// The number of items, and of places.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index size(Index long_ones) const {
     return long_ones == 0 ? 0 : (segments_.updates >> shift_) + long_ones;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index first_place(Index rank) const {
-    return (Index{segments_.begin(segments_.long_ones[rank])} >> shift_) + rank;
+    return shifted_begin(rank) + rank;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Piece at(Index place) const {
-    Index rank = 0;
-    Index left = Kokkos::min(segments_.long_count(), place + 1);
-    if (left == 0) return {};
-    for (; left > 1; left -= left / 2) {
-      if (first_place(rank + (left / 2)) <= place) rank += left / 2;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Piece at(Index item) const {
+    Index const long_ones = segments_.long_count();
+    if (item >= size(long_ones)) return {};
+    Index rank = item;
+    Index number = 0;
+    if (item >= long_ones) {
+      Index const position = item - long_ones + 1;
+      rank = 0;
+      for (Index left = long_ones; left > 1; left -= left / 2) {
+        if (shifted_begin(rank + (left / 2)) < position) rank += left / 2;
+      }
+      number = position - shifted_begin(rank);
+      if (number < 1) return {};
     }
     Index const segment = segments_.long_ones[rank];
-    Index const length = segments_.ends[segment] - segments_.begin(segment);
-    Index const terms = ((length - 1) >> (shift_ - piece_bits)) + 1;
-    Index const first = (place - first_place(rank)) * piece_size;
-    if (terms == 1 || first < 0 || first >= terms) return {};
-    return {segment, rank, first, static_cast<int>(Kokkos::min(terms - first, Index{piece_size})),
+    Index const begin = segments_.begin(segment);
+    Index const terms = ((segments_.ends[segment] - begin - 1) >> (shift_ - piece_bits)) + 1;
+    Index const first = number * piece_size;
+    if (terms == 1 || first >= terms) return {};
+    return {segment,
+            rank,
+            first,
+            (begin >> shift_) + rank + number,
+            static_cast<int>(Kokkos::min(terms - first, Index{piece_size})),
             terms <= piece_size};
   }
 
 private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index shifted_begin(Index rank) const {
+    return Index{segments_.begin(segments_.long_ones[rank])} >> shift_;
+  }
+
   Segments const& segments_;
   int shift_;
 };

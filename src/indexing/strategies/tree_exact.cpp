@@ -55,23 +55,26 @@ void sum_long_segments_exactly(Context& context, TreeWork const& work) {
   Index const cells = work.segments.long_count.bound * width.value();
   auto* const scales = context.take<std::int32_t>(cells);
   auto* const sums = context.take<Limbs>(cells);
-  for_each(context, "clear_long_rows", cells, KOKKOS_LAMBDA(Index i) {
-    scales[i] = FixedPoint<T>::empty_scale;
-    sums[i] = {};
-  });
+  for_each(
+      context, "clear_long_rows", cells, KOKKOS_LAMBDA(Index i) {
+        scales[i] = FixedPoint<T>::empty_scale;
+        sums[i] = {};
+      });
   TreeWork sweep = work;
   sweep.long_only = true;
   sweep.table = scales;
   join_all(context, LargestScale<T>{}, sweep);
   sweep.table = sums;
   join_all(context, FixedSum<T>{{}, scales, sums}, sweep);
-  for_each(context, "round_long_rows", cells, KOKKOS_LAMBDA(Index i) {
-    Index const rank = width.quotient(i);
-    if (rank >= work.segments.long_count()) return;
-    Index const column = work.columns(i - (rank * width.value()))[0];
-    T& cell = static_cast<T*>(work.table)[work.cell(work.segments.long_ones[rank], 0, 0, column)];
-    cell = FixedPoint<T>::add_to(cell, sums[i], scales[i]);
-  });
+  for_each(
+      context, "round_long_rows", cells, KOKKOS_LAMBDA(Index i) {
+        Index const rank = width.quotient(i);
+        if (rank >= work.segments.long_count()) return;
+        Index const column = work.columns(i - (rank * width.value()))[0];
+        T& cell =
+            static_cast<T*>(work.table)[work.cell(work.segments.long_ones[rank], 0, 0, column)];
+        cell = FixedPoint<T>::add_to(cell, sums[i], scales[i]);
+      });
 }
 
 template <class T>
@@ -79,7 +82,7 @@ void sum_exactly(Context& context, TreeWork const& work) {
   Index const items = work.segments.count.bound;
   auto const sum_short = [&]<int P>() {
     launch_tree<1>(context, "sum_exactly", work, items * (work.columns.size / P),
-              SumShortSegmentsExactly<T, P>{work, TreeThread<1, P>::fastest(work, items)});
+                   SumShortSegmentsExactly<T, P>{work, TreeThread<1, P>::fastest(work, items)});
   };
   constexpr int pack = pack_bytes / sizeof(T);
   if (values_are_in_packs<T, pack>(work)) {

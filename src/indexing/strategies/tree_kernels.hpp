@@ -16,9 +16,9 @@ struct TreeWork {
   Segments segments;
   void* table;
   void const* values;
-  Grid<1> rows;    ///< from a row's number to its offset in the table
-  Index value_stride; ///< between updates
-  Grid<2> columns; ///< in the table, and in the values
+  Grid<1> rows;         ///< from a row's number to its offset in the table
+  Index value_stride;   ///< between updates
+  Grid<2> columns;      ///< in the table, and in the values
   bool undo_regrouping; ///< the order holds places of a regrouping that the values have not had
   bool columns_fastest; ///< whether neighbouring threads take columns, or segments
   bool table_packed;
@@ -36,7 +36,8 @@ struct TreeWork {
   KOKKOS_FORCEINLINE_FUNCTION void load_terms(Value const* column, std::uint32_t first, int count,
                                               Pack<Value, P> (&terms)[terms_per_load]) const {
     auto const read = [&](int j, Index offset) {
-      if (j * Lanes < count) terms[j] = Streaming ? load_streaming<P>(column + offset) : load<P>(column + offset);
+      if (j * Lanes < count)
+        terms[j] = Streaming ? load_streaming<P>(column + offset) : load<P>(column + offset);
     };
     if (segments.order == nullptr && value_stride == 1) {
       column += first;
@@ -85,7 +86,9 @@ struct TreeThread {
     column = (work.columns_fastest ? fast : slow) * P;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool writes() const { return lane_in_warp % Lanes == 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool writes() const {
+    return lane_in_warp % Lanes == 0;
+  }
 };
 
 /// The lowest level: the pieces of long segments, which go first, and then the short segments.
@@ -107,10 +110,12 @@ struct JoinValues {
     std::uint32_t begin = 0;
     Index count = 0;
     Index rank = 0;
+    Index place = 0;
     if (thread.item < pieces) {
-      auto const piece = PiecePlaces(segments, 1).at(thread.item);
+      auto const piece = Pieces(segments, 1).at(thread.item);
       segment = piece.segment;
       rank = piece.rank;
+      place = piece.place;
       begin = segments.begin(segment) + static_cast<std::uint32_t>(piece.first);
       count = piece.count;
     } else if (segment < segments.count()) {
@@ -140,7 +145,8 @@ struct JoinValues {
 
     if (!thread.writes()) return;
     if (thread.item < pieces) {
-      *reinterpret_cast<Pack<Total, P>*>(totals + (thread.item * work.columns.size) + thread.column) = total;
+      *reinterpret_cast<Pack<Total, P>*>(totals + (place * work.columns.size) + thread.column) =
+          total;
     } else if (P == 1) {
       *cells = join_root(op, old, total.entry[0]);
     } else if (work.table_packed) {
@@ -155,7 +161,6 @@ struct JoinValues {
       }
     }
   }
-
 };
 
 /// A level above the lowest.
@@ -170,24 +175,25 @@ struct JoinTotals {
   Op op;
   TreeWork work;
   Divisor fastest;
-  Index items; ///< that the launch has threads for; there may be more places
+  Index items; ///< that the launch has threads for; there may be more
   int level;
   Total const* below;
   Total* totals;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
     TreeThread<Lanes, 1> const thread(work, fastest, number);
-    PiecePlaces const places(work.segments, level);
-    Index const end = places.size(work.segments.long_count());
-    for (Index place = thread.item; place < end; place += items) {
-      auto const piece = places.at(place);
-      if (piece.count > 0) join(thread, piece, place);
+    Pieces const pieces(work.segments, level);
+    Index const end = pieces.size(work.segments.long_count());
+    for (Index item = thread.item; item < end; item += items) {
+      auto const piece = pieces.at(item);
+      if (piece.count > 0) join(thread, piece);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void join(TreeThread<Lanes, 1> const& thread, PiecePlaces::Piece const& piece, Index place) const {
+  KOKKOS_FORCEINLINE_FUNCTION void join(TreeThread<Lanes, 1> const& thread,
+                                        Pieces::Piece const& piece) const {
     Index const width = work.columns.size;
-    Index const first_place = PiecePlaces(work.segments, level - 1).first_place(piece.rank);
+    Index const first_place = Pieces(work.segments, level - 1).first_place(piece.rank);
     Total const* const terms_below = below + ((first_place + piece.first) * width) + thread.column;
     Unchanged const lift[1] = {};
     Total const total =
@@ -195,17 +201,19 @@ struct JoinTotals {
                                  [&](int first, Pack<Total, 1>(&terms)[terms_per_load]) {
                                    SPOROS_UNROLL
                                    for (int j = 0; j < terms_per_load; ++j) {
-                                     int const i = Kokkos::min(first + (j * Lanes), piece.count - 1);
+                                     int const i =
+                                         Kokkos::min(first + (j * Lanes), piece.count - 1);
                                      terms[j].entry[0] = terms_below[i * width];
                                    }
                                  })
             .entry[0];
     if (!thread.writes()) return;
     if (piece.is_root) {
-      Total& cell = static_cast<Total*>(work.table)[work.cell(piece.segment, piece.rank, thread.column, work.columns(thread.column)[0])];
+      Total& cell = static_cast<Total*>(work.table)[work.cell(
+          piece.segment, piece.rank, thread.column, work.columns(thread.column)[0])];
       cell = join_root(op, cell, total);
     } else {
-      totals[(place * width) + thread.column] = total;
+      totals[(piece.place * width) + thread.column] = total;
     }
   }
 };

@@ -13,7 +13,8 @@ namespace sporos::detail {
 
 template <class T, int P>
 bool values_are_in_packs(TreeWork const& work) {
-  return has_packed_rows<T, P>(work.values, work.columns, 1) && holds_packs<T, P>(work.values, work.value_stride);
+  return has_packed_rows<T, P>(work.values, work.columns, 1) &&
+         holds_packs<T, P>(work.values, work.value_stride);
 }
 
 template <class T, int P>
@@ -32,25 +33,39 @@ inline constexpr int gpu_lanes = chains;
 inline constexpr int gpu_lanes = 1;
 #endif
 
+/// A CPU's threads take small blocks in turn, since the long segments lie together.
+template <class Kernel>
+void for_each_in_turns(Context const& context, char const* step, Index units, Index cost,
+                       Kernel const& kernel) {
+  constexpr Index block = 256;
+  Index const threads = std::clamp<Index>(units * cost / tuning::cpu_updates_per_thread, 1,
+                                          context.limits().multiprocessors);
+  for_each_task(context, step, static_cast<int>(threads), [&](int thread) {
+    for (Index first = thread * block; first < units; first += threads * block) {
+      for (Index i = first; i < std::min(first + block, units); ++i) kernel(i);
+    }
+  });
+}
+
 template <int Lanes, class Kernel>
-void launch_tree(Context const& context, char const* step, TreeWork const& work, Index units, Kernel const& kernel) {
+void launch_tree(Context const& context, char const* step, TreeWork const& work, Index units,
+                 Kernel const& kernel) {
   if (context.limits().is_gpu) {
-    for_each_on_gpu<Kokkos::LaunchBounds<tuning::tree_team_size, tuning::tree_resident_teams>>(context, step, units * Lanes, kernel);
+    for_each_on_gpu<Kokkos::LaunchBounds<tuning::tree_team_size, tuning::tree_resident_teams>>(
+        context, step, units * Lanes, kernel);
   } else if constexpr (Lanes == 1) {
-    Index const cost = ceil_div(work.segments.updates * work.columns.size, units);
-    for_each_run(context, step, units, cost, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) kernel(i);
-    });
+    for_each_in_turns(context, step, units,
+                      ceil_div(work.segments.updates * work.columns.size, units), kernel);
   }
 }
 
 template <int Lanes, int P, class Op>
 void join_values(Context const& context, Op const& op, TreeWork const& work,
                  typename Op::Total* totals) {
-  Index const pieces = PiecePlaces(work.segments, 1).size(work.segments.long_count.bound);
+  Index const pieces = Pieces(work.segments, 1).size(work.segments.long_count.bound);
   Index const items = pieces + (work.long_only ? 0 : work.segments.count.bound);
-  JoinValues<Op, Lanes, P> const kernel{op, work, TreeThread<Lanes, P>::fastest(work, items), pieces,
-                                        totals};
+  JoinValues<Op, Lanes, P> const kernel{op, work, TreeThread<Lanes, P>::fastest(work, items),
+                                        pieces, totals};
   launch_tree<Lanes>(context, "join_values", work, items * (work.columns.size / P), kernel);
 }
 
@@ -61,19 +76,17 @@ void join_upper_levels(Context& context, Op const& op, TreeWork const& work,
   if (segments.long_count.bound == 0) return;
   for (int level = 2; (segments.longest - 1) >> ((level - 1) * piece_bits) > 0; ++level) {
     Index const width = work.columns.size;
-    Index const places = PiecePlaces(segments, level).size(segments.long_count.bound);
+    Index const places = Pieces(segments, level).size(segments.long_count.bound);
     auto* const totals = context.take<typename Op::Total>(places * width);
-    // The bound may be far above the number of long segments, so the threads take places in turn.
+    // The bound may be far above the number of long segments, so the threads take items in turn.
     Index const items = std::min(places, ceil_div(tuning::upper_threads, width * gpu_lanes));
     Divisor const fastest = TreeThread<1, 1>::fastest(work, items);
     if (context.limits().is_gpu) {
       for_each_on_gpu(context, "join_totals", items * width * gpu_lanes,
                       JoinTotals<Op, gpu_lanes>{op, work, fastest, items, level, below, totals});
     } else {
-      JoinTotals<Op, 1> const kernel{op, work, fastest, items, level, below, totals};
-      for_each_run(context, "join_totals", items * width, piece_size, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) kernel(i);
-      });
+      for_each_in_turns(context, "join_totals", items * width, piece_size,
+                        JoinTotals<Op, 1>{op, work, fastest, items, level, below, totals});
     }
     below = totals;
   }
@@ -85,12 +98,14 @@ void join_all(Context& context, Op const& op, TreeWork work) {
   using Total = typename Op::Total;
   Context::Scope const scope(context);
   Segments const& segments = work.segments;
-  auto* const totals = context.take<Total>(PiecePlaces(segments, 1).size(segments.long_count.bound) * work.columns.size);
+  auto* const totals =
+      context.take<Total>(Pieces(segments, 1).size(segments.long_count.bound) * work.columns.size);
 
   // Products are rare enough to do without the faster variants.
   constexpr int pack = Op::has_atomics ? pack_bytes / std::max<std::size_t>(sizeof(Value), 4) : 1;
   constexpr int lanes = Op::has_atomics ? gpu_lanes : 1;
-  bool const segments_are_long = segments.updates >= tuning::lanes_from_length * segments.count.bound;
+  bool const segments_are_long =
+      segments.updates >= tuning::lanes_from_length * segments.count.bound;
   if (pack > 1 && values_are_in_packs<Value, pack>(work)) {
     work.table_packed = table_is_in_packs<Total, pack>(work);
     join_values<1, pack>(context, op, work, totals);

@@ -17,8 +17,8 @@ inline constexpr std::size_t pack_bytes = 16;
 
 /// Neighbouring elements that move in as few instructions as possible.
 template <class T, int N>
-struct alignas(N == 1 ? alignof(T) : (N * sizeof(T) < pack_bytes ? N * sizeof(T) : pack_bytes))
-    Pack {
+struct alignas(N == 1 ? alignof(T)
+                      : (N * sizeof(T) < pack_bytes ? N * sizeof(T) : pack_bytes)) Pack {
   T entry[N];
 };
 

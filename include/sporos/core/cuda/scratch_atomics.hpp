@@ -17,9 +17,9 @@ namespace sporos::detail {
 /// CUDA's shared-memory instructions, which Kokkos reaches only through generic addresses.
 struct ScratchAtomics {
   template <class T>
-  using Native = std::conditional_t<
-      std::integral<T> && sizeof(T) == 8,
-      std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>, T>;
+  using Native =
+      std::conditional_t<std::integral<T> && sizeof(T) == 8,
+                         std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>, T>;
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static Native<T>* shared(T* cell) {
