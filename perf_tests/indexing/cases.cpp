@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <string>
+#include <type_traits>
 
 namespace perf::indexing {
 namespace {
@@ -16,10 +17,10 @@ void add_through(P const& p, Sink const& sink) {
   for_each_value(p.values, SinkUpdate<Sink, Array<int*>>{sink, p.selector.indices});
 }
 
-template <class P>
+template <class P, class... Options>
 void accumulator(Case& run, P& p) {
   Exec const exec;
-  sporos::Accumulator sink(exec, p.target());
+  sporos::Accumulator sink(exec, p.target(), Options{}...);
   time_sum(run, p, [&] {
     add_through(p, sink);
     sink.contribute(exec);
@@ -80,7 +81,11 @@ void add_table_row(Family<P> const& family) {
   family.add("accumulator", accumulator<P>);
   add_strategies(family);
   family.add("plain_scatter_view", plain_scatter_view<P>);
-  if constexpr (on_host) family.add("serial_loop", serial<P>);
+  if constexpr (on_host) {
+    family.add("accumulator_duplicated",
+               accumulator<P, std::decay_t<decltype(sporos::strategy::duplicated)>>);
+    family.add("serial_loop", serial<P>);
+  }
 }
 
 template <class P>

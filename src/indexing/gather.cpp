@@ -100,22 +100,16 @@ void gather_column(Batch const& batch, Index column, Index begin, Index end) {
   }
   auto const* const rows = static_cast<std::uint32_t const*>(index.data);
   auto const extent = static_cast<std::uint32_t>(index.rule.extent);
-  // Checking a few indices at once leaves the copies without a branch.
-  constexpr int run = 16;
-  Index k = begin;
-  for (; k + run <= end; k += run) {
-    std::uint32_t outside = 0;
-    for (int j = 0; j < run; ++j) outside |= rows[k + j] >= extent ? 1 : 0;
-    if (outside != 0) {
-      for (int j = 0; j < run; ++j) general(k + j);
-    } else if (row_stride == 1 && stride == 1) {
-      for (int j = 0; j < run; ++j) put_one<Adds>(out[k + j], table[rows[k + j]]);
-    } else {
-      for (int j = 0; j < run; ++j)
-        put_one<Adds>(out[(k + j) * stride], table[rows[k + j] * row_stride]);
+  auto const copy = [&](Index table_step, Index out_step) {
+    for (Index k = begin; k < end; ++k) {
+      if (rows[k] >= extent) [[unlikely]] {
+        general(k);
+      } else {
+        put_one<Adds>(out[k * out_step], table[rows[k] * table_step]);
+      }
     }
-  }
-  for (; k < end; ++k) general(k);
+  };
+  row_stride == 1 && stride == 1 ? copy(1, 1) : copy(row_stride, stride);
 }
 
 template <class T, bool Adds>

@@ -36,7 +36,7 @@ namespace sporos::detail {
 
 /// The parts that most reductions share.
 template <class Self, class V, class T>
-struct ReductionBase {
+struct ReductionBase { // NOLINT(bugprone-crtp-constructor-accessibility): they are aggregates
   using Value = V;
   using Total = T;
   static constexpr bool has_atomics = true;
@@ -131,7 +131,8 @@ public:
     }
 
     KOKKOS_FORCEINLINE_FUNCTION Bits operator()(Bits value) const {
-      return (value & magnitude) > infinity ? ones : ordered(value) ^ flip;
+      return (ordered(value) ^ flip) |
+             (Bits{0} - static_cast<Bits>((value & magnitude) > infinity));
     }
 
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits value_of(Bits rank) const {
@@ -159,7 +160,7 @@ public:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Bits total_of(Bits cell) const { return rank_(cell); }
 
   KOKKOS_FORCEINLINE_FUNCTION void apply(Bits& cell, Bits total) const {
-    cell = total > rank_(cell) ? rank_.value_of(total) : cell;
+    cell = rank_.value_of(join(rank_(cell), total));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(Bits* slot, Bits total) {

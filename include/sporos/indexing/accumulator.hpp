@@ -57,6 +57,8 @@ class Accumulator {
   static constexpr bool may_duplicate =
       strategy != detail::Strategy::atomic && detail::can_access<Exec, Kokkos::HostSpace>;
 
+  static constexpr bool must_duplicate = strategy == detail::Strategy::duplicated;
+
   using Cells = Kokkos::View<Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>>;
   using Copies = std::conditional_t<
       may_duplicate,
@@ -64,8 +66,9 @@ class Accumulator {
           Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>, Kokkos::Experimental::ScatterSum,
           Kokkos::Experimental::ScatterDuplicated, Kokkos::Experimental::ScatterNonAtomic>,
       None>;
-  using Sink = std::conditional_t<may_duplicate, detail::OwnOrSharedCells<Cell, Copies>,
-                                  detail::SharedCells<Cell>>;
+  using Sink =
+      std::conditional_t<may_duplicate, detail::OwnOrSharedCells<Cell, Copies, must_duplicate>,
+                         detail::SharedCells<Cell>>;
 
 public:
   using Access = detail::AccumulatorAccess<Target, Terms, Sink>;
@@ -122,7 +125,8 @@ public:
 
     bool duplicate = false;
     if constexpr (may_duplicate) {
-      duplicate = size > 0 && detail::copies_fit(context, size * Index{sizeof(Cell)});
+      duplicate =
+          size > 0 && (must_duplicate || detail::copies_fit(context, size * Index{sizeof(Cell)}));
       if (duplicate && size > copy_size_) {
         copies_ = Copies(Kokkos::view_alloc(exec, "sporos::Accumulator::copies"), size);
         copy_size_ = size;

@@ -73,7 +73,8 @@ struct SharedCells {
 };
 
 /// Adds to the thread's own copy in a `ScatterView`, or to shared cells if there are no copies.
-template <class Cell, class Copies>
+/// Where there `Always` are, leaving the test out lets the compiler vectorise the user's loops.
+template <class Cell, class Copies, bool Always>
 class OwnOrSharedCells {
 public:
   KOKKOS_FORCEINLINE_FUNCTION OwnOrSharedCells(Copies const& copies, Cell* shared, bool duplicated)
@@ -81,14 +82,18 @@ public:
         duplicated_(duplicated) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void add(Index offset, Cell term) const {
-    if (duplicated_) [[likely]] {
+    if (Always || duplicated_) [[likely]] {
       cells_[offset] += term;
     } else {
-      DeviceAtomics::add(cells_ + offset, term);
+      add_shared(cells_ + offset, term);
     }
   }
 
 private:
+  /// Out of line, so that the compiler can move the test above out of the user's loop.
+  [[gnu::noinline]] KOKKOS_FUNCTION static void add_shared(Cell* cell, Cell term) {
+    DeviceAtomics::add(cell, term);
+  }
   decltype(std::declval<Copies const&>().access()) own_; ///< holds the thread's claim on its copy
   Cell* cells_;
   bool duplicated_;

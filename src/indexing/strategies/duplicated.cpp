@@ -90,7 +90,7 @@ void through_private_copies(Context& context, Transfer const& transfer, Op const
   AxisOrder const order = memory_order(table);
   TableCopies<Op> const own(context, op, table, order, count);
   Total* const cells = own.first.template as<Total>();
-  Used* const used = context.take<Used>(count);
+  auto* const used = context.take<Used>(count);
   std::fill_n(used, count, Used{});
 
   for_each_batch(

@@ -36,7 +36,7 @@ public:
   static constexpr int capacity = 512;
 
   /// Loads the block from update `first` on.
-  void load(RowIndex const& index, Index first, Index end, Span owned) {
+  void load(RowIndex const index, Index first, Index end, Span owned) {
     auto const length = static_cast<int>(std::min<Index>(capacity, end - first));
     auto const lowest = static_cast<Row>(owned.begin);
     auto const span = static_cast<Row>(owned.end - owned.begin);
@@ -45,8 +45,9 @@ public:
       for (int i = 0; i < length; ++i) kept_[i] = static_cast<Row>(index(first + i));
       all = kept_;
     }
-    count = 0;
-    for (int i = 0; i < length; ++i) count += all[i] - lowest < span ? 1 : 0;
+    int owned_count = 0; // a member could alias the indices, and the loop would not vectorise
+    for (int i = 0; i < length; ++i) owned_count += all[i] - lowest < span ? 1 : 0;
+    count = owned_count;
     rows = all;
     is_whole = count == length;
     if (is_whole || count == 0) return;
@@ -71,14 +72,14 @@ private:
 /// One column of a whole block. A run of equal rows is summed in registers, since additions to one
 /// cell would wait for each other.
 template <class Op, class CellAt, class ValueAt>
-void apply_runs(Op const& op, Block const& block, Index copy_offset, CellAt cell_at,
+void apply_runs(Op const op, Block const& block, Index copy_offset, CellAt cell_at,
                 ValueAt value_at) {
   constexpr int run = 8;
   Row const* const rows = block.rows;
   int const count = block.count;
   auto const apply_one = [&](int i) {
     auto* const cell = cell_at(rows[i]);
-    op.apply(cell[copy_offset], op.lift(cell)(value_at(i)));
+    op.apply(*cell, op.lift(cell - copy_offset)(value_at(i)));
   };
   int i = 0;
   for (; i + run <= count; i += run) {
@@ -88,10 +89,9 @@ void apply_runs(Op const& op, Block const& block, Index copy_offset, CellAt cell
       for (int j = 0; j < run; ++j) difference |= rows[i + j] ^ row;
       if (difference == 0) {
         auto* const cell = cell_at(row);
-        auto const lift = op.lift(cell);
+        auto const lift = op.lift(cell - copy_offset);
         auto const pair = [&](int j) { return op.join(lift(value_at(j)), lift(value_at(j + 4))); };
-        op.apply(cell[copy_offset],
-                 op.join(op.join(pair(i), pair(i + 2)), op.join(pair(i + 1), pair(i + 3))));
+        op.apply(*cell, op.join(op.join(pair(i), pair(i + 2)), op.join(pair(i + 1), pair(i + 3))));
         continue;
       }
     }
@@ -105,7 +105,7 @@ void apply_column(Op const op, Batch const& batch, Block const& block, Index fir
                   Index copy_offset) {
   using Value = typename Op::Value;
   auto const offset = batch.columns(column);
-  auto* const cells = static_cast<typename Op::Total*>(batch.table) + offset[0];
+  auto* const cells = static_cast<typename Op::Total*>(batch.table) + offset[0] + copy_offset;
   Index const row_stride = batch.row_stride;
   Index const stride = batch.value_stride;
   auto const constant = batch.constant_as<Value>();
@@ -115,7 +115,7 @@ void apply_column(Op const op, Batch const& batch, Block const& block, Index fir
   if (!block.is_whole) {
     for (int i = 0; i < block.count; ++i) {
       auto* const cell = cells + (block.rows[i] * row_stride);
-      op.apply(cell[copy_offset], op.lift(cell)(values[block.positions[i] * stride]));
+      op.apply(*cell, op.lift(cell - copy_offset)(values[block.positions[i] * stride]));
     }
   } else if (row_stride == 1 && stride == 1) {
     apply_runs(
