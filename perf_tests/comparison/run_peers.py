@@ -41,7 +41,9 @@ def environment(results: Results) -> dict[str, str]:
     if results.machine.on_host:
         threads = str(results.machine.threads)
         settings |= {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads, "PJRT_NPROC": threads}
-    return os.environ | settings
+    # Pinning would put the main thread of every peer, and the compilers it starts, on one core.
+    pinning = {"OMP_PROC_BIND", "OMP_PLACES"}
+    return {name: value for name, value in os.environ.items() if name not in pinning} | settings
 
 
 class Worker:

@@ -101,12 +101,14 @@ public:
     }
   }
 
-  /// Entry `i` becomes entry `j` of `from`, through a type that holds that exactly.
+  /// Entry `i` becomes entry `j` of `from`, converted.
   KOKKOS_FORCEINLINE_FUNCTION void assign(Index i, Scalars const& from, Index j) const {
     if (is_complex(type_)) {
       set(i, from.get<Kokkos::complex<double>>(j));
     } else if (is_integer(type_) && is_integer(from.type_)) {
       set_integer(i, from.integer(j));
+    } else if (type_ == Type::float32) {
+      at<float>(i) = from.get<float>(j);
     } else {
       set(i, from.get<double>(j));
     }

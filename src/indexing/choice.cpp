@@ -43,7 +43,8 @@ Method automatic_on_cpu(Problem const& problem, DeviceLimits const& device) {
 } // namespace
 
 Method choose_method(Problem const& problem, DeviceLimits const& device, Strategy strategy) {
-  if (problem.rows > most_keyed_rows) return problem.has_atomics ? Method::atomic : Method::sorted;
+  if (problem.rows > most_keyed_rows || problem.width > most_cached_columns)
+    return problem.has_atomics ? Method::atomic : Method::sorted;
   if (strategy == Strategy::sorted) return Method::sorted;
   if (!problem.has_atomics && device.is_gpu) return Method::sorted;
   if (strategy == Strategy::duplicated && copy_count(problem, device) > 1)

@@ -29,6 +29,9 @@ struct Problem {
 /// Rows beyond this do not fit the 32-bit keys of any method but `atomic`.
 inline constexpr Index most_keyed_rows = UINT32_MAX - 1;
 
+/// `cached` numbers columns and teams in 32 bits.
+inline constexpr Index most_cached_columns = Index{1} << 30;
+
 enum class Method : std::uint8_t { atomic, cached, duplicated, sorted, owned };
 
 /// The method for a strategy. Where the one that was asked for cannot serve, it is the nearest.

@@ -22,7 +22,8 @@ void gather_panels(Context const& context, Batch const& batch, bool adds) {
           : std::max<Index>(gpu_team_size / ceil_div(batch.count(), Kernel::steps), 1);
   Index const panels = ceil_div(packs, most_lanes);
   auto const lanes = static_cast<int>(ceil_div(packs, panels));
-  int const groups = gpu_team_size / lanes;
+  int const fitting = gpu_team_size / lanes;
+  int const groups = fitting < 32 ? fitting : fitting / 8 * 8; // so that each step starts a sector
   Index const teams = ceil_div(batch.count(), Index{groups} * Kernel::steps);
   // A few columns share the read of the indices. Many would crowd each other out of the cache.
   bool const panels_fastest = batch.values_are_by_rows() || panels <= 4;

@@ -34,6 +34,18 @@
 
 namespace sporos::detail {
 
+/// Unlike `==`, this tells +0.0 from -0.0, and finds a NaN equal to itself.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool have_same_bits(T x, T y) {
+  std::uint32_t a[sizeof(T) / 4];
+  std::uint32_t b[sizeof(T) / 4];
+  std::memcpy(a, &x, sizeof(T));
+  std::memcpy(b, &y, sizeof(T));
+  std::uint32_t difference = 0;
+  for (unsigned i = 0; i < sizeof(T) / 4; ++i) difference |= a[i] ^ b[i];
+  return difference == 0;
+}
+
 /// The parts that most reductions share.
 template <class Self, class V, class T>
 struct ReductionBase { // NOLINT(bugprone-crtp-constructor-accessibility): they are aggregates
@@ -65,19 +77,6 @@ struct ReductionBase { // NOLINT(bugprone-crtp-constructor-accessibility): they 
 
   KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(Total* slot, Total total) {
     Self::template join_atomic<ScratchAtomics>(slot, total);
-  }
-
-  /// Compares bits: +0.0 is not the identity of a sum, and a NaN equals itself.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_identity(Total total) const {
-    using Words = Kokkos::Array<std::uint32_t, sizeof(Total) / 4>;
-    Total const identity = self().identity();
-    Words a;
-    Words b;
-    std::memcpy(&a, &total, sizeof(Total));
-    std::memcpy(&b, &identity, sizeof(Total));
-    std::uint32_t difference = 0;
-    for (unsigned i = 0; i < Words::size(); ++i) difference |= a[i] ^ b[i];
-    return difference == 0;
   }
 
 private:

@@ -101,6 +101,10 @@ inline constexpr int tree_resident_teams = 16;
 /// hex-mesh (8) takes 0.29 and 0.64, and uniform-cached (64) 1.07 and 0.80.
 inline constexpr Index lanes_from_length = 12;
 
+/// Columns from which a thread takes several that are spread over the row, if they are not in
+/// aligned packs. Its lanes then still read whole sectors.
+inline constexpr Index spread_width = 32;
+
 /// Threads of an upper level. A planned rows-zipf takes 0.79, 0.74 and 0.74 with 2^16, 2^18 and
 /// 2^21.
 inline constexpr Index upper_threads = 1 << 18;

@@ -29,6 +29,8 @@ void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> con
   sporos::Accumulator const accumulator(exec, a, sporos::reproducible);
   // error: complex values cannot go into a real array
   sporos::scatter_add(exec, a, i, z);
+  // error: values cannot be combined in an array of bool
+  sporos::scatter_add(exec, Kokkos::View<bool*>(), i, true);
   // error: the values must have the rank of the selection
   sporos::scatter_add(exec, grid, i, a);
   // error: the selection names more axes than the array has

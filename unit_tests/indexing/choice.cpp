@@ -81,6 +81,15 @@ BOOST_AUTO_TEST_CASE(each_choice_can_serve_its_problem) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(more_columns_than_cached_can_number_go_elsewhere) {
+  Problem const problem{1, 1, (Index{1} << 32) + 4};
+  for (DeviceLimits const& device : {cpu(256), gpu}) {
+    for (Strategy const strategy : strategies) {
+      BOOST_TEST((choose_method(problem, device, strategy) != Method::cached));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_strategy_that_can_serve_is_used) {
   Problem const problem{mib, 100};
   for (DeviceLimits const& device : {cpu(8), gpu}) {

@@ -2,6 +2,9 @@
 #include "support/calls.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
 
 using namespace support;
 namespace op = sporos::op;
@@ -159,6 +162,37 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(last_follows_row_major_order_in_any_layout, Exec, 
     BOOST_CHECK(matches(calls.scatter(list({0, 0}), i.view(), {{2, 2}, {1, 2, 3, 4}}, op::last),
                         list({3, 4})));
   }
+}
+
+BOOST_AUTO_TEST_CASE(one_value_may_be_an_element_of_the_target) {
+  Kokkos::DefaultHostExecutionSpace const exec;
+  std::array indices{0, 1};
+  std::array target{5.0, 7.0};
+  Kokkos::View<int*, Kokkos::HostSpace> const i(indices.data(), 2);
+  Kokkos::View<double*, Kokkos::HostSpace> const a(target.data(), 2);
+  sporos::scatter(exec, a, i, a(0), op::sum, sporos::exclude_old);
+  BOOST_CHECK((target == std::array{5.0, 5.0}));
+}
+
+BOOST_AUTO_TEST_CASE(copies_leave_the_targets_that_nothing_hits_alone) {
+  using Complex = Kokkos::complex<double>;
+  Kokkos::DefaultHostExecutionSpace const exec;
+  std::vector<int> indices(1 << 18, 0);
+  indices.back() = 2;
+  std::array target{Complex(1), Complex(infinity, 2), Complex(3)};
+  sporos::scatter(exec, Kokkos::View<Complex*, Kokkos::HostSpace>(target.data(), 3),
+                  Kokkos::View<int*, Kokkos::HostSpace>(indices.data(), indices.size()), 1.0,
+                  op::prod, sporos::strategy::duplicated);
+  BOOST_CHECK((target == std::array{Complex(1), Complex(infinity, 2), Complex(3)}));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_integer_is_rounded_to_float_once) {
+  std::int64_t source = (std::int64_t{1} << 60) + (std::int64_t{1} << 36) + 1;
+  float result = 0;
+  sporos::gather(Kokkos::DefaultHostExecutionSpace(),
+                 Kokkos::View<float*, Kokkos::HostSpace>(&result, 1),
+                 Kokkos::View<std::int64_t*, Kokkos::HostSpace>(&source, 1), Kokkos::ALL);
+  BOOST_CHECK_EQUAL(result, 0x1.000002p60F);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -65,6 +65,14 @@ constexpr void require_convertible() {
                 "sporos: the arrays' elements must have the same number of entries");
   static_assert(Complex<Leaf<Element<To>>> || !Complex<Leaf<Element<From>>>,
                 "sporos: complex values cannot go into a real array");
+  static_assert(!std::same_as<Leaf<Element<To>>, bool> || std::same_as<Leaf<Element<From>>, bool>,
+                "sporos: numbers cannot go into an array of bool");
+}
+
+template <class Target>
+constexpr void require_summable() {
+  static_assert(!std::same_as<Leaf<Element<Target>>, bool>,
+                "sporos: values cannot be combined in an array of bool");
 }
 
 } // namespace detail

@@ -76,6 +76,7 @@ public:
   Accumulator(Exec const& exec, Target const& target, Options const&... options) {
     using namespace detail;
     Takes<Strategy, Reproducible, Bound>::check<Options...>();
+    require_summable<Target>();
     static_assert(strategy != Strategy::cached && strategy != Strategy::sorted,
                   "sporos::strategy::cached and sorted make no sense for an Accumulator");
     static_assert(has_option<Bound, Options...> || !fixed_point,

@@ -18,8 +18,14 @@ namespace sporos::detail {
 /// The real numbers in which the leaves of `T` are summed.
 template <class T>
 struct SummedAs {
-  using Real = std::conditional_t<(sizeof(T) >= 4), T,
-                                  std::conditional_t<std::integral<T>, std::int32_t, float>>;
+  using Real = std::conditional_t<(sizeof(T) >= 4), T, float>;
+  static constexpr int parts = 1;
+};
+
+/// Unsigned, so that they wrap.
+template <std::integral T>
+struct SummedAs<T> {
+  using Real = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
   static constexpr int parts = 1;
 };
 
@@ -105,6 +111,7 @@ class AccumulatorAccess {
   using Item = Element<Target>;
   using Summed = SummedAs<Leaf<Item>>;
   using Real = typename Summed::Real;
+  using Through = std::conditional_t<std::signed_integral<Leaf<Item>>, std::int64_t, Real>;
   static constexpr int rank = rank_of<Target>;
 
   /// The axis whose elements follow each other, which spares the kernel a multiplication.
@@ -148,7 +155,7 @@ public:
           add_real<Negate>(2 * i, static_cast<Real>(leaf.real()));
           add_real<Negate>((2 * i) + 1, static_cast<Real>(leaf.imag()));
         } else {
-          add_real<Negate>(Summed::parts * i, static_cast<Real>(leaf));
+          add_real<Negate>(Summed::parts * i, static_cast<Real>(static_cast<Through>(leaf)));
         }
       }
     }

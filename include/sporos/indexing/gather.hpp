@@ -34,6 +34,7 @@ void gather_adjoint(Exec const& exec, SourceGradient const& d_source, Where cons
   if constexpr (!std::same_as<SourceGradient, None>) {
     require_ranks<SourceGradient, Where, ResultGradient>();
     require_convertible<SourceGradient, ResultGradient>();
+    require_summable<SourceGradient>();
     Context context("gather_adjoint", exec, options...);
     run_scatter(context, describe<Exec>(d_source), describe_selection<Exec>(where),
                 describe<Exec>(d_result), indexing_options<Where, Options...>());

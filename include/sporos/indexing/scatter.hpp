@@ -5,6 +5,7 @@
 #include <sporos/indexing/engine.hpp>
 
 #include <concepts>
+#include <type_traits>
 
 namespace sporos {
 
@@ -14,8 +15,13 @@ concept Values = InputArray<T> || Value<T>;
 
 namespace detail {
 
+/// One value is copied, since it may be an element of an output.
+template <class Source>
+using Held = std::conditional_t<Value<Source>, Source const, Source const&>;
+
 template <class Target, class Where, class Source>
 constexpr void require_values() {
+  require_summable<Target>();
   if constexpr (!std::same_as<Source, None>) {
     require_convertible<Target, Source>();
     if constexpr (rank_of<Source> > 0) require_ranks<Target, Where, Source>();
@@ -54,9 +60,10 @@ void scatter_add(Exec const& exec, Target const& target, Where const& where, Sou
   using namespace detail;
   Takes<Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
   require_values<Target, Where, Source>();
+  Held<Source> held = values;
   Context context("scatter_add", exec, options...);
   run_scatter(context, describe<Exec>(target), describe_selection<Exec>(where),
-              describe<Exec>(values), indexing_options<Where, Options...>());
+              describe<Exec>(held), indexing_options<Where, Options...>());
 }
 
 /// Combines each value into the entry of `target` that `where` selects, by an operation from
@@ -68,9 +75,10 @@ void scatter(Exec const& exec, Target const& target, Where const& where, Source 
   Takes<Operation, Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
   require_operation<Target, Options...>();
   require_values<Target, Where, Source>();
+  Held<Source> held = values;
   Context context("scatter", exec, options...);
   run_scatter(context, describe<Exec>(target), describe_selection<Exec>(where),
-              describe<Exec>(values), indexing_options<Where, Options...>());
+              describe<Exec>(held), indexing_options<Where, Options...>());
 }
 
 /// Adds the gradients of `scatter` to `d_target` and `d_values`, given the gradient `d_result` of
@@ -100,10 +108,11 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
     require_gradient_type<ValuesGradient, ResultGradient>();
     require_ranks<ResultGradient, Where, ValuesGradient>();
   }
+  Held<Source> held = values;
   Context context("scatter_adjoint", exec, options...);
   run_scatter_adjoint(context,
                       {describe<Exec>(d_target), describe<Exec>(d_values),
-                       describe<Exec>(target_before), describe<Exec>(values),
+                       describe<Exec>(target_before), describe<Exec>(held),
                        describe<Exec>(d_result)},
                       describe_selection<Exec>(where), settings);
 }

@@ -33,6 +33,8 @@ public:
       : width_(width), bytes_(std::min(tuning::cache_bytes, device.scratch_per_team)),
         cell_bytes_(cell_bytes), worthwhile_(values_per_team / 2) {}
 
+  [[nodiscard]] bool uses_all_scratch() const { return worthwhile_ >= bytes_ / cell_bytes_; }
+
   /// How many rows fit whole.
   [[nodiscard]] Index rows() const { return std::min(worthwhile_, bytes_ / cell_bytes_) / width_; }
 
@@ -121,8 +123,8 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
 
   CacheSizer const sizer(device, batch.width(), cell_bytes,
                          layout.tiles_per_warp * team_size(device) * updates_per_load);
-  Index const windows =
-      window_count(batch, device, layout.lanes, panel_bytes, panels == 1 ? sizer.rows() : 0);
+  Index const windows = window_count(batch, device, layout.lanes, panel_bytes,
+                                     panels == 1 && sizer.uses_all_scratch() ? sizer.rows() : 0);
   layout.windows = static_cast<int>(windows);
   layout.window_rows = static_cast<std::uint32_t>(ceil_div(rows, windows));
   layout.local_cache = sizer.shape_for(rows, layout.groups);

@@ -29,7 +29,7 @@ struct JoinCopies {
     for (Index copy = 1; copy < copies.count; ++copy) {
       total = op.join(total, op.total_of(first_copy[at[1] + (copy * copies.size)]));
     }
-    op.apply(table[at[0]], total);
+    if (!have_same_bits(total, op.total_of(op.empty_cell()))) op.apply(table[at[0]], total);
   }
 };
 
@@ -115,8 +115,14 @@ void through_private_copies(Context& context, Transfer const& transfer, Op const
                             [&](Offsets<2> at, Index length) {
                               Total* const to = table.as<Total>() + at[0];
                               Total const* const from = cells + (copy * own.copies.size) + at[1];
-                              for (Index i = 0; i < length; ++i)
+                              for (Index i = 0; i < length; ++i) {
+                                // Only a sum leaves every cell that nothing hit as it is, whatever
+                                // its bits.
+                                if ((Op::looks || !Op::has_atomics) &&
+                                    have_same_bits(from[i], op.empty_cell()))
+                                  continue;
                                 op.apply(to[i * stride], op.total_of(from[i]));
+                              }
                             });
     }
   });

@@ -5,6 +5,8 @@
 #include <sporos/core/cuda/scratch_atomics.hpp>
 #include <sporos/core/cuda/warp.hpp>
 
+#include "indexing/reductions.hpp"
+
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
@@ -75,7 +77,7 @@ public:
       for (std::uint32_t copy = 0; copy < copies; ++copy) {
         total = op_.join(total, totals_[(i * copies) + ((copy + i) & (copies - 1))]);
       }
-      if (op_.is_identity(total)) continue;
+      if (have_same_bits(total, op_.identity())) continue;
       std::uint32_t const cell = shape_.is_hashed() ? cells_[i] : i;
       emit(first_row_ + (cell / shape_.width), cell % shape_.width, total);
     }

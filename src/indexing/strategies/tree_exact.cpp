@@ -29,7 +29,8 @@ struct SumShortSegmentsExactly {
     prefetch(cells);
     T const* const values = static_cast<T const*>(work.values) + column[1];
     auto const load_terms = [&](int first, Pack<T, P>(&terms)[terms_per_load]) {
-      work.load_terms<1, false>(values, begin + first, length - first, terms);
+      work.load_terms<1>(values, begin + first, length - first, terms,
+                         [](T const* at) { return load<P>(at); });
     };
 
     typename LargestScale<T>::Lift const to_scale[P] = {};

@@ -32,12 +32,12 @@ struct TreeWork {
   }
 
   /// Loads the terms `first`, `first + Lanes`, ... of the order that are among the next `count`.
-  template <int Lanes, bool Streaming, class Value, int P>
+  template <int Lanes, class Value, int P, class Load>
   KOKKOS_FORCEINLINE_FUNCTION void load_terms(Value const* column, std::uint32_t first, int count,
-                                              Pack<Value, P> (&terms)[terms_per_load]) const {
+                                              Pack<Value, P> (&terms)[terms_per_load],
+                                              Load const& load_at) const {
     auto const read = [&](int j, Index offset) {
-      if (j * Lanes < count)
-        terms[j] = Streaming ? load_streaming<P>(column + offset) : load<P>(column + offset);
+      if (j * Lanes < count) terms[j] = load_at(column + offset);
     };
     if (segments.order == nullptr && value_stride == 1) {
       column += first;
@@ -66,15 +66,17 @@ struct TreeWork {
   }
 };
 
-/// Splits a thread's number into an item (a segment or a piece) and the first of `P` columns.
-template <int Lanes, int P>
+/// Splits a thread's number into an item (a segment or a piece) and the first of `P` columns. Those
+/// follow each other, or are `Spread` a `P`-th of the row apart, which suits any width and
+/// alignment.
+template <int Lanes, int P, bool Spread = false>
 struct TreeThread {
   Index item;
   Index column;
   int lane_in_warp;
 
   static Divisor fastest(TreeWork const& work, Index items) {
-    return Divisor(work.columns_fastest ? work.columns.size / P : items);
+    return Divisor(work.columns_fastest ? ceil_div(work.columns.size, P) : items);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION TreeThread(TreeWork const& work, Divisor const& fastest, Index thread)
@@ -83,7 +85,7 @@ struct TreeThread {
     Index const slow = fastest.quotient(unit);
     Index const fast = unit - (slow * fastest.value());
     item = work.columns_fastest ? slow : fast;
-    column = (work.columns_fastest ? fast : slow) * P;
+    column = (work.columns_fastest ? fast : slow) * (Spread ? 1 : P);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool writes() const {
@@ -91,8 +93,19 @@ struct TreeThread {
   }
 };
 
+/// `count` is `P` or one less.
+template <int P, class T>
+KOKKOS_FORCEINLINE_FUNCTION Pack<T, P> load_first(T const* from, Index stride, int count) {
+  Pack<T, P> pack{};
+  SPOROS_UNROLL
+  for (int p = 0; p < P; ++p) {
+    if (p < P - 1 || count == P) pack.entry[p] = from[p * stride];
+  }
+  return pack;
+}
+
 /// The lowest level: the pieces of long segments, which go first, and then the short segments.
-template <class Op, int Lanes, int P>
+template <class Op, int Lanes, int P, bool Spread>
 struct JoinValues {
   using Value = typename Op::Value;
   using Total = typename Op::Total;
@@ -105,7 +118,7 @@ struct JoinValues {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
     Segments const& segments = work.segments;
-    TreeThread<Lanes, P> const thread(work, fastest, number);
+    TreeThread<Lanes, P, Spread> const thread(work, fastest, number);
     Index segment = thread.item - pieces;
     std::uint32_t begin = 0;
     Index count = 0;
@@ -127,7 +140,10 @@ struct JoinValues {
     auto const column = work.columns(thread.column);
     Total* const cells =
         static_cast<Total*>(work.table) + work.cell(segment, rank, thread.column, column[0]);
-    Index const cell_stride = work.long_only ? 1 : work.columns.stride[0][0];
+    // A spread thread's last column may be beyond the row.
+    Index const step = Spread ? fastest.value() : 1;
+    int const own = Spread && thread.column + ((P - 1) * step) >= work.columns.size ? P - 1 : P;
+    Index const cell_stride = step * (work.long_only ? 1 : work.columns.stride[0][0]);
     // The cell is asked for now, so that it has arrived when the sum has.
     Total const old = P == 1 && thread.item >= pieces ? *cells : Total{};
     if (P > 1 && thread.item >= pieces) prefetch(cells);
@@ -140,13 +156,22 @@ struct JoinValues {
     auto const total = join_piece<Lanes, Value>(
         op, lift, length, thread.lane_in_warp,
         [&](int first, Pack<Value, P>(&terms)[terms_per_load]) {
-          work.load_terms<Lanes, (P > 1)>(values, begin + first, length - first, terms);
+          work.load_terms<Lanes>(
+              values, begin + first, length - first, terms, [&](Value const* at) {
+                if constexpr (Spread)
+                  return load_first<P>(at, step * work.columns.stride[0][1], own);
+                else
+                  return P > 1 ? load_streaming<P>(at) : load<P>(at);
+              });
         });
 
     if (!thread.writes()) return;
     if (thread.item < pieces) {
-      *reinterpret_cast<Pack<Total, P>*>(totals + (place * work.columns.size) + thread.column) =
-          total;
+      SPOROS_UNROLL
+      for (int p = 0; p < P; ++p) {
+        if (p < own)
+          totals[(place * work.columns.size) + thread.column + (p * step)] = total.entry[p];
+      }
     } else if (P == 1) {
       *cells = join_root(op, old, total.entry[0]);
     } else if (work.table_packed) {
@@ -157,7 +182,7 @@ struct JoinValues {
     } else {
       SPOROS_UNROLL
       for (int p = 0; p < P; ++p) {
-        cells[p * cell_stride] = join_root(op, cells[p * cell_stride], total.entry[p]);
+        if (p < own) cells[p * cell_stride] = join_root(op, cells[p * cell_stride], total.entry[p]);
       }
     }
   }

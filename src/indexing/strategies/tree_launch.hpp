@@ -59,14 +59,14 @@ void launch_tree(Context const& context, char const* step, TreeWork const& work,
   }
 }
 
-template <int Lanes, int P, class Op>
+template <int Lanes, int P, bool Spread = false, class Op>
 void join_values(Context const& context, Op const& op, TreeWork const& work,
                  typename Op::Total* totals) {
   Index const pieces = Pieces(work.segments, 1).size(work.segments.long_count.bound);
   Index const items = pieces + (work.long_only ? 0 : work.segments.count.bound);
-  JoinValues<Op, Lanes, P> const kernel{op, work, TreeThread<Lanes, P>::fastest(work, items),
-                                        pieces, totals};
-  launch_tree<Lanes>(context, "join_values", work, items * (work.columns.size / P), kernel);
+  JoinValues<Op, Lanes, P, Spread> const kernel{
+      op, work, TreeThread<Lanes, P>::fastest(work, items), pieces, totals};
+  launch_tree<Lanes>(context, "join_values", work, items * ceil_div(work.columns.size, P), kernel);
 }
 
 template <class Op>
@@ -104,11 +104,15 @@ void join_all(Context& context, Op const& op, TreeWork work) {
   // Products are rare enough to do without the faster variants.
   constexpr int pack = Op::has_atomics ? pack_bytes / std::max<std::size_t>(sizeof(Value), 4) : 1;
   constexpr int lanes = Op::has_atomics ? gpu_lanes : 1;
+  constexpr bool spreads = Op::has_atomics && Op::rounds; // the sums of reals
   bool const segments_are_long =
       segments.updates >= tuning::lanes_from_length * segments.count.bound;
   if (pack > 1 && values_are_in_packs<Value, pack>(work)) {
     work.table_packed = table_is_in_packs<Total, pack>(work);
     join_values<1, pack>(context, op, work, totals);
+  } else if (spreads && work.columns_fastest && work.columns.rank == 1 &&
+             work.columns.size >= tuning::spread_width) {
+    join_values<1, spreads ? pack : 1, spreads>(context, op, work, totals);
   } else if (context.limits().is_gpu && segments_are_long &&
              (work.columns.size < 8 || !work.columns_fastest)) {
     join_values<lanes, 1>(context, op, work, totals);
