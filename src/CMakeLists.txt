@@ -24,3 +24,9 @@ foreach(source IN LISTS sources)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
   endif()
 endforeach()
+
+# The CPU's softmax loops vectorise only if an operation whose result is not chosen may be done.
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  set_source_files_properties(softmax/host.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=fast")
+endif()

@@ -3,3 +3,4 @@
 
 #include <sporos/indexing.hpp>
 #include <sporos/small.hpp>
+#include <sporos/softmax.hpp>

@@ -55,7 +55,9 @@ DeviceLimits limits_of(Kokkos::Cuda const& exec) {
           std::min(usable, static_cast<Index>(device.sharedMemPerBlock)),
           static_cast<Index>(device.sharedMemPerMultiprocessor),
           static_cast<Index>(device.reservedSharedMemPerBlock),
-          device.l2CacheSize};
+          device.l2CacheSize,
+          static_cast<Index>(device.sharedMemPerBlockOptin),
+          device.major < 8 ? 256 : 128};
 }
 #endif
 

@@ -33,7 +33,7 @@ constexpr bool same_bits(Type a, Type b) {
 class Scalars {
 public:
   Scalars() = default;
-  Scalars(void* data, Type type) : data_(data), type_(type) {}
+  KOKKOS_FUNCTION Scalars(void* data, Type type) : data_(data), type_(type) {}
   explicit Scalars(Array const& array) : Scalars(array.data, array.type) {}
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Type type() const { return type_; }

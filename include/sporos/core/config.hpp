@@ -10,9 +10,13 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define SPOROS_UNROLL _Pragma("unroll")
 #define SPOROS_NO_UNROLL _Pragma("unroll 1")
+#define SPOROS_UNROLL_BY_2 _Pragma("unroll 2")
+#define SPOROS_UNROLL_BY_4 _Pragma("unroll 4")
 #else
 #define SPOROS_UNROLL
 #define SPOROS_NO_UNROLL
+#define SPOROS_UNROLL_BY_2
+#define SPOROS_UNROLL_BY_4
 #endif
 
 namespace sporos {

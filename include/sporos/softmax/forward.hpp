@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/softmax/engine.hpp>
+
+// Options of all these: `axis`, `scale`, `mask`, `weights`, `segments` or `groups` with `bounds`,
+// `scratch_budget`, a `Workspace`.
+
+namespace sporos {
+
+/// `y = exp(x) / sum(exp(x))` along an axis, by default the last. `y` may be `x`.
+/// A row with no entry above -inf gives 0, and one that holds +inf or NaN gives NaN.
+template <ExecutionSpace Exec, OutputArray Result, InputArray Input, class... Options>
+void softmax(Exec const& exec, Result const& y, Input const& x, Options const&... options) {
+  using namespace detail::rowwise;
+  detail::Context context("softmax", exec, options...);
+  run(context, forward_call<Form::softmax, Exec>(y, x, options...));
+}
+
+/// The logarithm of `softmax`, which stays accurate where that underflows.
+template <ExecutionSpace Exec, OutputArray Result, InputArray Input, class... Options>
+void log_softmax(Exec const& exec, Result const& y, Input const& x, Options const&... options) {
+  using namespace detail::rowwise;
+  detail::Context context("log_softmax", exec, options...);
+  run(context, forward_call<Form::log_softmax, Exec>(y, x, options...));
+}
+
+/// `s = log(sum(exp(x)))`. `s` lacks the axis, or has one entry there for each segment or group.
+template <ExecutionSpace Exec, OutputArray Sums, InputArray Input, class... Options>
+void logsumexp(Exec const& exec, Sums const& s, Input const& x, Options const&... options) {
+  using namespace detail::rowwise;
+  require_sums<Sums, Input, Options...>();
+  Call call = call_with<Exec, Form::logsumexp>(options...);
+  call.s = detail::describe<Exec>(s);
+  call.x = detail::describe<Exec>(x);
+  detail::Context context("logsumexp", exec, options...);
+  run(context, call);
+}
+
+/// What `softmax` would launch for these arguments, and why. It reads and writes no array.
+template <ExecutionSpace Exec, OutputArray Result, InputArray Input, class... Options>
+LaunchReport softmax_launch(Exec const& exec, Result const& y, Input const& x,
+                            Options const&... options) {
+  using namespace detail::rowwise;
+  detail::Context const context("softmax_launch", exec, options...);
+  return explain(context, forward_call<Form::softmax, Exec>(y, x, options...));
+}
+
+} // namespace sporos

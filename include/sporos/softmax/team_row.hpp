@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/softmax/engine.hpp>
+#include <sporos/softmax/options.hpp>
+#include <sporos/softmax/rules.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+// How a team walks one row in the user's own kernel.
+
+namespace sporos::detail::rowwise {
+
+template <class Kind, class Default>
+KOKKOS_FUNCTION Default option_or(Default const& otherwise) {
+  return otherwise;
+}
+
+template <class Kind, class Default, class First, class... Rest>
+KOKKOS_FUNCTION auto option_or(Default const& otherwise, First const& first, Rest const&... rest) {
+  if constexpr (OptionOf<First, Kind>) {
+    return first;
+  } else {
+    return option_or<Kind>(otherwise, rest...);
+  }
+}
+
+template <class T>
+inline constexpr bool holds_doubles = false;
+
+template <InputArray T>
+inline constexpr bool holds_doubles<T> = std::same_as<Element<T>, double>;
+
+/// Half precision converts only to and from `float`.
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To convert_real(From value) {
+  if constexpr (HalfPrecision<To> || HalfPrecision<From>) {
+    return static_cast<To>(static_cast<float>(value));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+/// Entry `i` of a row that may have one entry for all, or `otherwise` if there is no row.
+template <class Real, class Row>
+KOKKOS_FORCEINLINE_FUNCTION Real entry_or(Row const& row, Index i, Real otherwise) {
+  if constexpr (InputArray<Row>) otherwise = convert_real<Real>(row(row.extent(0) == 1 ? 0 : i));
+  return otherwise;
+}
+
+template <class Row, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void store_entry(Row const& row, Index i, Real value, bool adds) {
+  if constexpr (InputArray<Row>) {
+    row(i) = convert_real<Element<Row>>(adds ? value + convert_real<Real>(row(i)) : value);
+  }
+}
+
+template <class Row>
+KOKKOS_FUNCTION bool has_length(Row const& row, Index length, bool may_broadcast = false) {
+  if constexpr (InputArray<Row>) {
+    static_assert(rank_of<Row> == 1, "sporos: a team's softmax takes rank-1 arrays");
+    return static_cast<Index>(row.extent(0)) == length || (may_broadcast && row.extent(0) == 1);
+  } else {
+    return true;
+  }
+}
+
+/// The inputs of one row. Any of the arrays may be `None`.
+template <class Real, class X, class Y, class Dy, class Keep, class Weights>
+struct TeamRow {
+  FullRule<Real> rule;
+  Index length;
+  X x;
+  Y y;
+  Dy dy;
+  Keep keep;
+  Weights weights;
+
+  KOKKOS_FUNCTION Entry<Real> operator[](Index i) const {
+    return {entry_or(keep, i, true), entry_or(weights, i, Real{1}),
+            rule.sign * entry_or(x, i, Real{0}), entry_or(y, i, Real{0}), entry_or(dy, i, Real{0})};
+  }
+
+  /// Sums are taken in double, since one thread may add up a whole long row.
+  template <class Team, class Largest, class Term>
+  KOKKOS_FUNCTION Summary<Real> summarise(Team const& team, Largest largest, Term term) const {
+    auto const all = Kokkos::TeamVectorRange(team, length);
+    Real max = 0;
+    Kokkos::parallel_reduce(all, largest, Kokkos::Max<Real>(max));
+    // Before Kokkos 5 a maximum starts at the least finite number, and not at -inf.
+    bool const is_doubtful = max == Kokkos::Experimental::finite_min_v<Real>;
+    int reached = 1;
+    if (is_doubtful) {
+      Kokkos::parallel_reduce(
+          all,
+          [&](Index i, int& count) {
+            Real own = minus_infinity<Real>;
+            largest(i, own);
+            count += own == max ? 1 : 0;
+          },
+          reached);
+    }
+    if (reached == 0) max = minus_infinity<Real>;
+    double sum = 0;
+    Kokkos::parallel_reduce(all, [&](Index i, double& part) { part += term(i, max); }, sum);
+    return {max, static_cast<Real>(sum)};
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION Summary<Real> inputs(Team const& team) const {
+    return summarise(
+        team, [this](Index i, Real& max) { rule.add_to_max(max, (*this)[i]); },
+        [this](Index i, Real max) { return rule.term((*this)[i], max); });
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION Summary<Real> outputs(Team const& team) const {
+    auto const alone = [this](Index i) {
+      Summary<Real> one;
+      rule.add_output(one, (*this)[i]);
+      return one;
+    };
+    return summarise(
+        team, [&](Index i, Real& max) { max = Kokkos::max(max, alone(i).max); },
+        [&](Index i, Real /*max*/) { return alone(i).sum; });
+  }
+};
+
+/// `a` is x or y. Returns the row's logsumexp for that form, and 0 for the others.
+template <Form Which, class Team, class Result, class A, class Dy, class... Options>
+KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A const& a, Dy const& dy,
+                                   double ds, Options... options) {
+  using Assigns = std::conditional_t<is_adjoint(Which), Overwrite, None>;
+  static_assert((Takes<ScaleOption, Masking, Weighting, Assigns>::template check<Options...>(), true));
+  auto const keep = option_or<Masking>(MaskOption<None>{}, options...).keep;
+  auto const w = option_or<Weighting>(WeightsOption<None>{}, options...);
+  using Weights = decltype(w.values);
+  constexpr bool wants_dw = InputArray<decltype(w.gradient)>;
+  static_assert(is_adjoint(Which) || !InputArray<decltype(w.input)>,
+                "sporos::weights with a gradient makes no sense for this call");
+  require_reals<Result, A, Dy, Weights, decltype(w.gradient), decltype(w.input)>();
+
+  auto const length = static_cast<Index>(a.extent(0));
+  if (!has_length(a, length) || !has_length(result, length) || !has_length(dy, length) ||
+      !has_length(keep, length, true) || !has_length(w.values, length, !wants_dw) ||
+      !has_length(w.gradient, length) || !has_length(w.input, length)) {
+    Kokkos::abort("sporos::softmax: the rows of a team's call differ in length");
+  }
+
+  using Real = std::conditional_t<holds_doubles<Result> || holds_doubles<A> || holds_doubles<Dy> ||
+                                      holds_doubles<Weights>,
+                                  double, float>;
+  Scale const scale = split_scale(option_or<ScaleOption>(ScaleOption{1}, options...).value);
+  FullRule<Real> const rule{{static_cast<Real>(scale.gain)}, static_cast<Real>(scale.sign), Which};
+  using X = std::conditional_t<reads_output(Which), decltype(w.input), A>;
+  using Y = std::conditional_t<reads_output(Which), A, None>;
+  TeamRow<Real, X, Y, Dy, std::remove_const_t<decltype(keep)>, Weights> row{
+      rule, length, {}, {}, dy, keep, w.values};
+  if constexpr (reads_output(Which)) {
+    row.x = w.input;
+    row.y = a;
+  } else {
+    row.x = a;
+  }
+
+  team.team_barrier();
+  Summary<Real> const inputs = !reads_output(Which) || wants_dw ? row.inputs(team) : Summary<Real>{};
+  Summary<Real> const outputs = reads_output(Which) ? row.outputs(team) : Summary<Real>{};
+  if (Which == Form::logsumexp) return rule.logsumexp(inputs);
+
+  auto const incoming = static_cast<Real>(ds);
+  auto const normaliser = rule.normaliser(Which, reads_output(Which) ? outputs : inputs, incoming);
+  bool const adds = is_adjoint(Which) && !has_option<Overwrite, Options...>;
+  Kokkos::parallel_for(Kokkos::TeamVectorRange(team, length), [&](Index i) {
+    Entry<Real> const entry = row[i];
+    store_entry(result, i, rule.value(entry, normaliser), adds);
+    if (wants_dw) store_entry(w.gradient, i, rule.weight_gradient(entry, inputs, outputs, incoming), adds);
+  });
+  team.team_barrier();
+  return 0;
+}
+
+} // namespace sporos::detail::rowwise

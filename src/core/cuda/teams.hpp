@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "core/team_shape.hpp"
+
+#include <Kokkos_Core.hpp>
+
+// A team policy cannot form clusters, does not tell a kernel's registers, and before Kokkos 5.2
+// does not opt in to all the shared memory. So on CUDA these kernels are launched directly, on the
+// instance's stream and in sight of Kokkos Tools. `core/teams.hpp` has the portable twin.
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+#include <cstddef>
+#include <string>
+
+namespace sporos::detail {
+
+struct CudaTeam {
+  [[nodiscard]] __device__ int rank() const { return static_cast<int>(threadIdx.x); }
+  [[nodiscard]] __device__ Index league_rank() const { return blockIdx.x; }
+  __device__ void barrier() const { __syncthreads(); }
+
+  [[nodiscard]] __device__ std::byte* scratch() const {
+    extern __shared__ uint4 sporos_team_scratch[];
+    return reinterpret_cast<std::byte*>(sporos_team_scratch);
+  }
+};
+
+template <class F>
+__global__ __launch_bounds__(F::most_threads, F::least_resident) void run_teams(
+    __grid_constant__ F const f) {
+  f(CudaTeam{});
+}
+
+/// Opts the kernel in to all the scratch and the largest clusters, once for each device.
+KernelTraits prepare_kernel(Kokkos::Cuda const& exec, void const* kernel);
+
+void launch_kernel(Kokkos::Cuda const& exec, std::string const& label, TeamShape const& shape,
+                   void const* kernel, void const* functor);
+
+template <class F>
+KernelTraits traits_on(Kokkos::Cuda const& exec) {
+  return prepare_kernel(exec, reinterpret_cast<void const*>(&run_teams<F>));
+}
+
+template <class F>
+void launch_on(Kokkos::Cuda const& exec, std::string const& label, TeamShape const& shape,
+               F const& f) {
+  launch_kernel(exec, label, shape, reinterpret_cast<void const*>(&run_teams<F>), &f);
+}
+
+} // namespace sporos::detail
+
+#endif

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/config.hpp>
+
+namespace sporos::detail {
+
+/// What the compiler and the device have made of a kernel.
+struct KernelTraits {
+  int registers_per_thread = 0; ///< 0 where the back end does not tell
+  int largest_cluster = 1;      ///< for teams of which two fit on a multiprocessor
+};
+
+struct TeamShape {
+  Index league_size = 0;
+  int team_size = 1;
+  int cluster_size = 1;
+  Index scratch_bytes = 0;
+};
+
+/// What a team policy needs beyond a kernel's scratch, to align it.
+inline constexpr Index scratch_padding = 16;
+
+} // namespace sporos::detail

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "softmax/choice.hpp"
+
+#include "softmax/tuning.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+namespace sporos::detail::rowwise {
+namespace {
+
+/// A thread that stages nothing still works in rounds, so that it reads again what is in cache.
+constexpr int unstaged_slots = 8;
+
+/// Enough for one slot of three arrays a thread and the widest join.
+constexpr Index least_gpu_scratch = 32 << 10;
+constexpr Index least_host_scratch = 1 << 10;
+
+Index power_above(Index value) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
+}
+
+Index power_below(Index value) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
+}
+
+Index usable_scratch(DeviceLimits const& device, Index budget) {
+  return std::min(budget, device.scratch_limit() - scratch_padding);
+}
+
+/// The piece from which on a segment is split, given what one group takes in a round.
+Index ragged_piece(Demand const& demand, Index round) {
+  return power_above(std::max(round * tuning::ragged_rounds, demand.length / tuning::most_pieces));
+}
+
+class GpuSizer {
+public:
+  GpuSizer(DeviceLimits const& device, KernelTraits const& kernel, Demand const& demand)
+      : device_(device), kernel_(kernel), demand_(demand),
+        large_team_(std::min<Index>(tuning::large_team, device.threads_per_team)),
+        room_(usable_scratch(device, demand.budget)) {}
+
+  [[nodiscard]] Schedule dense() const {
+    Tiling tiling = spread(demand_.length, tuning::line_bytes, tuning::thread_bytes, demand_.outer);
+    Index const needed = slots_for(tiling, demand_.length);
+    bool const is_staged = demand_.staged > 0;
+    bool const fills = tiling.tiles * demand_.outer >= device_.multiprocessors;
+    if (!is_staged && needed > unstaged_slots * (fills ? 32 : 2)) return in_pieces();
+
+    Index cluster = 1;
+    if (is_staged && tiling.lanes * tiling.depth == large_team_) {
+      Index const wanted = slots_within(tiling, fills ? tuning::wanted_teams : 4 * tuning::wanted_teams);
+      cluster = std::min(power_above(ceil_div(needed, wanted)),
+                         power_below(std::min<Index>(kernel_.largest_cluster, tuning::most_cluster)));
+    }
+    tiling.piece = ceil_div(ceil_div(demand_.length, cluster), demand_.along) * demand_.along;
+    Index const slots = slots_for(tiling, tiling.piece);
+    Index const rounds = ceil_div(slots, slots_within(tiling, tuning::fewest_teams));
+    bool const is_sparse = tiling.tiles * demand_.outer * cluster < device_.multiprocessors;
+    if (is_staged && rounds > (is_sparse ? 1 : tuning::most_rounds)) return in_pieces();
+
+    tiling.slots = static_cast<int>(ceil_div(slots, rounds));
+    tiling.shape.cluster_size = static_cast<int>(cluster);
+    char const* const staged_name = cluster > 1 ? "cluster" : "scratch";
+    return {is_staged ? staged_name : "streamed", finished(tiling), {}};
+  }
+
+  [[nodiscard]] Schedule ragged() const {
+    Index const typical = ceil_div(demand_.length * tuning::ragged_percent / 100, demand_.segments);
+    Tiling whole = spread(typical, tuning::line_bytes, tuning::ragged_thread_bytes,
+                          demand_.outer * demand_.segments);
+    whole.slots = static_cast<int>(std::min({std::max<Index>(slots_for(whole, typical), 2),
+                                             slots_of(tuning::ragged_thread_bytes),
+                                             slots_within(whole, tuning::fewest_teams)}));
+    whole.piece = ragged_piece(demand_, round_of(whole));
+    whole.runs = demand_.segments;
+    Schedule schedule{"ragged", finished(whole), {}};
+    if (demand_.length >= whole.piece) {
+      Tiling split = for_pieces();
+      split.piece = whole.piece;
+      split.runs = ceil_div(demand_.length, split.piece);
+      schedule.split = finished(split);
+    }
+    return schedule;
+  }
+
+private:
+  [[nodiscard]] Index load_bytes() const {
+    return Index{demand_.entry_bytes} * demand_.along * demand_.across;
+  }
+
+  [[nodiscard]] Index slot_bytes() const { return load_bytes() * demand_.staged; }
+
+  [[nodiscard]] Index slots_of(Index thread_bytes) const {
+    if (demand_.staged == 0) return unstaged_slots;
+    return std::clamp<Index>(thread_bytes / slot_bytes(), 1, tuning::most_slots);
+  }
+
+  [[nodiscard]] Index slots_for(Tiling const& tiling, Index entries) const {
+    return std::max<Index>(ceil_div(entries + demand_.slack, Index{demand_.along} * tiling.depth), 1);
+  }
+
+  [[nodiscard]] Index round_of(Tiling const& tiling) const {
+    return Index{tiling.slots} * tiling.depth * demand_.along;
+  }
+
+  /// The slots that leave room for `teams` on a multiprocessor, or for as many as the kernel's
+  /// threads and registers allow if those are fewer.
+  [[nodiscard]] Index slots_within(Tiling const& tiling, Index teams) const {
+    if (demand_.staged == 0) return unstaged_slots;
+    int const possible = occupancy(device_, {tiling.shape.team_size, kernel_.registers_per_thread, 0})
+                             .teams_per_multiprocessor;
+    Index const share = scratch_share(device_, static_cast<int>(std::min<Index>(teams, possible)));
+    return std::max<Index>(
+        (std::min(share, room_) - tiling.join_bytes) / (slot_bytes() * tiling.shape.team_size), 1);
+  }
+
+  /// Shapes a group so that its lanes cover a line of memory, and each thread about `thread_bytes`.
+  /// With too few `bundles` to fill the device, threads get less.
+  [[nodiscard]] Tiling spread(Index length, Index line_bytes, Index thread_bytes, Index bundles) const {
+    Tiling tiling;
+    Index const side_by_side = ceil_div(demand_.width, demand_.across);
+    Index const line = std::clamp<Index>(line_bytes / load_bytes(), 1, 32);
+    Index const lanes = std::min(power_above(side_by_side), line);
+    tiling.lanes = static_cast<int>(lanes);
+    tiling.tiles = ceil_div(side_by_side, lanes);
+
+    Index const steps = ceil_div(length + demand_.slack, demand_.along);
+    Index const idle = Index{device_.multiprocessors} * device_.threads_per_multiprocessor / 2 /
+                       (tiling.tiles * lanes * bundles);
+    Index const for_coalescing = std::min(std::max(line / 2 / lanes, idle), steps / 2);
+    Index const depth = std::max(power_above(ceil_div(steps, slots_of(thread_bytes))),
+                                 power_below(for_coalescing));
+    shape_team(tiling, std::min(depth, large_team_ / lanes));
+    // Without room to join warps in scratch, a group is at most a warp.
+    if (tiling.join_bytes > room_) shape_team(tiling, std::max<Index>(device_.warp_size / lanes, 1));
+    return tiling;
+  }
+
+  void shape_team(Tiling& tiling, Index depth) const {
+    Index const group = tiling.lanes * depth;
+    Index const span = std::max(tiling.lanes, device_.warp_size);
+    Index const team = std::max(group, std::min<Index>(tuning::small_team, large_team_));
+    tiling.depth = static_cast<int>(depth);
+    tiling.shape.team_size = static_cast<int>(team);
+    // An entry for each warp, and one for the other teams of a cluster to read.
+    Index const bytes = group > span ? ((team / span) + 1) * tiling.lanes * demand_.summary_bytes : 0;
+    tiling.join_bytes = ceil_div(bytes, scratch_padding) * scratch_padding;
+  }
+
+  [[nodiscard]] Tiling for_pieces() const {
+    Tiling tiling = spread(large_team_ * tuning::most_slots * demand_.along, tuning::split_line_bytes,
+                           tuning::split_thread_bytes, 1);
+    tiling.slots = static_cast<int>(
+        std::min(slots_of(tuning::split_thread_bytes), slots_within(tiling, tuning::fewest_teams)));
+    return tiling;
+  }
+
+  /// Each group joins all the pieces of its rows, so there are few, unless the device needs more.
+  [[nodiscard]] Schedule in_pieces() const {
+    Tiling tiling = for_pieces();
+    Index const groups = Index{device_.multiprocessors} * device_.threads_per_multiprocessor /
+                         (Index{tiling.lanes} * tiling.depth);
+    Index const to_fill = ceil_div(tuning::split_waves * groups / 2, tiling.tiles * demand_.outer);
+    Index const most = std::clamp<Index>(to_fill, tiling.depth, tuning::most_pieces);
+    tiling.piece = ceil_div(ceil_div(demand_.length, most), round_of(tiling)) * round_of(tiling);
+    tiling.runs = ceil_div(demand_.length, tiling.piece);
+    // A piece that starts off a boundary reaches into one more slot.
+    if (demand_.slack > 0 && tiling.slots < slots_within(tiling, tuning::fewest_teams)) ++tiling.slots;
+    return {"split", {}, finished(tiling)};
+  }
+
+  [[nodiscard]] Tiling finished(Tiling tiling) const {
+    TeamShape& shape = tiling.shape;
+    Index const groups = shape.team_size / (tiling.lanes * tiling.depth);
+    shape.league_size =
+        ceil_div(tiling.tiles * tiling.runs * demand_.outer, groups) * shape.cluster_size;
+    shape.scratch_bytes = tiling.join_bytes + (tiling.slots * slot_bytes() * shape.team_size);
+    return tiling;
+  }
+
+  DeviceLimits const& device_;
+  KernelTraits kernel_;
+  Demand demand_;
+  Index large_team_;
+  Index room_;
+};
+
+/// A team is one thread, whose vector instructions stand for the lanes.
+Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
+  Tiling tiling;
+  tiling.slots = unstaged_slots * host_vector;
+  if (demand.staged > 0) {
+    Index const entries = power_below(std::min(usable_scratch(device, demand.budget), tuning::host_scratch) /
+                                      (Index{demand.entry_bytes} * demand.staged));
+    tiling.lanes = static_cast<int>(std::min({power_above(demand.width), tuning::host_lanes, entries}));
+    tiling.slots = static_cast<int>(entries / tiling.lanes);
+    tiling.shape.scratch_bytes = entries * demand.entry_bytes * demand.staged;
+  }
+  tiling.tiles = ceil_div(demand.width, tiling.lanes);
+  Index const bundles = tiling.tiles * demand.outer;
+  auto const with_runs = [&](Index piece, Index runs) {
+    tiling.piece = piece;
+    tiling.runs = runs;
+    tiling.shape.league_size = bundles * runs;
+    return tiling;
+  };
+  auto const in_pieces = [&](Index piece) { return with_runs(piece, ceil_div(demand.length, piece)); };
+
+  Index const threads = device.multiprocessors;
+  if (demand.segments > 0) {
+    Index const piece = std::max(ragged_piece(demand, tiling.slots), power_above(demand.length / (8 * threads)));
+    Schedule schedule{"ragged", with_runs(piece, demand.segments), {}};
+    if (demand.length >= piece) schedule.split = in_pieces(piece);
+    return schedule;
+  }
+  Index const rounds = ceil_div(demand.length, tiling.slots);
+  if (bundles < 2 * threads && bundles % threads != 0 && rounds >= 2 * threads) {
+    return {"split", {}, in_pieces(ceil_div(rounds, threads) * tiling.slots)};
+  }
+  return {demand.staged > 0 ? "scratch" : "streamed", with_runs(demand.length, 1), {}};
+}
+
+} // namespace
+
+bool can_stage(DeviceLimits const& device, Index budget) {
+  return usable_scratch(device, budget) >= (device.is_gpu ? least_gpu_scratch : least_host_scratch);
+}
+
+Schedule choose(DeviceLimits const& device, KernelTraits const& kernel, Demand const& demand) {
+  if (!device.is_gpu) return choose_for_host(device, demand);
+  GpuSizer const sizer(device, kernel, demand);
+  return demand.segments > 0 ? sizer.ragged() : sizer.dense();
+}
+
+Schedule choose_in_registers(Demand const& demand, int entries, int rows) {
+  Tiling tiling;
+  tiling.depth = static_cast<int>(power_above(ceil_div(demand.length, entries)));
+  tiling.piece = demand.length;
+  tiling.shape.team_size = static_cast<int>(tuning::register_team);
+  tiling.shape.league_size = ceil_div(demand.outer, Index{rows} * (tiling.shape.team_size / tiling.depth));
+  return {"registers", tiling, {}};
+}
+
+} // namespace sporos::detail::rowwise

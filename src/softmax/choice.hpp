@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/launch.hpp>
+
+#include "core/team_shape.hpp"
+
+#include <limits>
+#include <optional>
+
+// Sizes a launch from the device, the compiled kernel and the shape. It needs no device to run.
+
+namespace sporos::detail::rowwise {
+
+/// The rows as a kernel sees them. A slot is what a thread loads at once.
+struct Demand {
+  Index length = 0;   ///< of the axis
+  Index width = 1;    ///< rows that lie side by side
+  Index outer = 1;    ///< such bundles
+  Index segments = 0; ///< 0 unless the axis is ragged
+  int along = 1;      ///< entries of one row in a slot
+  int across = 1;     ///< rows in a slot
+  int slack = 0;      ///< entries before a row's start that its first slot may cover
+  int entry_bytes = 4;
+  int staged = 0;        ///< arrays that pass through scratch
+  int summary_bytes = 8; ///< of a thread
+  Index budget = std::numeric_limits<Index>::max();
+};
+
+/// A group of `lanes * depth` threads takes a tile: `lanes` slots side by side, and `piece` entries
+/// of the axis. It goes through them in rounds of `slots` a thread.
+struct Tiling {
+  int lanes = 1;
+  int depth = 1;
+  int slots = 1;
+  Index piece = 0;
+  Index tiles = 1;      ///< side by side
+  Index runs = 1;       ///< pieces or segments along the axis, not counting those of a cluster
+  Index join_bytes = 0; ///< the start of scratch, where groups join their sums
+  TeamShape shape;
+};
+
+/// Rows that one launch finishes, and rows that take one to reduce pieces and one to write them.
+/// A ragged axis has both: a segment of at least `piece` entries is split.
+struct Schedule {
+  char const* name = "";
+  std::optional<Tiling> whole;
+  std::optional<Tiling> split;
+};
+
+/// A CPU's tile is walked this many entries at a time.
+inline constexpr int host_vector = 16;
+
+/// Whether the budget and the device leave enough scratch to stage rows in.
+bool can_stage(DeviceLimits const& device, Index budget);
+
+Schedule choose(DeviceLimits const& device, KernelTraits const& kernel, Demand const& demand);
+
+/// For rows of which each thread holds `rows` parts of `entries` each in registers.
+Schedule choose_in_registers(Demand const& demand, int entries, int rows);
+
+} // namespace sporos::detail::rowwise

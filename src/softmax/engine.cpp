@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The entry points: check, choose, launch.
+
+#include <sporos/softmax/engine.hpp>
+
+#include "core/elementwise.hpp"
+#include "softmax/checks.hpp"
+#include "softmax/method.hpp"
+#include "softmax/ragged.hpp"
+
+#include <bit>
+#include <cstdint>
+
+namespace sporos::detail::rowwise {
+namespace {
+
+int bits_of(Index power) {
+  return std::countr_zero(static_cast<std::uint64_t>(power));
+}
+
+Job job_for(Problem const& problem, Tiling const& tiling) {
+  return {problem,
+          tiling,
+          Stage::whole,
+          bits_of(tiling.lanes),
+          bits_of(tiling.depth),
+          bits_of(tiling.shape.cluster_size),
+          bits_of(tiling.piece),
+          tiling.tiles * tiling.runs * problem.outer.size,
+          Divisor(tiling.tiles),
+          Divisor(tiling.runs)};
+}
+
+void launch(Context& context, Call const& call, RowAxis const& axis) {
+  auto [problem, kernel, traits, schedule] = choose_method(context, call, axis);
+  if (axis.is_ragged && schedule.whole) {
+    Index const per_row_stride = problem.ragged.per_row_stride;
+    problem.ragged = make_ragged(context, call, axis, bits_of(schedule.whole->piece));
+    problem.ragged.per_row_stride = per_row_stride;
+  }
+  Job split;
+  if (schedule.split) {
+    split = job_for(problem, *schedule.split);
+    split.partials = context.take<Summary<double>>(2 * problem.outer.size * problem.width * split.tiling.runs);
+  }
+  if (schedule.whole) kernel.launch(context, schedule.name, job_for(problem, *schedule.whole));
+  if (schedule.split) {
+    split.stage = Stage::reduce;
+    kernel.launch(context, "reduce_pieces", split);
+    split.stage = Stage::write;
+    kernel.launch(context, "write_pieces", split);
+  }
+}
+
+/// Sums `terms` over the axes along which `gradient` was broadcast, always in the same order.
+void sum_broadcast(Context const& context, Array const& gradient, Array const& terms, bool adds) {
+  Array const wide = gradient.broadcast(terms.shape);
+  AxisSet summed = 0;
+  for (int i = 0; i < terms.shape.axes; ++i) summed |= wide.stride[i] == 0 ? 1U << i : 0;
+  Grid<2> const kept(terms.shape, memory_order(terms, ~summed), {wide.stride, terms.stride});
+  Grid<1> const repeats(terms.shape, memory_order(terms, summed), {terms.stride});
+  Scalars const out(gradient);
+  Scalars const in(terms);
+  for_each(
+      context, "sum_weight_gradient", kept.size,
+      KOKKOS_LAMBDA(Index i) {
+        auto const at = kept(i);
+        double sum = adds ? out.get<double>(at[0]) : 0;
+        for (Index k = 0; k < repeats.size; ++k) sum += in.get<double>(at[1] + repeats(k)[0]);
+        out.set(at[0], sum);
+      },
+      repeats.size);
+}
+
+} // namespace
+
+void run(Context& context, Call const& call) {
+  RowAxis const axis = check_arguments(context.function(), call);
+  check_partition(context, call, axis);
+
+  Array const& model = model_of(call);
+  Array const& d_weights = call.d_weights;
+  if (model.shape.size() == 0) {
+    if (call.form == Form::logsumexp) fill(context, call.s, minus_infinity<double>);
+    if (d_weights && call.overwrite) fill(context, d_weights, 0);
+  } else if (d_weights && d_weights.shape != model.shape) {
+    Call spread = call;
+    spread.d_weights = temporary_like(context, summing_type(d_weights.type), model);
+    if (!call.overwrite) fill(context, spread.d_weights, 0);
+    launch(context, spread, axis);
+    sum_broadcast(context, d_weights, spread.d_weights, !call.overwrite);
+  } else if (call.form == Form::logsumexp || call.result || d_weights) {
+    launch(context, call, axis);
+  }
+}
+
+LaunchReport explain(Context const& context, Call const& call) {
+  RowAxis const axis = check_arguments(context.function(), call);
+  LaunchReport report;
+  report.strategy = "nothing";
+  if (model_of(call).shape.size() > 0) {
+    Method const method = choose_method(context, call, axis);
+    Tiling const tiling = method.schedule.whole.value_or(method.schedule.split.value_or(Tiling{}));
+    report.strategy = method.schedule.name;
+    report.league_size = tiling.shape.league_size;
+    report.vector_length = context.limits().is_gpu ? tiling.lanes : 1;
+    report.team_size = tiling.shape.team_size / report.vector_length;
+    report.teams_per_cluster = tiling.shape.cluster_size;
+    report.registers_per_thread = method.traits.registers_per_thread;
+    report.scratch_bytes = tiling.shape.scratch_bytes;
+  }
+  return with_limits(context.limits(), report);
+}
+
+} // namespace sporos::detail::rowwise

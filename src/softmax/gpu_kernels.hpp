@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "softmax/in_registers.hpp"
+#include "softmax/kernel.hpp"
+#include "softmax/staged.hpp"
+#include "softmax/tile_kernel.hpp"
+
+// Two source files instantiate this, so that they compile side by side.
+
+namespace sporos::detail::rowwise {
+
+/// Returns `f` of a value of the type in which `type` is stored. Without a GPU it compiles nothing.
+template <class F>
+Kernel for_stored_type([[maybe_unused]] Type type, [[maybe_unused]] F const& f) {
+  if constexpr (has_gpu) {
+    if (type == Type::float32) return f(float{});
+    if (type == Type::float64) return f(double{});
+    if constexpr (HalfPrecision<Half>) {
+      if (type == Type::float16) return f(HalfBits{});
+    }
+    if constexpr (HalfPrecision<BrainHalf>) {
+      if (type == Type::bfloat16) return f(BrainHalfBits{});
+    }
+  }
+  return {};
+}
+
+template <bool ReadsOutput>
+Kernel GpuKernels<ReadsOutput>::in_registers(Type type, bool is_packed) {
+  return for_stored_type(type, [&]<class T>(T) {
+    return is_packed ? kernel_of<InRegisters<T, true, ReadsOutput>>()
+                     : kernel_of<InRegisters<T, false, ReadsOutput>>();
+  });
+}
+
+template <bool ReadsOutput>
+Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing) {
+  return for_stored_type(type, [&]<class T>(T) {
+    if (packing == Packing::along) return kernel_of<TileKernel<Staged<T, Packing::along, ReadsOutput>>>();
+    if (packing == Packing::across) return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput>>>();
+    return kernel_of<TileKernel<Staged<T, Packing::none, ReadsOutput>>>();
+  });
+}
+
+} // namespace sporos::detail::rowwise

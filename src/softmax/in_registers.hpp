@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/cuda/reals.hpp>
+#include <sporos/core/cuda/warp.hpp>
+
+#include "softmax/kernel.hpp"
+
+#include <Kokkos_Core.hpp>
+
+// Short contiguous rows on a GPU. A row is spread over part of a warp, and each thread holds parts
+// of several rows, so that it has enough loads in flight and few instructions for each row.
+
+namespace sporos::detail::rowwise {
+
+template <class T, bool IsPacked, bool ReadsOutput>
+struct InRegisters {
+  static constexpr int most_threads = 256;
+  static constexpr int least_resident = 2;
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = false;
+
+  static constexpr int entries = register_entries(sizeof(T), IsPacked);
+  static constexpr int rows = register_rows(sizeof(T), IsPacked);
+  static constexpr int size = IsPacked ? entries : 1;
+  static constexpr int slots = entries / size;
+  using Real = Widened<T>;
+  using Held = Pack<T, size>[rows][slots];
+
+  Job job;
+
+  /// Where one thread's entries are.
+  struct Share {
+    int thread;
+    int first_entry;
+    int entry_step;
+    int length;
+    Index first_row;
+    int row_step;
+    int rows_left;
+
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int r, int k) const {
+      return r * row_step < rows_left && first_entry + (k * entry_step) < length;
+    }
+  };
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
+    Problem const& problem = job.problem;
+    int const groups = job.tiling.shape.team_size >> job.depth_bits;
+    Index const first_row = (team.league_rank() * groups * rows) + (team.rank() >> job.depth_bits);
+    Share const share{team.rank(), (team.rank() & (job.tiling.depth - 1)) * size,
+                      job.tiling.depth * size, static_cast<int>(problem.length), first_row, groups,
+                      static_cast<int>(Kokkos::min<Index>(problem.outer.size - first_row, groups * rows))};
+    if (problem.form == Form::softmax || problem.form == Form::softmax_adjoint) {
+      run<ReadsOutput ? Form::softmax_adjoint : Form::softmax>(share);
+    } else {
+      run<ReadsOutput ? Form::log_softmax_adjoint : Form::log_softmax>(share);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION T* address(int which, Share const& share, int r, int k) const {
+    Index const stride = job.problem.outer.stride[0][which];
+    return job.problem.array<T>(which) + (share.first_row * stride) + share.first_entry +
+           (r * (share.row_step * stride)) + (k * share.entry_step);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(Held& held, int which, Share const& share, Real otherwise) const {
+    Pack<Real, size> absent;
+    SPOROS_UNROLL
+    for (Real& entry : absent.entry) entry = otherwise;
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      SPOROS_UNROLL
+      for (int k = 0; k < slots; ++k) {
+        held[r][k] = narrow<T>(absent);
+        if (share.has(r, k)) held[r][k] = load<size>(address(which, share, r, k));
+      }
+    }
+  }
+
+  template <class Combine>
+  KOKKOS_FORCEINLINE_FUNCTION void across_lanes(Real (&values)[rows], int thread, Combine combine) const {
+    SPOROS_NO_UNROLL
+    for (int apart = 1; apart < job.tiling.depth; apart *= 2) {
+      SPOROS_UNROLL
+      for (Real& value : values) value = combine(value, warp::read_lane(value, thread ^ apart));
+    }
+  }
+
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_entry(Held const& a, Held const& b, Visit visit) {
+    SPOROS_UNROLL
+    for (int n = 0; n < rows * slots; ++n) {
+      auto const first = widen(a[n / slots][n % slots]);
+      auto const second = widen(b[n / slots][n % slots]);
+      SPOROS_UNROLL
+      for (int i = 0; i < size; ++i) visit(n / slots, first.entry[i], second.entry[i]);
+    }
+  }
+
+  template <Form Which>
+  KOKKOS_FORCEINLINE_FUNCTION void run(Share const& share) const {
+    Rule<Real, HardwareExp> const rule{static_cast<Real>(job.problem.scale.gain)};
+    bool const adds = ReadsOutput && job.problem.adds;
+    Held a;
+    Held b = {};
+    Held before = {};
+    fetch(a, operand::first, share, rule.absent(Which));
+    if (ReadsOutput) fetch(b, operand::second, share, 0);
+    if (adds) fetch(before, operand::result, share, 0);
+
+    Real max[rows];
+    Real sum[rows] = {};
+    SPOROS_UNROLL
+    for (Real& own : max) own = minus_infinity<Real>;
+    for_each_entry(a, b, [&](int r, Real first, Real second) {
+      if (ReadsOutput) rule.add(Which, max[r], sum[r], first, second);
+      if (!ReadsOutput) max[r] = Kokkos::fmax(max[r], first);
+    });
+    if (Which != Form::softmax_adjoint) {
+      across_lanes(max, share.thread, [](Real p, Real q) { return Kokkos::fmax(p, q); });
+    }
+    if (!ReadsOutput) {
+      for_each_entry(a, b, [&](int r, Real x, Real /*unused*/) { sum[r] += rule.decay(x, rule.shift_for(max[r])); });
+    }
+    across_lanes(sum, share.thread, [](Real p, Real q) { return p + q; });
+
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      Normaliser<Real> const row = rule.normaliser(Which, {max[r], sum[r]});
+      SPOROS_UNROLL
+      for (int k = 0; k < slots; ++k) {
+        auto values = widen(a[r][k]);
+        auto const dy = widen(b[r][k]);
+        auto const old = widen(before[r][k]);
+        SPOROS_UNROLL
+        for (int i = 0; i < size; ++i) {
+          values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], row);
+          if (ReadsOutput) values.entry[i] += old.entry[i];
+        }
+        if (share.has(r, k)) store_streaming(address(operand::result, share, r, k), narrow<T>(values));
+      }
+    }
+  }
+};
+
+} // namespace sporos::detail::rowwise

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "softmax/method.hpp"
+
+#include <sporos/core/overlap.hpp>
+
+#include "softmax/streamed.hpp"
+#include "softmax/tile_kernel.hpp"
+#include "softmax/tuning.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+
+namespace sporos::detail::rowwise {
+namespace {
+
+using Operands = std::array<Array, operand::count>;
+
+/// Gives `s` or `ds` the axes of the input, with stride 0 along the rows.
+Array beside_rows(Array sums, Shape const& shape, RowAxis const& axis) {
+  if (!sums) return sums;
+  for (int i = shape.rank(); !axis.is_ragged && i > axis.number; --i) sums.stride[i] = sums.stride[i - 1];
+  sums.stride[axis.number] = 0;
+  sums.shape = shape;
+  return sums;
+}
+
+Operands operands_of(Call const& call, RowAxis const& axis) {
+  Shape const& shape = model_of(call).shape;
+  Operands arrays;
+  arrays[operand::result] = call.result;
+  arrays[operand::first] = model_of(call);
+  arrays[operand::second] = call.dy;
+  arrays[operand::per_row] = beside_rows(call.ds ? call.ds : call.s, shape, axis);
+  arrays[operand::d_weights] = call.d_weights;
+  if (call.keep) arrays[operand::keep] = call.keep.broadcast(shape);
+  if (call.weights) arrays[operand::weights] = call.weights.broadcast(shape);
+  if (reads_output(call.form)) arrays[operand::x] = call.x;
+  return arrays;
+}
+
+/// The other axes merge where they can. The fastest becomes the width if its rows lie closer
+/// together than a row's entries, or if rows are too short for a CPU's vectors.
+Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
+  Operands const arrays = operands_of(call, axis);
+  Array const& model = arrays[operand::first];
+  Problem problem;
+  problem.form = call.form;
+  problem.scale = split_scale(call.scale);
+  problem.adds = is_adjoint(call.form) && !call.overwrite;
+  problem.adds_to_weights = !call.overwrite || (call.result && identical(call.result, call.d_weights));
+  problem.length = model.shape.extent[axis.number];
+  if (axis.is_ragged && call.s) {
+    problem.ragged.per_row_stride = (call.ds ? call.ds : call.s).stride[axis.number];
+  }
+  std::array<PerAxis, operand::count> strides{};
+  for (int i = 0; i < operand::count; ++i) {
+    problem.data[i] = arrays[i].data;
+    problem.type[i] = arrays[i].type;
+    problem.along[i] = problem.length > 1 ? arrays[i].stride[axis.number] : 1;
+    strides[i] = arrays[i].stride;
+  }
+
+  Grid<operand::count> const others(model.shape, memory_order(model, ~(1U << axis.number)), strides);
+  bool const is_short = !is_gpu && problem.length <= tuning::host_short_row * std::max<Index>(axis.segments, 1);
+  bool const has_width = is_short || others.stride[0][operand::first] < problem.along[operand::first];
+  if (has_width) {
+    problem.width = others.extent[0].value();
+    problem.across = others.stride[0];
+  }
+  for (int i = has_width ? 1 : 0; i < others.rank; ++i) {
+    problem.outer.append(others.extent[i].value(), others.stride[i]);
+  }
+  return problem;
+}
+
+template <class Predicate>
+bool for_moved_arrays(Problem const& problem, Predicate holds) {
+  return std::ranges::all_of(std::array{operand::result, operand::first, operand::second},
+                             [&](int which) { return !problem.has(which) || holds(which); });
+}
+
+Index address_of(Problem const& problem, int which) {
+  return static_cast<Index>(reinterpret_cast<std::uintptr_t>(problem.data[which]));
+}
+
+/// Whether each row of an array starts as far into a pack of `entries` as that of `reference`, or
+/// without a reference at its beginning.
+bool is_in_step(Problem const& problem, int which, int entries, int reference = -1) {
+  Index const start = address_of(problem, which) - (reference < 0 ? 0 : address_of(problem, reference));
+  bool in_step = start % (Index{entries} * size_of(problem.type[which])) == 0;
+  for (int i = 0; i < problem.outer.rank; ++i) {
+    auto const& stride = problem.outer.stride[i];
+    in_step = in_step && (stride[which] - (reference < 0 ? 0 : stride[reference])) % entries == 0;
+  }
+  return in_step;
+}
+
+bool has_contiguous_rows(Problem const& problem) {
+  return problem.width == 1 && for_moved_arrays(problem, [&](int i) { return problem.along[i] == 1; });
+}
+
+Packing packing_of(Problem const& problem, bool is_reordered, int entries) {
+  auto const along = [&](int i) { return is_in_step(problem, i, entries, operand::first); };
+  auto const across = [&](int i) {
+    return problem.across[i] == 1 && problem.along[i] % entries == 0 && is_in_step(problem, i, entries);
+  };
+  if (!is_reordered && has_contiguous_rows(problem) && for_moved_arrays(problem, along)) return Packing::along;
+  return problem.width % entries == 0 && for_moved_arrays(problem, across) ? Packing::across : Packing::none;
+}
+
+/// What the typed kernels leave to the streamed one, on any device.
+bool is_plain(Problem const& problem) {
+  return !problem.has(operand::weights) && problem.scale.sign > 0 &&
+         problem.scale.gain > std::numeric_limits<float>::min() &&
+         problem.scale.gain < std::numeric_limits<float>::max() / 2 &&
+         (!problem.has(operand::keep) || size_of(problem.type[operand::keep]) == 1);
+}
+
+/// How many of the arrays of numbers have the type, and how many have another.
+std::array<int, 2> count_types(Problem const& problem, Type type) {
+  std::array<int, 2> counts{};
+  for (int const which : {operand::result, operand::first, operand::second, operand::per_row}) {
+    if (problem.has(which)) ++counts[problem.type[which] == type ? 0 : 1];
+  }
+  return counts;
+}
+
+bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& device) {
+  Problem const& problem = method.problem;
+  if (demand.segments > 0 || problem.has(operand::keep) || problem.has(operand::per_row) ||
+      problem.outer.rank > 1 || !has_contiguous_rows(problem)) {
+    return false;
+  }
+  int const packed = register_entries(demand.entry_bytes, true);
+  bool const is_packed = problem.length % packed == 0 &&
+                         for_moved_arrays(problem, [&](int i) { return is_in_step(problem, i, packed); });
+  int const entries = register_entries(demand.entry_bytes, is_packed);
+  if (problem.length > std::min<Index>(tuning::register_length, Index{entries} * device.warp_size)) return false;
+  method.kernel = (reads_output(problem.form) ? GpuKernels<true>::in_registers : GpuKernels<false>::in_registers)(
+      problem.type[operand::first], is_packed);
+  method.schedule = choose_in_registers(demand, entries, register_rows(demand.entry_bytes, is_packed));
+  return true;
+}
+
+Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) {
+  int const entries = static_cast<int>(pack_bytes) / demand.entry_bytes;
+  Packing const packing = packing_of(problem, is_reordered, entries);
+  if (packing == Packing::across) demand.across = entries;
+  if (packing == Packing::along) {
+    demand.along = entries;
+    if (demand.segments > 0 || !is_in_step(problem, operand::first, entries)) demand.slack = entries - 1;
+  }
+  demand.staged = (reads_output(problem.form) ? 2 : 1) + (problem.adds ? 1 : 0);
+  demand.summary_bytes = 2 * std::max(demand.entry_bytes, 4) * demand.across;
+  return (reads_output(problem.form) ? GpuKernels<true>::staged : GpuKernels<false>::staged)(
+      problem.type[operand::first], packing);
+}
+
+Kernel staged_on_host(Problem const& problem, Demand& demand) {
+  Type const real = count_types(problem, Type::float64)[0] > 0 ? Type::float64 : Type::float32;
+  demand.entry_bytes = size_of(real);
+  demand.staged = reads_output(problem.form) ? 2 : 1;
+  return host_kernel(real);
+}
+
+} // namespace
+
+Method choose_method(Context const& context, Call const& call, RowAxis const& axis) {
+  DeviceLimits const& device = context.limits();
+  Method method{canonical(call, axis, device.is_gpu), {}, {}, {}};
+  Problem const& problem = method.problem;
+  Type const type = problem.type[operand::first];
+  Demand demand;
+  demand.length = problem.length;
+  demand.width = problem.width;
+  demand.outer = problem.outer.size;
+  demand.segments = axis.is_ragged ? axis.segments + 2 : 0;
+  demand.entry_bytes = size_of(type);
+  demand.budget = call.scratch_budget;
+
+  bool const is_typed = is_plain(problem) && (!device.is_gpu || count_types(problem, type)[1] == 0);
+  if (is_typed && device.is_gpu && try_in_registers(method, demand, device)) {
+    method.traits = method.kernel.traits(context);
+    return method;
+  }
+  if (!is_typed || !can_stage(device, demand.budget)) {
+    method.kernel = kernel_of<TileKernel<Streamed>>();
+    demand.summary_bytes = Streamed::summaries * sizeof(Streamed::Sum);
+  } else if (device.is_gpu) {
+    method.kernel = staged_on_gpu(problem, call.groups.has_value(), demand);
+  } else {
+    method.kernel = staged_on_host(problem, demand);
+  }
+  method.traits = method.kernel.traits(context);
+  method.schedule = choose(device, method.traits, demand);
+  return method;
+}
+
+} // namespace sporos::detail::rowwise

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "softmax/checks.hpp"
+#include "softmax/kernel.hpp"
+
+namespace sporos::detail::rowwise {
+
+/// A call in its canonical shape, the kernel that suits it, and that kernel's launches.
+struct Method {
+  Problem problem;
+  Kernel kernel;
+  KernelTraits traits;
+  Schedule schedule;
+};
+
+/// The arrays must not be empty. It reads none of them, and leaves the segments to `make_ragged`.
+Method choose_method(Context const& context, Call const& call, RowAxis const& axis);
+
+} // namespace sporos::detail::rowwise

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "softmax/checks.hpp"
+#include "softmax/job.hpp"
+
+namespace sporos::detail::rowwise {
+
+/// Turns offsets or groups into the kernels' segments, in temporaries and without a fence.
+/// Segments of 2^`piece_bits` entries or more will be split.
+Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, int piece_bits);
+
+} // namespace sporos::detail::rowwise

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/cuda/cluster.hpp>
+#include <sporos/core/cuda/warp.hpp>
+
+#include "softmax/job.hpp"
+#include "softmax/tuning.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+
+// A group of threads reduces its tile, joins the sums in a fixed order, and writes the results,
+// beginning with the round that it still holds. A `Worker` does one thread's share. It has
+//   columns, summaries      the rows that it works on, and the sums that it keeps for them,
+//   rule, is_of_inputs(i)   the arithmetic, and whether sum i is one of exponentials,
+//   count                   its slots,
+//   load, absorb, emit      for a round of slots,
+//   emit_sums               for logsumexp.
+
+namespace sporos::detail::rowwise {
+
+/// One thread's place in its group, and the ways in which the group's sums come together.
+template <class Worker>
+class Joiner {
+public:
+  using Real = typename Worker::Real;
+  using Sum = Summary<Real>;
+  static constexpr int count = Worker::summaries;
+
+  KOKKOS_FORCEINLINE_FUNCTION Joiner(Job const& job, Worker const& worker, int thread)
+      : job_(job), worker_(worker), thread_(thread), lanes_(job.tiling.lanes),
+        span_(lanes_ > warp::size ? lanes_ : warp::size) {}
+
+  /// Joins `list(first)`, `list(first + step)` and so on, each a pointer to a thread's sums.
+  template <class List>
+  KOKKOS_FORCEINLINE_FUNCTION void collect(Sum (&sums)[count], int first, int step, int size,
+                                           List const& list) const {
+    SPOROS_UNROLL
+    for (int i = 0; i < count; ++i) sums[i] = first < size ? list(first)[i] : Sum{};
+    for (int item = first + step; item < size; item += step) {
+      SPOROS_UNROLL
+      for (int i = 0; i < count; ++i) {
+        Sum other = list(item)[i];
+        Real const max = Kokkos::fmax(sums[i].max, other.max);
+        restate(i, sums[i], max);
+        restate(i, other, max);
+        sums[i].sum += other.sum;
+      }
+    }
+  }
+
+  /// Afterwards each thread of the group, or of the cluster, has the same sums.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void join(Team const& team, Sum (&sums)[count]) const {
+    int const group = lanes_ << job_.depth_bits;
+    int const in_span = (thread_ & (span_ - 1)) >> job_.lane_bits;
+    int const span_depth = span_ >> job_.lane_bits;
+    int const entry = lanes_ * count;
+    Sum* const for_cluster = reinterpret_cast<Sum*>(team.scratch()) + ((thread_ & (lanes_ - 1)) * count);
+    Sum* const for_team = for_cluster + entry;
+
+    within_warp(sums, group);
+    if (group <= span_) return;
+    if (in_span == 0) publish(for_team + (thread_ / span_ * entry), sums);
+    team.barrier();
+    Sum const* const own = for_team + ((thread_ & -group) / span_ * entry);
+    collect(sums, in_span, span_depth, group / span_, [&](int i) { return own + (i * entry); });
+    within_warp(sums, group);
+    if (job_.cluster_bits == 0) return;
+
+    if (thread_ < lanes_) publish(for_cluster, sums);
+    cluster::arrive();
+    cluster::wait();
+    collect(sums, in_span, span_depth, 1 << job_.cluster_bits,
+            [&](int rank) { return cluster::in_team(for_cluster, rank); });
+    within_warp(sums, group);
+    cluster::arrive(); // the kernel waits at its end, so that no team's scratch goes too soon
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void publish(Sum* to, Sum const (&sums)[count]) {
+    SPOROS_UNROLL
+    for (int i = 0; i < count; ++i) to[i] = sums[i];
+  }
+
+private:
+  KOKKOS_FORCEINLINE_FUNCTION void restate(int i, Sum& sum, Real max) const {
+    if (Worker::is_of_inputs(i)) worker_.rule.raise(sum, max);
+    sum.max = max;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void within_warp(Sum (&sums)[count], int group) const {
+    int const width = group < warp::size ? group : warp::size;
+    if (lanes_ >= width) return;
+    Real max[count];
+    SPOROS_UNROLL
+    for (int i = 0; i < count; ++i) max[i] = sums[i].max;
+    for (int apart = lanes_; apart < width; apart *= 2) {
+      SPOROS_UNROLL
+      for (Real& own : max) own = Kokkos::fmax(own, warp::read_lane(own, thread_ ^ apart));
+    }
+    SPOROS_UNROLL
+    for (int i = 0; i < count; ++i) restate(i, sums[i], max[i]);
+    for (int apart = lanes_; apart < width; apart *= 2) {
+      SPOROS_UNROLL
+      for (Sum& own : sums) own.sum += warp::read_lane(own.sum, thread_ ^ apart);
+    }
+  }
+
+  Job const& job_;
+  Worker const& worker_;
+  int thread_;
+  int lanes_;
+  int span_; ///< threads that share one entry in scratch
+};
+
+template <class Worker>
+struct TileKernel {
+  static constexpr int most_threads = tuning::largest_team;
+  static constexpr int least_resident = Worker::least_resident;
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = Worker::on_host;
+  using Sum = Summary<typename Worker::Real>;
+
+  Job job;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
+    Tiling const& tiling = job.tiling;
+    int const thread = team.rank();
+    int const group_bits = job.lane_bits + job.depth_bits;
+    int const level = (thread >> job.lane_bits) & (tiling.depth - 1);
+    Index const unit = ((team.league_rank() >> job.cluster_bits) * (tiling.shape.team_size >> group_bits)) +
+                       (thread >> group_bits);
+    Piece const piece = job.locate(unit, tiling.lanes * Worker::columns,
+                                   (thread & (tiling.lanes - 1)) * Worker::columns,
+                                   static_cast<int>(team.league_rank()) & (tiling.shape.cluster_size - 1));
+    // In these stages a group is a team, or at least a warp that meets no barrier.
+    if (job.stage != Stage::whole && !piece.exists) return;
+    bool const only_sums = job.problem.form == Form::logsumexp;
+    if (job.stage == Stage::write && only_sums && piece.part > 0) return;
+
+    Worker const worker(job, piece, level, team.scratch() + tiling.join_bytes, thread);
+    Joiner<Worker> const joiner(job, worker, thread);
+    Sum sums[Worker::summaries];
+    int round = reduce(worker, sums);
+
+    constexpr int per_column = Worker::summaries / Worker::columns;
+    auto const partial = [&](int part) {
+      return static_cast<Sum*>(job.partials) + ((piece.first_partial + (part * job.problem.width)) * per_column);
+    };
+    if (job.stage == Stage::write) {
+      joiner.collect(sums, level, tiling.depth, job.has_rows(piece) ? piece.parts : 0, partial);
+    }
+    joiner.join(team, sums);
+
+    bool const speaks = level == 0 && job.has_rows(piece);
+    if (job.stage == Stage::reduce) {
+      if (speaks) joiner.publish(partial(piece.part), sums);
+    } else if (only_sums) {
+      if (speaks && piece.part == 0 && !piece.is_left_out) worker.emit_sums(sums);
+    } else if (worker.count > 0) {
+      while (true) {
+        worker.emit(round, Kokkos::min(tiling.slots, worker.count - round), sums);
+        if (round == 0) break;
+        round -= tiling.slots;
+        worker.load(round, tiling.slots, true);
+      }
+    }
+    if (job.cluster_bits > 0) cluster::wait();
+  }
+
+  /// Returns the first slot of the last round, which stays loaded.
+  KOKKOS_FORCEINLINE_FUNCTION int reduce(Worker const& worker, Sum (&sums)[Worker::summaries]) const {
+    int const slots = job.tiling.slots;
+    bool const is_reduced = job.stage == Stage::write;
+    if (worker.count == 0 || (is_reduced && job.problem.form == Form::logsumexp)) return 0;
+    for (int round = is_reduced ? (worker.count - 1) / slots * slots : 0;; round += slots) {
+      int const size = Kokkos::min(slots, worker.count - round);
+      bool const is_last = round + size == worker.count;
+      worker.load(round, size, is_last && job.stage != Stage::reduce);
+      if (!is_reduced) worker.absorb(round, size, sums);
+      if (is_last) return round;
+    }
+  }
+};
+
+} // namespace sporos::detail::rowwise
