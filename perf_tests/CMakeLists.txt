@@ -7,7 +7,8 @@ add_executable(
   harness/harness.cpp
   indexing/cases.cpp
   indexing/neighbourhood.cpp
-  indexing/workloads.cpp)
+  indexing/workloads.cpp
+  softmax/cases.cpp)
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sporos_benchmarks PRIVATE Sporos::sporos benchmark::benchmark)
 sporos_warnings(sporos_benchmarks)

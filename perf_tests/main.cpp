@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "harness/harness.hpp"
 #include "indexing/cases.hpp"
+#include "softmax/cases.hpp"
 
 int main(int argc, char** argv) {
   return perf::run_benchmarks(argc, argv,
                               {perf::indexing::add_table_cases,
                                perf::indexing::add_neighbourhood_cases,
-                               perf::indexing::add_sweep_cases});
+                               perf::indexing::add_sweep_cases, perf::softmax::add_cases});
 }

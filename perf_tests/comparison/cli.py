@@ -18,6 +18,7 @@ from comparison.indexing import part as indexing
 from comparison.results import Results
 from comparison.run_cases import run_cases
 from comparison.run_peers import Task, run_peers
+from comparison.softmax import part as softmax
 from comparison.table import Table, report
 
 
@@ -28,7 +29,7 @@ class Part(Protocol):
     def charts(self, results: Results) -> list[Chart]: ...
 
 
-PARTS: list[Part] = [indexing]
+PARTS: list[Part] = [indexing, softmax]
 GROUPS = [group for part in PARTS for group in part.groups()]
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOROS_BUILD_DIR") or SOURCE / "build")

@@ -97,7 +97,7 @@ private:
     }
   }
 
-  void gather(int which, Index first, Real* to, Real absent) const {
+  [[gnu::noinline]] void gather(int which, Index first, Real* to, Real absent) const {
     int const filled = columns_ == lanes_ && !piece_.is_left_out ? entries_ * lanes_ : 0;
     std::fill(to + filled, to + size_, absent);
     if (piece_.is_left_out) return;
@@ -111,7 +111,7 @@ private:
     if (problem_.has(operand::keep)) hide(first, to, absent);
   }
 
-  void hide(Index first, Real* to, Real absent) const {
+  [[gnu::noinline]] void hide(Index first, Real* to, Real absent) const {
     auto const* const keep = problem_.array<std::uint8_t>(operand::keep);
     walk(operand::keep, first, [=](int i, Index at) {
       Real const value = to[i];
@@ -126,7 +126,7 @@ private:
     if (reads_output(problem_.form)) gather(operand::second, first, b_, 0);
   }
 
-  void store(Index first) const {
+  [[gnu::noinline]] void store(Index first) const {
     // A NaN may have spread to masked entries, which are not part of its row.
     if (problem_.has(operand::keep)) hide(first, a_, rule_.nothing(problem_.form));
     Real const* const from = a_;
@@ -194,7 +194,7 @@ private:
     for (int j = 0; j < period_; ++j) sum_[j] += sum[j];
   }
 
-  void join_partials() {
+  [[gnu::noinline]] void join_partials() {
     for (int part = 0; part < piece_.parts; ++part) {
       for (int c = 0; c < columns_; ++c) max_[c] = std::max(max_[c], partial(part)[c].max);
     }
@@ -211,13 +211,13 @@ private:
     return piece_.at[operand::per_row] + (column * problem_.across[operand::per_row]);
   }
 
-  void emit_sums() const {
+  [[gnu::noinline]] void emit_sums() const {
     Scalars const sums = problem_.scalars(operand::per_row);
     for (int c = 0; c < columns_; ++c) sums.set(row_offset(c), rule_.logsumexp({max_[c], sum_[c]}));
   }
 
   /// Replaces each maximum and sum with the shift and the factor of its row.
-  void normalise() {
+  [[gnu::noinline]] void normalise() {
     bool const has_ds = problem_.form == Form::logsumexp_adjoint && !piece_.is_left_out;
     for (int c = 0; c < columns_; ++c) {
       Real const ds = has_ds ? problem_.scalars(operand::per_row).get<Real>(row_offset(c)) : 1;

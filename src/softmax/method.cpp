@@ -78,8 +78,8 @@ Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
 
 template <class Predicate>
 bool for_moved_arrays(Problem const& problem, Predicate holds) {
-  return std::ranges::all_of(std::array{operand::result, operand::first, operand::second},
-                             [&](int which) { return !problem.has(which) || holds(which); });
+  auto const is_fine = [&](int which) { return !problem.has(which) || holds(which); };
+  return is_fine(operand::result) && is_fine(operand::first) && is_fine(operand::second);
 }
 
 Index address_of(Problem const& problem, int which) {

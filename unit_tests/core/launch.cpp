@@ -2,23 +2,90 @@
 
 #include <sporos/core/launch.hpp>
 
+#include "core/devices.hpp"
+#include "core/teams.hpp"
+#include "softmax/choice.hpp"
+
 #include <boost/test/unit_test.hpp>
 
+#include <sstream>
+
+using namespace devices;
+using sporos::Index;
 using sporos::LimitedBy;
 
+#ifdef KOKKOS_ENABLE_CUDA
+/// Keeps `Live` numbers in registers at once.
+template <int Live>
+struct Juggler {
+  static constexpr int most_threads = Live > 32 ? 256 : 1024;
+  static constexpr int least_resident = 1;
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = false;
+  float volatile* data;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team) const {
+    float live[Live];
+    SPOROS_UNROLL
+    for (float& one : live) one = data[team.rank()];
+    SPOROS_UNROLL
+    for (float const one : live) data[team.rank()] = one;
+  }
+};
+#endif
+
 namespace {
-
-constexpr sporos::Index kib = 1024;
-
-// The limits of compute capabilities 7.0 and 9.0, with the scratch that a team gets by opting in.
-constexpr sporos::DeviceLimits v100{true, 80, 32, 1024, 2048, 32, 65536, 96 * kib, 96 * kib, 0};
-constexpr sporos::DeviceLimits h100{true, 132,   32,        1024,      2048,
-                                    32,   65536, 227 * kib, 228 * kib, kib};
 
 bool holds(sporos::DeviceLimits const& device, sporos::KernelNeeds const& kernel, int teams,
            LimitedBy reason) {
   auto const found = sporos::occupancy(device, kernel);
   return found.teams_per_multiprocessor == teams && found.limited_by == reason;
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <class F>
+void compare_with_cuda() {
+  sporos::detail::Context const context("test", Kokkos::Cuda());
+  sporos::DeviceLimits const& device = context.limits();
+  int const registers = sporos::detail::kernel_traits<F>(context).registers_per_thread;
+  for (int const team_size : {1, 32, 64, 96, 129, 256, 640, 1024}) {
+    for (Index scratch = 0; team_size <= F::most_threads && scratch <= device.scratch_limit(); scratch += 997) {
+      int teams = -1;
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, sporos::detail::run_teams<F>, team_size, scratch);
+      BOOST_TEST_REQUIRE(sporos::occupancy(device, {team_size, registers, scratch}).teams_per_multiprocessor == teams,
+                         team_size << " threads, " << registers << " registers, " << scratch << " bytes");
+    }
+  }
+}
+#endif
+
+namespace rowwise = sporos::detail::rowwise;
+
+/// Whether a launch is legal, and its groups reach every entry.
+bool is_sound(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
+              rowwise::Demand const& demand, rowwise::Tiling const& tiling) {
+  auto const& shape = tiling.shape;
+  auto const found = sporos::occupancy(device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes});
+  Index const groups = shape.league_size * shape.team_size / tiling.lanes / tiling.depth;
+  return found.teams_per_multiprocessor >= 2 && shape.scratch_bytes <= demand.budget &&
+         shape.cluster_size <= kernel.largest_cluster && tiling.slots >= 1 &&
+         groups >= tiling.tiles * tiling.runs * demand.outer * shape.cluster_size &&
+         tiling.tiles * tiling.lanes * demand.across >= demand.width &&
+         (demand.segments > 0 || tiling.piece * tiling.runs * shape.cluster_size >= demand.length);
+}
+
+void check_sizes(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
+                 rowwise::Demand demand) {
+  if (!rowwise::can_stage(device, demand.budget)) demand.staged = 0;
+  for (demand.length = 1; demand.length < Index{1} << 33; demand.length += 1 + (demand.length / 9)) {
+    auto const schedule = rowwise::choose(device, kernel, demand);
+    BOOST_TEST_REQUIRE((schedule.whole || schedule.split));
+    for (auto const& tiling : {schedule.whole, schedule.split}) {
+      BOOST_TEST_REQUIRE((!tiling || is_sound(device, kernel, demand, *tiling)),
+                         schedule.name << " at length " << demand.length << ", width " << demand.width);
+    }
+  }
 }
 
 } // namespace
@@ -50,5 +117,68 @@ BOOST_AUTO_TEST_CASE(a_team_beyond_the_limits_cannot_be_launched) {
   BOOST_TEST(holds(h100, {1024, 128, 0}, 0, LimitedBy::registers));
   BOOST_TEST(holds(v100, {32, 16, 97 * kib}, 0, LimitedBy::shared_memory));
 }
+
+BOOST_AUTO_TEST_CASE(each_device_has_its_own_limits) {
+  BOOST_TEST(holds(a100, {256, 32, 81 * kib}, 2, LimitedBy::shared_memory));
+  BOOST_TEST(holds(a100, {256, 32, 163 * kib}, 1, LimitedBy::shared_memory));
+  BOOST_TEST(holds(a100, {256, 32, 164 * kib}, 0, LimitedBy::shared_memory));
+  BOOST_TEST(holds(mi250x, {256, 64, 0}, 8, LimitedBy::threads));
+  BOOST_TEST(holds(mi250x, {256, 128, 0}, 4, LimitedBy::registers));
+  BOOST_TEST(holds(mi250x, {256, 32, (16 * kib) + 1}, 3, LimitedBy::shared_memory));
+  BOOST_TEST(holds(mi250x, {256, 32, 65 * kib}, 0, LimitedBy::shared_memory));
+}
+
+BOOST_AUTO_TEST_CASE(a_share_is_the_most_scratch_that_keeps_its_teams_resident) {
+  for (auto const& device : {v100, a100, h100, mi250x}) {
+    for (int teams = 1; teams <= 8; ++teams) {
+      Index const share = sporos::scratch_share(device, teams);
+      BOOST_TEST(sporos::occupancy(device, {64, 16, share}).teams_per_multiprocessor == teams);
+      BOOST_TEST(sporos::occupancy(device, {64, 16, share + 1}).teams_per_multiprocessor < teams);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_report_names_the_three_limits_and_the_reason) {
+  sporos::LaunchReport needs;
+  needs.strategy = "scratch";
+  needs.league_size = 10;
+  needs.team_size = 32;
+  needs.vector_length = 8;
+  needs.scratch_bytes = 60000;
+  std::ostringstream text;
+  text << sporos::with_limits(a100, needs);
+  BOOST_TEST(text.str() ==
+             "strategy:        scratch\n"
+             "league:          10 teams\n"
+             "team:            32 x 8 threads\n"
+             "scratch a team:  60000 bytes (at most 49152 by default, 166912 by opting in)\n"
+             "multiprocessor:  167936 bytes of scratch, less 1024 for each team\n"
+             "resident teams:  2, limited by shared memory\n");
+}
+
+BOOST_AUTO_TEST_CASE(every_softmax_fits_every_device_with_two_teams_resident) {
+  for (auto const& device : {v100, a100, h100, mi250x}) {
+    sporos::detail::KernelTraits const kernel{80, device.multiprocessors == h100.multiprocessors ? 16 : 1};
+    for (Index const budget : {Index{0}, 33 * kib, mib}) {
+      for (Index const outer : {1, 1000}) {
+        for (Index const segments : {0, 50}) {
+          check_sizes(device, kernel, {.outer = outer, .segments = segments, .along = 4, .slack = 3, .staged = 1, .budget = budget});
+          check_sizes(device, kernel, {.width = 7, .outer = outer, .segments = segments, .staged = 2, .budget = budget});
+          check_sizes(device, kernel, {.width = 4096, .outer = outer, .segments = segments, .across = 8, .entry_bytes = 2,
+                                       .staged = 3, .summary_bytes = 64, .budget = budget});
+        }
+      }
+    }
+  }
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+BOOST_AUTO_TEST_CASE(the_occupancy_is_what_cuda_says) {
+  compare_with_cuda<Juggler<1>>();
+  compare_with_cuda<Juggler<30>>();
+  compare_with_cuda<Juggler<70>>();
+  compare_with_cuda<Juggler<150>>();
+}
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -53,11 +53,7 @@ template <class First, class... Others>
 constexpr void require_alike() {
   require_reals<First, Others...>();
   static_assert(rank_of<First> > 0, "sporos: softmax needs an array with an axis");
-  constexpr auto fits = []<class T>(T const*) {
-    if constexpr (InputArray<T>) return rank_of<T> == rank_of<First>;
-    return true;
-  };
-  static_assert((fits(static_cast<Others const*>(nullptr)) && ...),
+  static_assert(((rank_of<std::conditional_t<InputArray<Others>, Others, First>> == rank_of<First>) && ...),
                 "sporos: the arrays of a softmax must have one rank");
 }
 

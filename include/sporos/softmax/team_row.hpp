@@ -129,12 +129,17 @@ struct TeamRow {
   }
 };
 
+/// A constant, because device code may not call the host's `constexpr` functions.
+template <class Assigns, class... Options>
+inline constexpr bool team_takes =
+    (Takes<ScaleOption, Masking, Weighting, Assigns>::template check<Options...>(), true);
+
 /// `a` is x or y. Returns the row's logsumexp for that form, and 0 for the others.
 template <Form Which, class Team, class Result, class A, class Dy, class... Options>
 KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A const& a, Dy const& dy,
                                    double ds, Options... options) {
   using Assigns = std::conditional_t<is_adjoint(Which), Overwrite, None>;
-  static_assert((Takes<ScaleOption, Masking, Weighting, Assigns>::template check<Options...>(), true));
+  static_assert(team_takes<Assigns, Options...>);
   auto const keep = option_or<Masking>(MaskOption<None>{}, options...).keep;
   auto const w = option_or<Weighting>(WeightsOption<None>{}, options...);
   using Weights = decltype(w.values);
