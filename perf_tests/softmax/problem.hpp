@@ -107,7 +107,7 @@ struct WrongEntries {
         entries,
         [&](int k, int& part) {
           double const got = real(is_adjoint ? dx(o, k, i) : y(o, k, i));
-          double expected = is_adjoint ? term(k) - (real(y(o, k, i)) * sum) : term(k) / sum;
+          double expected = is_adjoint ? term(k) - (real(y(o, k, i)) * sum) : term(k) / Kokkos::max(sum, 1e-300);
           double size = is_adjoint ? 2 * real(y(o, k, i)) : expected;
           if (what == Checked::log_softmax) {
             expected = Kokkos::log(expected);

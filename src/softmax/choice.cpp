@@ -43,7 +43,7 @@ public:
         room_(usable_scratch(device, demand.budget)) {}
 
   [[nodiscard]] Schedule dense() const {
-    Tiling tiling = spread(demand_.length, tuning::line_bytes, tuning::thread_bytes, demand_.outer);
+    Tiling tiling = spread(demand_.length, demand_.outer);
     Index const needed = slots_for(tiling, demand_.length);
     bool const is_staged = demand_.staged > 0;
     bool const fills = tiling.tiles * demand_.outer >= device_.multiprocessors;
@@ -55,24 +55,27 @@ public:
       cluster = std::min(power_above(ceil_div(needed, wanted)),
                          power_below(std::min<Index>(kernel_.largest_cluster, tuning::most_cluster)));
     }
-    tiling.piece = ceil_div(ceil_div(demand_.length, cluster), demand_.along) * demand_.along;
+    if (cluster > 1) {
+      tiling.shape.cluster_size = static_cast<int>(cluster);
+      shape_team(tiling, tiling.depth);
+    }
+    Index const step = cluster > 1 && demand_.along > 1 ? demand_.along * 8 : demand_.along; // whole lines
+    tiling.piece = ceil_div(ceil_div(demand_.length, cluster), step) * step;
     Index const slots = slots_for(tiling, tiling.piece);
     Index const rounds = ceil_div(slots, slots_within(tiling, tuning::fewest_teams));
     bool const is_sparse = tiling.tiles * demand_.outer * cluster < device_.multiprocessors;
     if (is_staged && rounds > (is_sparse ? 1 : tuning::most_rounds)) return in_pieces();
 
     tiling.slots = static_cast<int>(ceil_div(slots, rounds));
-    tiling.shape.cluster_size = static_cast<int>(cluster);
     char const* const staged_name = cluster > 1 ? "cluster" : "scratch";
     return {is_staged ? staged_name : "streamed", finished(tiling), {}};
   }
 
   [[nodiscard]] Schedule ragged() const {
     Index const typical = ceil_div(demand_.length * tuning::ragged_percent / 100, demand_.segments);
-    Tiling whole = spread(typical, tuning::line_bytes, tuning::ragged_thread_bytes,
-                          demand_.outer * demand_.segments);
+    Tiling whole = spread(typical,                           demand_.outer * demand_.segments);
     whole.slots = static_cast<int>(std::min({std::max<Index>(slots_for(whole, typical), 2),
-                                             slots_of(tuning::ragged_thread_bytes),
+                                             wanted_slots(),
                                              slots_within(whole, tuning::fewest_teams)}));
     whole.piece = ragged_piece(demand_, round_of(whole));
     whole.runs = demand_.segments;
@@ -93,9 +96,9 @@ private:
 
   [[nodiscard]] Index slot_bytes() const { return load_bytes() * demand_.staged; }
 
-  [[nodiscard]] Index slots_of(Index thread_bytes) const {
+  [[nodiscard]] Index wanted_slots() const {
     if (demand_.staged == 0) return unstaged_slots;
-    return std::clamp<Index>(thread_bytes / slot_bytes(), 1, tuning::most_slots);
+    return std::clamp<Index>(tuning::thread_bytes / slot_bytes(), 1, tuning::most_slots);
   }
 
   [[nodiscard]] Index slots_for(Tiling const& tiling, Index entries) const {
@@ -119,10 +122,10 @@ private:
 
   /// Shapes a group so that its lanes cover a line of memory, and each thread about `thread_bytes`.
   /// With too few `bundles` to fill the device, threads get less.
-  [[nodiscard]] Tiling spread(Index length, Index line_bytes, Index thread_bytes, Index bundles) const {
+  [[nodiscard]] Tiling spread(Index length, Index bundles) const {
     Tiling tiling;
     Index const side_by_side = ceil_div(demand_.width, demand_.across);
-    Index const line = std::clamp<Index>(line_bytes / load_bytes(), 1, 32);
+    Index const line = std::clamp<Index>(tuning::line_bytes / load_bytes(), 1, 32);
     Index const lanes = std::min(power_above(side_by_side), line);
     tiling.lanes = static_cast<int>(lanes);
     tiling.tiles = ceil_div(side_by_side, lanes);
@@ -130,8 +133,9 @@ private:
     Index const steps = ceil_div(length + demand_.slack, demand_.along);
     Index const idle = Index{device_.multiprocessors} * device_.threads_per_multiprocessor / 2 /
                        (tiling.tiles * lanes * bundles);
-    Index const for_coalescing = std::min(std::max(line / 2 / lanes, idle), steps / 2);
-    Index const depth = std::max(power_above(ceil_div(steps, slots_of(thread_bytes))),
+    Index const stretch = demand_.width > 1 ? tuning::line_bytes : tuning::stretch_bytes;
+    Index const for_coalescing = std::min(std::max(stretch / load_bytes() / lanes, idle), steps / 2);
+    Index const depth = std::max(power_above(ceil_div(steps, wanted_slots())),
                                  power_below(for_coalescing));
     shape_team(tiling, std::min(depth, large_team_ / lanes));
     // Without room to join warps in scratch, a group is at most a warp.
@@ -142,19 +146,20 @@ private:
   void shape_team(Tiling& tiling, Index depth) const {
     Index const group = tiling.lanes * depth;
     Index const span = std::max(tiling.lanes, device_.warp_size);
-    Index const team = std::max(group, std::min<Index>(tuning::small_team, large_team_));
+    Index const small_team = demand_.segments > 0 ? tuning::ragged_team : tuning::small_team;
+    Index const team = std::max({group, span, std::min(small_team, large_team_)});
     tiling.depth = static_cast<int>(depth);
     tiling.shape.team_size = static_cast<int>(team);
-    // An entry for each warp, and one for the other teams of a cluster to read.
-    Index const bytes = group > span ? ((team / span) + 1) * tiling.lanes * demand_.summary_bytes : 0;
+    // A mailbox, and an entry for each team of the cluster and each warp.
+    Index const entries = tiling.shape.cluster_size + (team / span);
+    Index const bytes = group > span ? scratch_padding + (entries * tiling.lanes * demand_.summary_bytes) : 0;
     tiling.join_bytes = ceil_div(bytes, scratch_padding) * scratch_padding;
   }
 
   [[nodiscard]] Tiling for_pieces() const {
-    Tiling tiling = spread(large_team_ * tuning::most_slots * demand_.along, tuning::split_line_bytes,
-                           tuning::split_thread_bytes, 1);
+    Tiling tiling = spread(large_team_ * tuning::most_slots * demand_.along, 1);
     tiling.slots = static_cast<int>(
-        std::min(slots_of(tuning::split_thread_bytes), slots_within(tiling, tuning::fewest_teams)));
+        std::min(wanted_slots(), slots_within(tiling, tuning::fewest_teams)));
     return tiling;
   }
 
@@ -163,7 +168,7 @@ private:
     Tiling tiling = for_pieces();
     Index const groups = Index{device_.multiprocessors} * device_.threads_per_multiprocessor /
                          (Index{tiling.lanes} * tiling.depth);
-    Index const to_fill = ceil_div(tuning::split_waves * groups / 2, tiling.tiles * demand_.outer);
+    Index const to_fill = ceil_div(groups, tiling.tiles * demand_.outer);
     Index const most = std::clamp<Index>(to_fill, tiling.depth, tuning::most_pieces);
     tiling.piece = ceil_div(ceil_div(demand_.length, most), round_of(tiling)) * round_of(tiling);
     tiling.runs = ceil_div(demand_.length, tiling.piece);

@@ -27,10 +27,14 @@ Kernel for_stored_type([[maybe_unused]] Type type, [[maybe_unused]] F const& f) 
 }
 
 template <bool ReadsOutput>
-Kernel GpuKernels<ReadsOutput>::in_registers(Type type, bool is_packed) {
+Kernel GpuKernels<ReadsOutput>::in_registers(Type type, Holding held) {
   return for_stored_type(type, [&]<class T>(T) {
-    return is_packed ? kernel_of<InRegisters<T, true, ReadsOutput>>()
-                     : kernel_of<InRegisters<T, false, ReadsOutput>>();
+    if constexpr (sizeof(T) == 2) {
+      if (held.size == 4) return kernel_of<InRegisters<T, 4, ReadsOutput>>();
+    }
+    if (held.slots == 2) return kernel_of<InRegisters<T, 1, ReadsOutput, true>>();
+    return held.size > 1 ? kernel_of<InRegisters<T, pack_bytes / sizeof(T), ReadsOutput>>()
+                    : kernel_of<InRegisters<T, 1, ReadsOutput>>();
   });
 }
 

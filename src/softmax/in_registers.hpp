@@ -8,24 +8,28 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstdint>
+#include <type_traits>
+
 // Short contiguous rows on a GPU. A row is spread over part of a warp, and each thread holds parts
 // of several rows, so that it has enough loads in flight and few instructions for each row.
 
 namespace sporos::detail::rowwise {
 
-template <class T, bool IsPacked, bool ReadsOutput>
+template <class T, int Size, bool ReadsOutput, bool IsPair = false>
 struct InRegisters {
-  static constexpr int most_threads = 256;
-  static constexpr int least_resident = 2;
+  static constexpr int most_threads = 128;
+  static constexpr int least_resident = ReadsOutput || sizeof(T) == 8 ? 5 : 8;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
 
-  static constexpr int entries = register_entries(sizeof(T), IsPacked);
-  static constexpr int rows = register_rows(sizeof(T), IsPacked);
-  static constexpr int size = IsPacked ? entries : 1;
-  static constexpr int slots = entries / size;
+  static constexpr int size = Size;
+  static constexpr int slots = holding_for(sizeof(T), Size, IsPair).slots;
+  static constexpr int rows = holding_for(sizeof(T), Size, IsPair).rows;
   using Real = Widened<T>;
-  using Held = Pack<T, size>[rows][slots];
+  /// Half precision is held in pairs. Taken apart at once, each load would wait for the one before.
+  using Raw = std::conditional_t<(sizeof(T) == 2 && size > 1), Pack<std::uint32_t, (size + 1) / 2>, Pack<T, size>>;
+  using Held = Raw[rows][slots];
 
   Job job;
 
@@ -69,14 +73,19 @@ struct InRegisters {
     Pack<Real, size> absent;
     SPOROS_UNROLL
     for (Real& entry : absent.entry) entry = otherwise;
+    auto const filler = Kokkos::bit_cast<Raw>(narrow<T>(absent));
     SPOROS_UNROLL
     for (int r = 0; r < rows; ++r) {
       SPOROS_UNROLL
       for (int k = 0; k < slots; ++k) {
-        held[r][k] = narrow<T>(absent);
-        if (share.has(r, k)) held[r][k] = load<size>(address(which, share, r, k));
+        held[r][k] = filler;
+        if (share.has(r, k)) held[r][k] = *reinterpret_cast<Raw const*>(address(which, share, r, k));
       }
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<Real, size> values_of(Raw const& raw) {
+    return widen(Kokkos::bit_cast<Pack<T, size>>(raw));
   }
 
   template <class Combine>
@@ -92,8 +101,8 @@ struct InRegisters {
   KOKKOS_FORCEINLINE_FUNCTION static void for_each_entry(Held const& a, Held const& b, Visit visit) {
     SPOROS_UNROLL
     for (int n = 0; n < rows * slots; ++n) {
-      auto const first = widen(a[n / slots][n % slots]);
-      auto const second = widen(b[n / slots][n % slots]);
+      auto const first = values_of(a[n / slots][n % slots]);
+      auto const second = values_of(b[n / slots][n % slots]);
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i) visit(n / slots, first.entry[i], second.entry[i]);
     }
@@ -131,15 +140,15 @@ struct InRegisters {
       Normaliser<Real> const row = rule.normaliser(Which, {max[r], sum[r]});
       SPOROS_UNROLL
       for (int k = 0; k < slots; ++k) {
-        auto values = widen(a[r][k]);
-        auto const dy = widen(b[r][k]);
-        auto const old = widen(before[r][k]);
+        auto values = values_of(a[r][k]);
+        auto const dy = values_of(b[r][k]);
+        auto const old = values_of(before[r][k]);
         SPOROS_UNROLL
         for (int i = 0; i < size; ++i) {
           values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], row);
           if (ReadsOutput) values.entry[i] += old.entry[i];
         }
-        if (share.has(r, k)) store_streaming(address(operand::result, share, r, k), narrow<T>(values));
+        if (share.has(r, k)) *reinterpret_cast<Raw*>(address(operand::result, share, r, k)) = Kokkos::bit_cast<Raw>(narrow<T>(values));
       }
     }
   }

@@ -29,20 +29,25 @@ Kernel kernel_of() {
 /// Which neighbours in memory a thread loads at once.
 enum class Packing : std::uint8_t { none, along, across };
 
-/// The entries of a row that a thread holds in registers, and how many rows it does that for.
-KOKKOS_INLINE_FUNCTION constexpr int register_entries(int entry_bytes, bool is_packed) {
-  return is_packed && entry_bytes == 8 ? 2 : 4;
-}
+/// What a thread holds in registers: `slots` loads of `size` entries from each of `rows` rows.
+struct Holding {
+  int size;
+  int slots;
+  int rows;
+};
 
-KOKKOS_INLINE_FUNCTION constexpr int register_rows(int entry_bytes, bool is_packed) {
-  if (entry_bytes == 8) return is_packed ? 4 : 2;
-  return is_packed && entry_bytes == 2 ? 8 : 4;
+/// Loads narrower than the widest come in fours, which saves exchanges between lanes. A thread
+/// takes more rows where they are only pairs.
+constexpr Holding holding_for(int entry_bytes, int size, bool is_pair) {
+  if (entry_bytes * size == static_cast<int>(pack_bytes)) return {size, 1, 4};
+  if (is_pair) return {size, 2, entry_bytes == 8 ? 4 : 8};
+  return {size, 4, entry_bytes * size == 8 ? 2 : 4};
 }
 
 /// The GPU's kernels for arrays of one type, by whether the form `reads_output`.
 template <bool ReadsOutput>
 struct GpuKernels {
-  static Kernel in_registers(Type type, bool is_packed);
+  static Kernel in_registers(Type type, Holding held);
   static Kernel staged(Type type, Packing packing);
 };
 

@@ -36,7 +36,8 @@ Operands operands_of(Call const& call, RowAxis const& axis) {
   arrays[operand::per_row] = beside_rows(call.ds ? call.ds : call.s, shape, axis);
   arrays[operand::d_weights] = call.d_weights;
   if (call.keep) arrays[operand::keep] = call.keep.broadcast(shape);
-  if (call.weights) arrays[operand::weights] = call.weights.broadcast(shape);
+  // A zero in y already tells softmax_adjoint all that it needs of the weights.
+  if (call.weights && (call.form != Form::softmax_adjoint || call.d_weights)) arrays[operand::weights] = call.weights.broadcast(shape);
   if (reads_output(call.form)) arrays[operand::x] = call.x;
   return arrays;
 }
@@ -134,14 +135,18 @@ bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& 
       problem.outer.rank > 1 || !has_contiguous_rows(problem)) {
     return false;
   }
-  int const packed = register_entries(demand.entry_bytes, true);
-  bool const is_packed = problem.length % packed == 0 &&
-                         for_moved_arrays(problem, [&](int i) { return is_in_step(problem, i, packed); });
-  int const entries = register_entries(demand.entry_bytes, is_packed);
-  if (problem.length > std::min<Index>(tuning::register_length, Index{entries} * device.warp_size)) return false;
+  auto const fits = [&](int size) {
+    return problem.length % size == 0 &&
+           for_moved_arrays(problem, [&](int i) { return is_in_step(problem, i, size); });
+  };
+  int const widest = static_cast<int>(pack_bytes) / demand.entry_bytes;
+  int size = fits(widest) ? widest : 1;
+  if (size == 1 && widest > 4 && fits(4)) size = 4;
+  Holding const held = holding_for(demand.entry_bytes, size, problem.length <= 2);
+  if (problem.length > Index{size} * held.slots * device.warp_size) return false;
   method.kernel = (reads_output(problem.form) ? GpuKernels<true>::in_registers : GpuKernels<false>::in_registers)(
-      problem.type[operand::first], is_packed);
-  method.schedule = choose_in_registers(demand, entries, register_rows(demand.entry_bytes, is_packed));
+      problem.type[operand::first], held);
+  method.schedule = choose_in_registers(demand, size * held.slots, held.rows);
   return true;
 }
 

@@ -53,6 +53,7 @@ public:
 
   /// `for_results` also brings the old results, if the call adds to them.
   KOKKOS_FORCEINLINE_FUNCTION void load(int round, int slots, bool for_results) const {
+    if (slots == 0) return;
     bool const with_old = for_results && problem_.adds;
     int const from = along > 1 ? Kokkos::max(whole_from_ - round, 0) : 0;
     int const to = along > 1 ? Kokkos::min(whole_to_ - round, slots) : slots;
@@ -64,6 +65,9 @@ public:
       SPOROS_NO_UNROLL
       for (int k = from > 0 ? 0 : to; k < slots; k = Kokkos::max(k + 1, to)) load_edge(round, k, with_old);
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void await(int round, int slots) const {
     wait_for_copies();
     if (problem_.has(operand::keep) || piece_.is_left_out) hide(round, slots);
   }
@@ -238,8 +242,12 @@ private:
       bool const has_ds = Which == Form::logsumexp_adjoint && !piece_.is_left_out;
       rows[c] = rule.normaliser(Which, sums[c], has_ds ? widen(per_row(c)) : Real{1});
     }
+    Index const stride = step_ * (along > 1 ? 1 : problem_.along[operand::result]);
+    bool const is_reordered = along == 1 && problem_.ragged.order != nullptr;
+    T* target = address_of(operand::result, entry(round));
     SPOROS_NO_UNROLL
-    for (int k = 0; k < slots; ++k) {
+    for (int k = 0; k < slots; ++k, target += stride) {
+      if (is_reordered) target = address_of(operand::result, entry(round + k));
       auto values = widen(slots_[k * pitch_]);
       auto const dy = ReadsOutput ? widen(slots_[plane_ + (k * pitch_)]) : values;
       SPOROS_UNROLL
@@ -249,14 +257,13 @@ private:
         SPOROS_UNROLL
         for (int i = 0; i < size; ++i) values.entry[i] += before.entry[i];
       }
-      store(round + k, narrow<T>(values));
+      store(target, round + k, narrow<T>(values));
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(int slot, Slot const& values) const {
-    T* const target = address_of(operand::result, entry(slot));
+  KOKKOS_FORCEINLINE_FUNCTION void store(T* target, int slot, Slot const& values) const {
     if (along == 1 || (slot >= whole_from_ && slot < whole_to_)) {
-      store_streaming(target, values);
+      *reinterpret_cast<Slot*>(target) = values;
     } else {
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i) {

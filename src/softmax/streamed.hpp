@@ -34,6 +34,7 @@ public:
         problem_(job.problem), piece_(piece), start_(piece.begin + level), step_(job.tiling.depth) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int /*round*/, int /*slots*/, bool /*for_results*/) const {}
+  KOKKOS_FORCEINLINE_FUNCTION void await(int /*round*/, int /*slots*/) const {}
 
   KOKKOS_FORCEINLINE_FUNCTION void absorb(int round, int slots, Sum (&sums)[summaries]) const {
     bool const has_x = !reads_output(rule.form) || problem_.has(operand::x);

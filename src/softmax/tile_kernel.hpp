@@ -16,7 +16,8 @@
 //   columns, summaries      the rows that it works on, and the sums that it keeps for them,
 //   rule, is_of_inputs(i)   the arithmetic, and whether sum i is one of exponentials,
 //   count                   its slots,
-//   load, absorb, emit      for a round of slots,
+//   load, await             start and finish bringing in a round of slots,
+//   absorb, emit            add the round to the sums, and write its results,
 //   emit_sums               for logsumexp.
 
 namespace sporos::detail::rowwise {
@@ -58,8 +59,10 @@ public:
     int const in_span = (thread_ & (span_ - 1)) >> job_.lane_bits;
     int const span_depth = span_ >> job_.lane_bits;
     int const entry = lanes_ * count;
-    Sum* const for_cluster = reinterpret_cast<Sum*>(team.scratch()) + ((thread_ & (lanes_ - 1)) * count);
-    Sum* const for_team = for_cluster + entry;
+    int const ranks = job_.tiling.shape.cluster_size;
+    auto* const mailbox = reinterpret_cast<Mailbox*>(team.scratch());
+    Sum* const for_cluster = reinterpret_cast<Sum*>(mailbox + 1) + ((thread_ & (lanes_ - 1)) * count);
+    Sum* const for_team = for_cluster + (ranks * entry);
 
     within_warp(sums, group);
     if (group <= span_) return;
@@ -70,13 +73,16 @@ public:
     within_warp(sums, group);
     if (job_.cluster_bits == 0) return;
 
-    if (thread_ < lanes_) publish(for_cluster, sums);
-    cluster::arrive();
-    cluster::wait();
-    collect(sums, in_span, span_depth, 1 << job_.cluster_bits,
-            [&](int rank) { return cluster::in_team(for_cluster, rank); });
+    Mailbox::wait_until_all_are_open();
+    Sum* const own_entry = for_cluster + ((static_cast<int>(team.league_rank()) & (ranks - 1)) * entry);
+    SPOROS_NO_UNROLL
+    for (int rank = thread_ >> job_.lane_bits; rank < ranks; rank += job_.tiling.depth) {
+      SPOROS_UNROLL
+      for (int i = 0; i < count; ++i) mailbox->send(rank, own_entry + i, sums[i]);
+    }
+    mailbox->receive();
+    collect(sums, in_span, span_depth, ranks, [&](int rank) { return for_cluster + (rank * entry); });
     within_warp(sums, group);
-    cluster::arrive(); // the kernel waits at its end, so that no team's scratch goes too soon
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void publish(Sum* to, Sum const (&sums)[count]) {
@@ -141,18 +147,22 @@ struct TileKernel {
     bool const only_sums = job.problem.form == Form::logsumexp;
     if (job.stage == Stage::write && only_sums && piece.part > 0) return;
 
+    if (job.cluster_bits > 0) {
+      int const bytes = (tiling.lanes * Worker::summaries * static_cast<int>(sizeof(Sum))) << job.cluster_bits;
+      reinterpret_cast<Mailbox*>(team.scratch())->open(thread, bytes);
+    }
     Worker const worker(job, piece, level, team.scratch() + tiling.join_bytes, thread);
     Joiner<Worker> const joiner(job, worker, thread);
     Sum sums[Worker::summaries];
-    int round = reduce(worker, sums);
-
     constexpr int per_column = Worker::summaries / Worker::columns;
     auto const partial = [&](int part) {
       return static_cast<Sum*>(job.partials) + ((piece.first_partial + (part * job.problem.width)) * per_column);
     };
     if (job.stage == Stage::write) {
+      if (!only_sums) worker.load(0, Kokkos::min(tiling.slots, worker.count), true);
       joiner.collect(sums, level, tiling.depth, job.has_rows(piece) ? piece.parts : 0, partial);
     }
+    int const held = job.stage == Stage::write ? 0 : reduce(worker, sums);
     joiner.join(team, sums);
 
     bool const speaks = level == 0 && job.has_rows(piece);
@@ -160,28 +170,33 @@ struct TileKernel {
       if (speaks) joiner.publish(partial(piece.part), sums);
     } else if (only_sums) {
       if (speaks && piece.part == 0 && !piece.is_left_out) worker.emit_sums(sums);
-    } else if (worker.count > 0) {
-      while (true) {
-        worker.emit(round, Kokkos::min(tiling.slots, worker.count - round), sums);
-        if (round == 0) break;
-        round -= tiling.slots;
-        worker.load(round, tiling.slots, true);
-      }
+    } else {
+      write(worker, held, sums);
     }
-    if (job.cluster_bits > 0) cluster::wait();
   }
 
   /// Returns the first slot of the last round, which stays loaded.
   KOKKOS_FORCEINLINE_FUNCTION int reduce(Worker const& worker, Sum (&sums)[Worker::summaries]) const {
     int const slots = job.tiling.slots;
-    bool const is_reduced = job.stage == Stage::write;
-    if (worker.count == 0 || (is_reduced && job.problem.form == Form::logsumexp)) return 0;
-    for (int round = is_reduced ? (worker.count - 1) / slots * slots : 0;; round += slots) {
+    for (int round = 0;; round += slots) {
       int const size = Kokkos::min(slots, worker.count - round);
       bool const is_last = round + size == worker.count;
-      worker.load(round, size, is_last && job.stage != Stage::reduce);
-      if (!is_reduced) worker.absorb(round, size, sums);
+      worker.load(round, size, is_last && job.stage == Stage::whole);
+      worker.await(round, size);
+      worker.absorb(round, size, sums);
       if (is_last) return round;
+    }
+  }
+
+  /// Goes back from the last round, or if the sums come from another launch, on from the first.
+  KOKKOS_FORCEINLINE_FUNCTION void write(Worker const& worker, int held, Sum const (&sums)[Worker::summaries]) const {
+    int const slots = job.tiling.slots;
+    bool const goes_on = job.stage == Stage::write;
+    for (int round = held; round >= 0 && round < worker.count; round += goes_on ? slots : -slots) {
+      int const size = Kokkos::min(slots, worker.count - round);
+      if (round != held) worker.load(round, size, true);
+      if (round != held || goes_on) worker.await(round, size);
+      worker.emit(round, size, sums);
     }
   }
 };

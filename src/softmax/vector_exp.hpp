@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/softmax/rules.hpp>
+
 #include <Kokkos_Macros.hpp>
 
 #include <concepts>
@@ -13,7 +15,7 @@ namespace sporos::detail::rowwise {
 
 /// exp(x * gain) without a call or a branch, so that a CPU's loops over it vectorise. It is within
 /// 2 ulp for products up to 80; results near or below the least normal number become 0.
-struct VectorExp {
+struct VectorExp : LibraryExp {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Real of_product(Real x, Real gain) {
     constexpr bool is_float = std::same_as<Real, float>;

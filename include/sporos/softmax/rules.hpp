@@ -64,6 +64,11 @@ struct LibraryExp {
   KOKKOS_FORCEINLINE_FUNCTION static Real of_product(Real x, Real gain) {
     return Kokkos::exp(x * gain);
   }
+
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION static Real reciprocal(Real sum) {
+    return 1 / sum;
+  }
 };
 
 /// Rows without weights. An entry is `a` (x or y) and `b` (dy); one that is left out is `absent`.
@@ -121,7 +126,8 @@ struct Rule {
     if (form == Form::log_softmax_adjoint) return {row.sum, row.max == lowest ? Real{0} : gain};
     if (is_empty(row)) return {0, 0};
     if (form == Form::log_softmax) return {shift_for(row.max), Kokkos::log(row.sum)};
-    return {shift_for(row.max), (form == Form::softmax ? Real{1} : gain * ds) / row.sum};
+    Real const inverse = Exp::reciprocal(row.sum);
+    return {shift_for(row.max), form == Form::softmax ? inverse : gain * ds * inverse};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real result(Form form, Real a, Real b, Normaliser<Real> row) const {

@@ -122,6 +122,19 @@ struct HardwareExp {
   KOKKOS_FORCEINLINE_FUNCTION static double of_product(double x, double gain) {
     return Kokkos::exp(x * gain);
   }
+
+  /// Within 1 ulp, and exact for powers of two.
+  KOKKOS_FORCEINLINE_FUNCTION static float reciprocal(float sum) {
+#ifdef __CUDA_ARCH__
+    float result = 0;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(sum));
+    return result;
+#else
+    return 1 / sum;
+#endif
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double reciprocal(double sum) { return 1 / sum; }
 };
 
 } // namespace sporos::detail
