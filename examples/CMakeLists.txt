@@ -17,6 +17,7 @@ function(sporos_add_example name)
   sporos_warnings(${name})
 endfunction()
 
+sporos_add_example(graph_attention)
 sporos_add_example(lumped_mass)
 
 sporos_add_example(sparse_products)

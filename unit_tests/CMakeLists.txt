@@ -21,10 +21,13 @@ set(suite_sources
   indexing/plan.cpp
   indexing/reproducible.cpp
   indexing/selections.cpp
-  indexing/sizes.cpp)
+  indexing/sizes.cpp
+  softmax/contract.cpp
+  softmax/forms.cpp)
 
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.
 set(reference_sources
+  softmax/reference.cpp
   support/layout.cpp
   support/problem.cpp
   support/reference.cpp
@@ -43,8 +46,9 @@ endif()
 set(suites
   errors overlap costs launch choice
   small_arrays value_types
-  selections bounds operations adjoints plans reproducible_sums hashes accumulator)
-set(long_suites sizes largest)
+  selections bounds operations adjoints plans reproducible_sums hashes accumulator
+  softmax_forms softmax_edges)
+set(long_suites sizes largest softmax_lengths softmax_largest)
 foreach(suite IN LISTS suites long_suites)
   add_test(NAME unit.${suite} COMMAND sporos_unit_tests --run_test=${suite})
 endforeach()

@@ -25,7 +25,8 @@ inline Graph read_citations(std::string const& path) {
   Graph graph;
   std::map<std::int64_t, int> numbers;
   auto const paper = [&](std::size_t field) {
-    auto const id = reader.integer(field, "a paper's id", 0, std::numeric_limits<std::int64_t>::max());
+    auto const id =
+        reader.integer(field, "a paper's id", 0, std::numeric_limits<std::int64_t>::max());
     auto const [entry, is_new] = numbers.try_emplace(id, static_cast<int>(numbers.size()));
     if (is_new) graph.ids.push_back(id);
     return entry->second;

@@ -3,9 +3,10 @@
 add_executable(example_tests matrix_reader.cpp mesh_reader.cpp programs.cpp)
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE
+  GRAPH_ATTENTION="$<TARGET_FILE:graph_attention>"
   LUMPED_MASS="$<TARGET_FILE:lumped_mass>"
   SPARSE_PRODUCTS="$<TARGET_FILE:sparse_products>")
-add_dependencies(example_tests lumped_mass sparse_products)
+add_dependencies(example_tests graph_attention lumped_mass sparse_products)
 sporos_warnings(example_tests)
 
 foreach(suite matrix_reader mesh_reader programs)

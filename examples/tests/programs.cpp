@@ -108,6 +108,18 @@ BOOST_AUTO_TEST_CASE(sparse_products_takes_rectangular_and_empty_matrices) {
                {{"rows", 3}, {"most entries per row", 0}, {"total of A^T x", 0}});
 }
 
+BOOST_AUTO_TEST_CASE(graph_attention_weighs_each_papers_citations) {
+  // Each number up to 1000 divides a larger one up to 2000.
+  check_values(run(GRAPH_ATTENTION),
+               {{"papers", 2000}, {"its citations", 1999}, {"total attention", 1000}});
+  double const first = 1 / (1 + std::exp(std::sin(2.0) - std::sin(1.0)));
+  check_values(run(GRAPH_ATTENTION, file_with("two.cites", "7 1\n7 2\n")),
+               {{"loss", (first * std::cos(1.0)) + ((1 - first) * std::cos(2.0))},
+                {"largest key gradient", first * (1 - first) * (std::cos(1.0) - std::cos(2.0))},
+                {"its paper", 1}});
+  check_failure(run(GRAPH_ATTENTION, file_with("odd.cites", "7 1\n7\n")), "odd.cites:2: ");
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_gives_a_message_and_a_failing_status) {
   check_failure(run(LUMPED_MASS, file_with("short.su2", "NDIME= 2\nNELEM= 2\n5 0 1 2\n")),
                 "short.su2:3: the file ends before element 2 of 2");
@@ -120,6 +132,19 @@ BOOST_AUTO_TEST_SUITE_END()
 // The expected values come from exact rational arithmetic on the files' numbers. The suite runs
 // only when it is named, from the data folder.
 BOOST_AUTO_TEST_SUITE(real_data, *boost::unit_test::disabled())
+
+// The loss and its gradient here come from Python's floats instead.
+BOOST_AUTO_TEST_CASE(cora) {
+  check_values(run(GRAPH_ATTENTION, "graphs/cora.cites"),
+               {{"papers", 2708},
+                {"citations", 5429},
+                {"most cited paper", 35},
+                {"its citations", 166},
+                {"total attention", 1565},
+                {"loss", 23.3578962350475},
+                {"largest key gradient", 1.45325298777573},
+                {"its paper", 116553}});
+}
 
 BOOST_AUTO_TEST_CASE(naca0012) {
   check_values(run(LUMPED_MASS, "meshes/naca0012.su2"),

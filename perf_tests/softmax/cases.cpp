@@ -45,7 +45,8 @@ void poison(Array<T***> const& array) {
 
 /// Calls `f` with the options that every call on a workload has.
 template <class T, class F>
-void with_options(Workload const& w, Problem<T> const& p, sporos::Workspace<Memory> const& workspace, F const& f) {
+void with_options(Workload const& w, Problem<T> const& p,
+                  sporos::Workspace<Memory> const& workspace, F const& f) {
   if (w.segments > 0) {
     f(sporos::axis(1), workspace, sporos::segments(p.offsets), sporos::bounds::skip);
   } else {
@@ -75,8 +76,10 @@ void run_case(Case& run, std::string const& name, Workload const& w, Variant var
       case Variant::forward: return sporos::softmax(exec, p.y, p.x, options...);
       case Variant::log_softmax: return sporos::log_softmax(exec, p.y, p.x, options...);
       case Variant::masked: return sporos::softmax(exec, p.y, p.x, sporos::mask(keep), options...);
-      case Variant::weighted: return sporos::softmax(exec, p.y, p.x, sporos::weights(weights), options...);
-      case Variant::no_scratch: return sporos::softmax(exec, p.y, p.x, sporos::scratch_budget(0), options...);
+      case Variant::weighted:
+        return sporos::softmax(exec, p.y, p.x, sporos::weights(weights), options...);
+      case Variant::no_scratch:
+        return sporos::softmax(exec, p.y, p.x, sporos::scratch_budget(0), options...);
       default: return sporos::softmax_adjoint(exec, p.dx, p.y, p.dy, sporos::overwrite, options...);
       }
     });
@@ -88,13 +91,15 @@ void run_case(Case& run, std::string const& name, Workload const& w, Variant var
   call(variant);
   Checked const forward = variant == Variant::log_softmax ? Checked::log_softmax : Checked::softmax;
   run.check(count_wrong(p, is_adjoint ? Checked::adjoint : forward, kept));
-  if (!name.starts_with("softmax_near/")) run.label = description(w, name, flatten(result), is_adjoint);
+  if (!name.starts_with("softmax_near/"))
+    run.label = description(w, name, flatten(result), is_adjoint);
   run.report("workspace_bytes", static_cast<double>(workspace.bytes()));
   run.time((is_adjoint ? 3.0 : 2.0) * w.size() * sizeof(T), [&] { call(variant); });
 }
 
 template <class T>
-void add(Suite& suite, std::string const& name, Workload const& w, Variant variant = Variant::forward) {
+void add(Suite& suite, std::string const& name, Workload const& w,
+         Variant variant = Variant::forward) {
   suite.add(name, [=](Case& run) { run_case<T>(run, name, w, variant); });
 }
 
@@ -118,7 +123,8 @@ std::string method_for(int length, int elements) {
   Workload const w = rows_of(length, elements);
   Array<float**> const unread(nullptr, w.outer, w.length);
   auto const report = sporos::softmax_launch(Exec(), unread, unread);
-  return report.strategy + std::to_string(report.team_size) + "/" + std::to_string(report.teams_per_cluster);
+  return report.strategy + std::to_string(report.team_size) + "/" +
+         std::to_string(report.teams_per_cluster);
 }
 
 /// Each power of two up to 2^22, and each length at which the launch changes, with its neighbours.
@@ -152,7 +158,8 @@ void add_cases(Suite& suite) {
   }
   int const elements = (1 << 27) / suite.scale();
   for (int const length : swept_lengths(elements)) {
-    add<float>(suite, "softmax_lengths/" + std::to_string(length) + "/forward", rows_of(length, elements));
+    add<float>(suite, "softmax_lengths/" + std::to_string(length) + "/forward",
+               rows_of(length, elements));
   }
 }
 

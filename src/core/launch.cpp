@@ -77,7 +77,8 @@ std::ostream& operator<<(std::ostream& out, LaunchReport const& report) {
   out << "league:          " << report.league_size << " teams";
   if (report.teams_per_cluster > 1) out << ", in clusters of " << report.teams_per_cluster;
   out << "\nteam:            " << report.team_size << " x " << report.vector_length << " threads";
-  if (report.registers_per_thread > 0) out << ", " << report.registers_per_thread << " registers each";
+  if (report.registers_per_thread > 0)
+    out << ", " << report.registers_per_thread << " registers each";
   out << "\nscratch a team:  " << report.scratch_bytes << " bytes (at most "
       << report.scratch_default << " by default, " << report.scratch_limit << " by opting in)\n";
   out << "multiprocessor:  " << report.scratch_per_multiprocessor << " bytes of scratch, less "

@@ -27,7 +27,9 @@ struct PolicyTeam {
   std::byte* memory;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member.team_rank(); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index league_rank() const { return member.league_rank(); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index league_rank() const {
+    return member.league_rank();
+  }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::byte* scratch() const { return memory; }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
 };
@@ -39,8 +41,9 @@ struct OnPolicyTeam {
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(Member const& member) const {
-    void* const memory =
-        scratch_bytes > 0 ? member.team_shmem().get_shmem_aligned(scratch_bytes, pack_bytes) : nullptr;
+    void* const memory = scratch_bytes > 0
+                             ? member.team_shmem().get_shmem_aligned(scratch_bytes, pack_bytes)
+                             : nullptr;
     f(PolicyTeam<Member>{member, static_cast<std::byte*>(memory)});
   }
 };

@@ -27,8 +27,8 @@ void require_broadcast(char const* function, Array const& array, Array const& mo
     fits = extent == 1 || extent == model.shape.extent[axis + extra];
   }
   if (fits) return;
-  fail<ShapeError>(function, array.name, " has shape ", array.shape, ", which does not broadcast to ",
-                   model.name, " of shape ", model.shape);
+  fail<ShapeError>(function, array.name, " has shape ", array.shape,
+                   ", which does not broadcast to ", model.name, " of shape ", model.shape);
 }
 
 Index count_groups(char const* function, Call const& call, int axis) {
@@ -42,12 +42,13 @@ Index count_groups(char const* function, Call const& call, int axis) {
   }
   Array const& model = model_of(call);
   if (selected.map.shape.extent[0] != model.shape.extent[axis]) {
-    fail<ShapeError>(function, "the groups have ", selected.map.shape.extent[0], " indices, but axis ",
-                     axis, " of ", model.name, " has ", model.shape.extent[axis], " entries");
+    fail<ShapeError>(function, "the groups have ", selected.map.shape.extent[0],
+                     " indices, but axis ", axis, " of ", model.name, " has ",
+                     model.shape.extent[axis], " entries");
   }
   if (model.shape.extent[axis] > most_sorted) {
-    fail<LimitError>(function, "the groups have ", model.shape.extent[axis], " indices, and at most ",
-                     most_sorted, " can be sorted");
+    fail<LimitError>(function, "the groups have ", model.shape.extent[axis],
+                     " indices, and at most ", most_sorted, " can be sorted");
   }
   return count;
 }
@@ -58,13 +59,15 @@ RowAxis find_axis(char const* function, Call const& call) {
   bool const is_ragged = call.offsets || call.groups;
   int const given = call.axis.value_or(is_ragged ? 0 : -1);
   if (given < -rank || given >= rank) {
-    fail<ShapeError>(function, "axis ", given, " is not an axis of ", model.name, " of shape ", model.shape);
+    fail<ShapeError>(function, "axis ", given, " is not an axis of ", model.name, " of shape ",
+                     model.shape);
   }
   RowAxis axis{given < 0 ? given + rank : given, is_ragged};
   if (call.groups) axis.segments = count_groups(function, call, axis.number);
   if (call.offsets) axis.segments = call.offsets.shape.extent[0] - 1;
   if (axis.segments < 0) {
-    fail<ShapeError>(function, call.offsets.name, " is empty, but even no segments take one offset");
+    fail<ShapeError>(function, call.offsets.name,
+                     " is empty, but even no segments take one offset");
   }
   return axis;
 }
@@ -110,11 +113,13 @@ void check_offsets(Context const& context, Array const& offsets, Array const& mo
   if (bad >= count) return;
   Index const offset = offset_at(context, offsets, bad);
   if (offset >= 0 && offset <= length) {
-    fail<IndexError>(context.function(), "offset ", offset, " at position ", bad, " of ", offsets.name,
-                     " is less than the one before it, ", offset_at(context, offsets, bad - 1));
+    fail<IndexError>(context.function(), "offset ", offset, " at position ", bad, " of ",
+                     offsets.name, " is less than the one before it, ",
+                     offset_at(context, offsets, bad - 1));
   }
-  fail<IndexError>(context.function(), "offset ", offset, " at position ", bad, " of ", offsets.name,
-                   " is outside ", model.name, " (axis ", axis, " has ", length, " entries)");
+  fail<IndexError>(context.function(), "offset ", offset, " at position ", bad, " of ",
+                   offsets.name, " is outside ", model.name, " (axis ", axis, " has ", length,
+                   " entries)");
 }
 
 } // namespace
@@ -138,15 +143,19 @@ RowAxis check_arguments(char const* function, Call const& call) {
   }
   if (call.keep) require_broadcast(function, call.keep, model);
   if (call.weights) require_broadcast(function, call.weights, model);
-  if (call.d_weights) require_shape(function, call.d_weights, call.weights.shape, call.weights.name);
-  if (!std::isfinite(call.scale)) fail<Error>(function, "the scale is ", call.scale, ", but must be finite");
+  if (call.d_weights)
+    require_shape(function, call.d_weights, call.weights.shape, call.weights.name);
+  if (!std::isfinite(call.scale))
+    fail<Error>(function, "the scale is ", call.scale, ", but must be finite");
   if (call.scratch_budget < 0) {
-    fail<Error>(function, "the scratch budget is ", call.scratch_budget, " bytes, but must be 0 or more");
+    fail<Error>(function, "the scratch budget is ", call.scratch_budget,
+                " bytes, but must be 0 or more");
   }
 
   check_overlap(function, call, call.result, true);
   check_overlap(function, call, call.d_weights, true);
-  if (call.result && call.d_weights) require_disjoint_or_identical(function, call.result, call.d_weights);
+  if (call.result && call.d_weights)
+    require_disjoint_or_identical(function, call.result, call.d_weights);
   if (call.form == Form::logsumexp) check_overlap(function, call, call.s, false);
   return axis;
 }

@@ -47,22 +47,27 @@ public:
     Index const needed = slots_for(tiling, demand_.length);
     bool const is_staged = demand_.staged > 0;
     bool const fills = tiling.tiles * demand_.outer >= device_.multiprocessors;
-    if (!is_staged && needed > unstaged_slots * (fills ? 32 : 2)) return in_pieces();
+    if (!is_staged &&
+        needed > unstaged_slots * (fills ? tuning::streamed_rounds : tuning::most_rounds))
+      return in_pieces();
 
+    // With few rows, smaller teams bring more multiprocessors to each.
     Index cluster = 1;
     if (is_staged && tiling.lanes * tiling.depth == large_team_) {
-      Index const wanted = slots_within(tiling, fills ? tuning::wanted_teams : 4 * tuning::wanted_teams);
-      cluster = std::min(power_above(ceil_div(needed, wanted)),
-                         power_below(std::min<Index>(kernel_.largest_cluster, tuning::most_cluster)));
+      Index const wanted =
+          slots_within(tiling, fills ? tuning::resident_teams : device_.teams_per_multiprocessor);
+      cluster =
+          std::min(power_above(ceil_div(needed, wanted)), power_below(kernel_.largest_cluster));
     }
     if (cluster > 1) {
       tiling.shape.cluster_size = static_cast<int>(cluster);
       shape_team(tiling, tiling.depth);
     }
-    Index const step = cluster > 1 && demand_.along > 1 ? demand_.along * 8 : demand_.along; // whole lines
+    Index const step =
+        cluster > 1 && demand_.along > 1 ? demand_.along * 8 : demand_.along; // whole lines
     tiling.piece = ceil_div(ceil_div(demand_.length, cluster), step) * step;
     Index const slots = slots_for(tiling, tiling.piece);
-    Index const rounds = ceil_div(slots, slots_within(tiling, tuning::fewest_teams));
+    Index const rounds = ceil_div(slots, slots_within(tiling, tuning::resident_teams));
     bool const is_sparse = tiling.tiles * demand_.outer * cluster < device_.multiprocessors;
     if (is_staged && rounds > (is_sparse ? 1 : tuning::most_rounds)) return in_pieces();
 
@@ -73,10 +78,10 @@ public:
 
   [[nodiscard]] Schedule ragged() const {
     Index const typical = ceil_div(demand_.length * tuning::ragged_percent / 100, demand_.segments);
-    Tiling whole = spread(typical,                           demand_.outer * demand_.segments);
-    whole.slots = static_cast<int>(std::min({std::max<Index>(slots_for(whole, typical), 2),
-                                             wanted_slots(),
-                                             slots_within(whole, tuning::fewest_teams)}));
+    Tiling whole = spread(typical, demand_.outer * demand_.segments);
+    whole.slots =
+        static_cast<int>(std::min({std::max<Index>(slots_for(whole, typical), 2), wanted_slots(),
+                                   slots_within(whole, tuning::resident_teams)}));
     whole.piece = ragged_piece(demand_, round_of(whole));
     whole.runs = demand_.segments;
     Schedule schedule{"ragged", finished(whole), {}};
@@ -102,7 +107,8 @@ private:
   }
 
   [[nodiscard]] Index slots_for(Tiling const& tiling, Index entries) const {
-    return std::max<Index>(ceil_div(entries + demand_.slack, Index{demand_.along} * tiling.depth), 1);
+    return std::max<Index>(ceil_div(entries + demand_.slack, Index{demand_.along} * tiling.depth),
+                           1);
   }
 
   [[nodiscard]] Index round_of(Tiling const& tiling) const {
@@ -113,14 +119,15 @@ private:
   /// threads and registers allow if those are fewer.
   [[nodiscard]] Index slots_within(Tiling const& tiling, Index teams) const {
     if (demand_.staged == 0) return unstaged_slots;
-    int const possible = occupancy(device_, {tiling.shape.team_size, kernel_.registers_per_thread, 0})
-                             .teams_per_multiprocessor;
+    int const possible =
+        occupancy(device_, {tiling.shape.team_size, kernel_.registers_per_thread, 0})
+            .teams_per_multiprocessor;
     Index const share = scratch_share(device_, static_cast<int>(std::min<Index>(teams, possible)));
     return std::max<Index>(
         (std::min(share, room_) - tiling.join_bytes) / (slot_bytes() * tiling.shape.team_size), 1);
   }
 
-  /// Shapes a group so that its lanes cover a line of memory, and each thread about `thread_bytes`.
+  /// Shapes a group so that its lanes cover a line of memory, and each thread its wanted slots.
   /// With too few `bundles` to fill the device, threads get less.
   [[nodiscard]] Tiling spread(Index length, Index bundles) const {
     Tiling tiling;
@@ -133,13 +140,13 @@ private:
     Index const steps = ceil_div(length + demand_.slack, demand_.along);
     Index const idle = Index{device_.multiprocessors} * device_.threads_per_multiprocessor / 2 /
                        (tiling.tiles * lanes * bundles);
-    Index const stretch = demand_.width > 1 ? tuning::line_bytes : tuning::stretch_bytes;
-    Index const for_coalescing = std::min(std::max(stretch / load_bytes() / lanes, idle), steps / 2);
-    Index const depth = std::max(power_above(ceil_div(steps, wanted_slots())),
-                                 power_below(for_coalescing));
+    Index const for_coalescing = std::min(std::max(line / lanes, idle), steps / 2);
+    Index const depth =
+        std::max(power_above(ceil_div(steps, wanted_slots())), power_below(for_coalescing));
     shape_team(tiling, std::min(depth, large_team_ / lanes));
     // Without room to join warps in scratch, a group is at most a warp.
-    if (tiling.join_bytes > room_) shape_team(tiling, std::max<Index>(device_.warp_size / lanes, 1));
+    if (tiling.join_bytes > room_)
+      shape_team(tiling, std::max<Index>(device_.warp_size / lanes, 1));
     return tiling;
   }
 
@@ -152,14 +159,15 @@ private:
     tiling.shape.team_size = static_cast<int>(team);
     // A mailbox, and an entry for each team of the cluster and each warp.
     Index const entries = tiling.shape.cluster_size + (team / span);
-    Index const bytes = group > span ? scratch_padding + (entries * tiling.lanes * demand_.summary_bytes) : 0;
+    Index const bytes =
+        group > span ? scratch_padding + (entries * tiling.lanes * demand_.summary_bytes) : 0;
     tiling.join_bytes = ceil_div(bytes, scratch_padding) * scratch_padding;
   }
 
   [[nodiscard]] Tiling for_pieces() const {
     Tiling tiling = spread(large_team_ * tuning::most_slots * demand_.along, 1);
-    tiling.slots = static_cast<int>(
-        std::min(wanted_slots(), slots_within(tiling, tuning::fewest_teams)));
+    tiling.slots =
+        static_cast<int>(std::min(wanted_slots(), slots_within(tiling, tuning::resident_teams)));
     return tiling;
   }
 
@@ -173,7 +181,8 @@ private:
     tiling.piece = ceil_div(ceil_div(demand_.length, most), round_of(tiling)) * round_of(tiling);
     tiling.runs = ceil_div(demand_.length, tiling.piece);
     // A piece that starts off a boundary reaches into one more slot.
-    if (demand_.slack > 0 && tiling.slots < slots_within(tiling, tuning::fewest_teams)) ++tiling.slots;
+    if (demand_.slack > 0 && tiling.slots < slots_within(tiling, tuning::resident_teams))
+      ++tiling.slots;
     return {"split", {}, finished(tiling)};
   }
 
@@ -198,9 +207,11 @@ Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
   Tiling tiling;
   tiling.slots = unstaged_slots * host_vector;
   if (demand.staged > 0) {
-    Index const entries = power_below(std::min(usable_scratch(device, demand.budget), tuning::host_scratch) /
-                                      (Index{demand.entry_bytes} * demand.staged));
-    tiling.lanes = static_cast<int>(std::min({power_above(demand.width), tuning::host_lanes, entries}));
+    Index const entries =
+        power_below(std::min(usable_scratch(device, demand.budget), tuning::host_scratch) /
+                    (Index{demand.entry_bytes} * demand.staged));
+    tiling.lanes =
+        static_cast<int>(std::min({power_above(demand.width), tuning::host_lanes, entries}));
     tiling.slots = static_cast<int>(entries / tiling.lanes);
     tiling.shape.scratch_bytes = entries * demand.entry_bytes * demand.staged;
   }
@@ -212,11 +223,14 @@ Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
     tiling.shape.league_size = bundles * runs;
     return tiling;
   };
-  auto const in_pieces = [&](Index piece) { return with_runs(piece, ceil_div(demand.length, piece)); };
+  auto const in_pieces = [&](Index piece) {
+    return with_runs(piece, ceil_div(demand.length, piece));
+  };
 
   Index const threads = device.multiprocessors;
   if (demand.segments > 0) {
-    Index const piece = std::max(ragged_piece(demand, tiling.slots), power_above(demand.length / (8 * threads)));
+    Index const piece =
+        std::max(ragged_piece(demand, tiling.slots), power_above(demand.length / (8 * threads)));
     Schedule schedule{"ragged", with_runs(piece, demand.segments), {}};
     if (demand.length >= piece) schedule.split = in_pieces(piece);
     return schedule;
@@ -244,8 +258,9 @@ Schedule choose_in_registers(Demand const& demand, int entries, int rows) {
   Tiling tiling;
   tiling.depth = static_cast<int>(power_above(ceil_div(demand.length, entries)));
   tiling.piece = demand.length;
-  tiling.shape.team_size = static_cast<int>(tuning::register_team);
-  tiling.shape.league_size = ceil_div(demand.outer, Index{rows} * (tiling.shape.team_size / tiling.depth));
+  tiling.shape.team_size = static_cast<int>(tuning::small_team);
+  tiling.shape.league_size =
+      ceil_div(demand.outer, Index{rows} * (tiling.shape.team_size / tiling.depth));
   return {"registers", tiling, {}};
 }
 

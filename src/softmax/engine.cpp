@@ -42,7 +42,8 @@ void launch(Context& context, Call const& call, RowAxis const& axis) {
   Job split;
   if (schedule.split) {
     split = job_for(problem, *schedule.split);
-    split.partials = context.take<Summary<double>>(2 * problem.outer.size * problem.width * split.tiling.runs);
+    split.partials =
+        context.take<Summary<double>>(2 * problem.outer.size * problem.width * split.tiling.runs);
   }
   if (schedule.whole) kernel.launch(context, schedule.name, job_for(problem, *schedule.whole));
   if (schedule.split) {

@@ -34,15 +34,17 @@ Kernel GpuKernels<ReadsOutput>::in_registers(Type type, Holding held) {
     }
     if (held.slots == 2) return kernel_of<InRegisters<T, 1, ReadsOutput, true>>();
     return held.size > 1 ? kernel_of<InRegisters<T, pack_bytes / sizeof(T), ReadsOutput>>()
-                    : kernel_of<InRegisters<T, 1, ReadsOutput>>();
+                         : kernel_of<InRegisters<T, 1, ReadsOutput>>();
   });
 }
 
 template <bool ReadsOutput>
 Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing) {
   return for_stored_type(type, [&]<class T>(T) {
-    if (packing == Packing::along) return kernel_of<TileKernel<Staged<T, Packing::along, ReadsOutput>>>();
-    if (packing == Packing::across) return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput>>>();
+    if (packing == Packing::along)
+      return kernel_of<TileKernel<Staged<T, Packing::along, ReadsOutput>>>();
+    if (packing == Packing::across)
+      return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput>>>();
     return kernel_of<TileKernel<Staged<T, Packing::none, ReadsOutput>>>();
   });
 }

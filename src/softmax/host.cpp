@@ -71,7 +71,8 @@ void launch_tiles(Context const& context, char const* step, Job const& job) {
 } // namespace
 
 Kernel host_kernel(Type real) {
-  return {&kernel_traits<HostKernel>, real == Type::float64 ? &launch_tiles<double> : &launch_tiles<float>};
+  return {&kernel_traits<HostKernel>,
+          real == Type::float64 ? &launch_tiles<double> : &launch_tiles<float>};
 }
 
 } // namespace sporos::detail::rowwise

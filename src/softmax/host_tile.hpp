@@ -10,8 +10,8 @@
 #include <cstdint>
 
 // One tile on a CPU thread. Whatever their layout and type, a round of entries is copied to scratch
-// as entry x lane, so that all the arithmetic is in plain loops over whole vectors. With fewer lanes
-// than a vector has, several entries of a row share one.
+// as entry x lane, so that all the arithmetic is in plain loops over whole vectors. With fewer
+// lanes than a vector has, several entries of a row share one.
 
 // The next loop's turns are independent. Unrolled first, it would not be seen as one vector.
 #if defined(__clang__)
@@ -32,8 +32,9 @@ public:
   static constexpr int most_lanes = 128;
 
   HostTile(Job const& job, Piece const& piece, std::byte* scratch)
-      : job_(job), problem_(job.problem), piece_(piece), rule_{static_cast<Real>(problem_.scale.gain)},
-        lanes_(job.tiling.lanes), period_(std::max(lanes_, host_vector)),
+      : job_(job), problem_(job.problem), piece_(piece),
+        rule_{static_cast<Real>(problem_.scale.gain)}, lanes_(job.tiling.lanes),
+        period_(std::max(lanes_, host_vector)),
         columns_(static_cast<int>(std::min<Index>(lanes_, problem_.width - piece.column))),
         a_(reinterpret_cast<Real*>(scratch)), b_(a_ + (job.tiling.slots * lanes_)) {
     std::fill_n(max_, period_, minus_infinity<Real>);
@@ -70,7 +71,8 @@ private:
   static constexpr Type own_type = type_of<Real>;
 
   [[nodiscard]] Summary<Real>* partial(int part) const {
-    return static_cast<Summary<Real>*>(job_.partials) + piece_.first_partial + (part * problem_.width);
+    return static_cast<Summary<Real>*>(job_.partials) + piece_.first_partial +
+           (part * problem_.width);
   }
 
   /// Calls `f(place in scratch, offset in the array)` for a round, in the order of memory.
@@ -179,17 +181,22 @@ private:
     Real sum[most_lanes];
     std::fill_n(sum, period_, Real{0});
     if (problem_.form == Form::softmax_adjoint) {
-      sweep(max_, sum, [=](Real& p, Real& q, Index i) { rule.add(Form::softmax_adjoint, p, q, a[i], b[i]); });
+      sweep(max_, sum,
+            [=](Real& p, Real& q, Index i) { rule.add(Form::softmax_adjoint, p, q, a[i], b[i]); });
     } else if (problem_.form == Form::log_softmax_adjoint) {
-      sweep(max_, sum, [=](Real& p, Real& q, Index i) { rule.add(Form::log_softmax_adjoint, p, q, a[i], b[i]); });
+      sweep(max_, sum, [=](Real& p, Real& q, Index i) {
+        rule.add(Form::log_softmax_adjoint, p, q, a[i], b[i]);
+      });
       fold(max_, larger);
     } else {
       Real before[most_lanes];
       std::copy_n(max_, period_, before);
       sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i) { max = larger(max, a[i]); });
       fold(max_, larger);
-      sweep(max_, sum, [=](Real& max, Real& own, Index i) { own += rule.decay(a[i], rule.shift_for(max)); });
-      for (int j = 0; j < (is_first ? 0 : period_); ++j) sum_[j] *= rule.decay(before[j], rule.shift_for(max_[j]));
+      sweep(max_, sum,
+            [=](Real& max, Real& own, Index i) { own += rule.decay(a[i], rule.shift_for(max)); });
+      for (int j = 0; j < (is_first ? 0 : period_); ++j)
+        sum_[j] *= rule.decay(before[j], rule.shift_for(max_[j]));
     }
     for (int j = 0; j < period_; ++j) sum_[j] += sum[j];
   }
@@ -234,7 +241,9 @@ private:
     Real* const a = a_;
     Real const* const b = reads_output(Which) ? b_ : a_;
     auto const rule = rule_;
-    sweep(max_, sum_, [=](Real& shift, Real& factor, Index i) { a[i] = rule.result(Which, a[i], b[i], {shift, factor}); });
+    sweep(max_, sum_, [=](Real& shift, Real& factor, Index i) {
+      a[i] = rule.result(Which, a[i], b[i], {shift, factor});
+    });
   }
 
   void emit() {

@@ -5,6 +5,7 @@
 #include <sporos/core/cuda/warp.hpp>
 
 #include "softmax/kernel.hpp"
+#include "softmax/tuning.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -18,7 +19,7 @@ namespace sporos::detail::rowwise {
 
 template <class T, int Size, bool ReadsOutput, bool IsPair = false>
 struct InRegisters {
-  static constexpr int most_threads = 128;
+  static constexpr int most_threads = tuning::small_team;
   static constexpr int least_resident = ReadsOutput || sizeof(T) == 8 ? 5 : 8;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
@@ -28,7 +29,8 @@ struct InRegisters {
   static constexpr int rows = holding_for(sizeof(T), Size, IsPair).rows;
   using Real = Widened<T>;
   /// Half precision is held in pairs. Taken apart at once, each load would wait for the one before.
-  using Raw = std::conditional_t<(sizeof(T) == 2 && size > 1), Pack<std::uint32_t, (size + 1) / 2>, Pack<T, size>>;
+  using Raw = std::conditional_t<(sizeof(T) == 2 && size > 1), Pack<std::uint32_t, (size + 1) / 2>,
+                                 Pack<T, size>>;
   using Held = Raw[rows][slots];
 
   Job job;
@@ -53,9 +55,14 @@ struct InRegisters {
     Problem const& problem = job.problem;
     int const groups = job.tiling.shape.team_size >> job.depth_bits;
     Index const first_row = (team.league_rank() * groups * rows) + (team.rank() >> job.depth_bits);
-    Share const share{team.rank(), (team.rank() & (job.tiling.depth - 1)) * size,
-                      job.tiling.depth * size, static_cast<int>(problem.length), first_row, groups,
-                      static_cast<int>(Kokkos::min<Index>(problem.outer.size - first_row, groups * rows))};
+    Share const share{
+        team.rank(),
+        (team.rank() & (job.tiling.depth - 1)) * size,
+        job.tiling.depth * size,
+        static_cast<int>(problem.length),
+        first_row,
+        groups,
+        static_cast<int>(Kokkos::min<Index>(problem.outer.size - first_row, groups * rows))};
     if (problem.form == Form::softmax || problem.form == Form::softmax_adjoint) {
       run<ReadsOutput ? Form::softmax_adjoint : Form::softmax>(share);
     } else {
@@ -69,7 +76,8 @@ struct InRegisters {
            (r * (share.row_step * stride)) + (k * share.entry_step);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void fetch(Held& held, int which, Share const& share, Real otherwise) const {
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(Held& held, int which, Share const& share,
+                                         Real otherwise) const {
     Pack<Real, size> absent;
     SPOROS_UNROLL
     for (Real& entry : absent.entry) entry = otherwise;
@@ -79,7 +87,8 @@ struct InRegisters {
       SPOROS_UNROLL
       for (int k = 0; k < slots; ++k) {
         held[r][k] = filler;
-        if (share.has(r, k)) held[r][k] = *reinterpret_cast<Raw const*>(address(which, share, r, k));
+        if (share.has(r, k))
+          held[r][k] = *reinterpret_cast<Raw const*>(address(which, share, r, k));
       }
     }
   }
@@ -89,7 +98,8 @@ struct InRegisters {
   }
 
   template <class Combine>
-  KOKKOS_FORCEINLINE_FUNCTION void across_lanes(Real (&values)[rows], int thread, Combine combine) const {
+  KOKKOS_FORCEINLINE_FUNCTION void across_lanes(Real (&values)[rows], int thread,
+                                                Combine combine) const {
     SPOROS_NO_UNROLL
     for (int apart = 1; apart < job.tiling.depth; apart *= 2) {
       SPOROS_UNROLL
@@ -98,7 +108,8 @@ struct InRegisters {
   }
 
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION static void for_each_entry(Held const& a, Held const& b, Visit visit) {
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_entry(Held const& a, Held const& b,
+                                                         Visit visit) {
     SPOROS_UNROLL
     for (int n = 0; n < rows * slots; ++n) {
       auto const first = values_of(a[n / slots][n % slots]);
@@ -131,7 +142,9 @@ struct InRegisters {
       across_lanes(max, share.thread, [](Real p, Real q) { return Kokkos::fmax(p, q); });
     }
     if (!ReadsOutput) {
-      for_each_entry(a, b, [&](int r, Real x, Real /*unused*/) { sum[r] += rule.decay(x, rule.shift_for(max[r])); });
+      for_each_entry(a, b, [&](int r, Real x, Real /*unused*/) {
+        sum[r] += rule.decay(x, rule.shift_for(max[r]));
+      });
     }
     across_lanes(sum, share.thread, [](Real p, Real q) { return p + q; });
 
@@ -148,7 +161,9 @@ struct InRegisters {
           values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], row);
           if (ReadsOutput) values.entry[i] += old.entry[i];
         }
-        if (share.has(r, k)) *reinterpret_cast<Raw*>(address(operand::result, share, r, k)) = Kokkos::bit_cast<Raw>(narrow<T>(values));
+        if (share.has(r, k))
+          *reinterpret_cast<Raw*>(address(operand::result, share, r, k)) =
+              Kokkos::bit_cast<Raw>(narrow<T>(values));
       }
     }
   }

@@ -21,7 +21,8 @@ using Operands = std::array<Array, operand::count>;
 /// Gives `s` or `ds` the axes of the input, with stride 0 along the rows.
 Array beside_rows(Array sums, Shape const& shape, RowAxis const& axis) {
   if (!sums) return sums;
-  for (int i = shape.rank(); !axis.is_ragged && i > axis.number; --i) sums.stride[i] = sums.stride[i - 1];
+  for (int i = shape.rank(); !axis.is_ragged && i > axis.number; --i)
+    sums.stride[i] = sums.stride[i - 1];
   sums.stride[axis.number] = 0;
   sums.shape = shape;
   return sums;
@@ -37,7 +38,8 @@ Operands operands_of(Call const& call, RowAxis const& axis) {
   arrays[operand::d_weights] = call.d_weights;
   if (call.keep) arrays[operand::keep] = call.keep.broadcast(shape);
   // A zero in y already tells softmax_adjoint all that it needs of the weights.
-  if (call.weights && (call.form != Form::softmax_adjoint || call.d_weights)) arrays[operand::weights] = call.weights.broadcast(shape);
+  if (call.weights && (call.form != Form::softmax_adjoint || call.d_weights))
+    arrays[operand::weights] = call.weights.broadcast(shape);
   if (reads_output(call.form)) arrays[operand::x] = call.x;
   return arrays;
 }
@@ -51,7 +53,8 @@ Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
   problem.form = call.form;
   problem.scale = split_scale(call.scale);
   problem.adds = is_adjoint(call.form) && !call.overwrite;
-  problem.adds_to_weights = !call.overwrite || (call.result && identical(call.result, call.d_weights));
+  problem.adds_to_weights =
+      !call.overwrite || (call.result && identical(call.result, call.d_weights));
   problem.length = model.shape.extent[axis.number];
   if (axis.is_ragged && call.s) {
     problem.ragged.per_row_stride = (call.ds ? call.ds : call.s).stride[axis.number];
@@ -64,9 +67,12 @@ Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
     strides[i] = arrays[i].stride;
   }
 
-  Grid<operand::count> const others(model.shape, memory_order(model, ~(1U << axis.number)), strides);
-  bool const is_short = !is_gpu && problem.length <= tuning::host_short_row * std::max<Index>(axis.segments, 1);
-  bool const has_width = is_short || others.stride[0][operand::first] < problem.along[operand::first];
+  Grid<operand::count> const others(model.shape, memory_order(model, ~(1U << axis.number)),
+                                    strides);
+  bool const is_short =
+      !is_gpu && problem.length <= tuning::host_short_row * std::max<Index>(axis.segments, 1);
+  bool const has_width =
+      is_short || others.stride[0][operand::first] < problem.along[operand::first];
   if (has_width) {
     problem.width = others.extent[0].value();
     problem.across = others.stride[0];
@@ -90,7 +96,8 @@ Index address_of(Problem const& problem, int which) {
 /// Whether each row of an array starts as far into a pack of `entries` as that of `reference`, or
 /// without a reference at its beginning.
 bool is_in_step(Problem const& problem, int which, int entries, int reference = -1) {
-  Index const start = address_of(problem, which) - (reference < 0 ? 0 : address_of(problem, reference));
+  Index const start =
+      address_of(problem, which) - (reference < 0 ? 0 : address_of(problem, reference));
   bool in_step = start % (Index{entries} * size_of(problem.type[which])) == 0;
   for (int i = 0; i < problem.outer.rank; ++i) {
     auto const& stride = problem.outer.stride[i];
@@ -100,16 +107,20 @@ bool is_in_step(Problem const& problem, int which, int entries, int reference = 
 }
 
 bool has_contiguous_rows(Problem const& problem) {
-  return problem.width == 1 && for_moved_arrays(problem, [&](int i) { return problem.along[i] == 1; });
+  return problem.width == 1 &&
+         for_moved_arrays(problem, [&](int i) { return problem.along[i] == 1; });
 }
 
 Packing packing_of(Problem const& problem, bool is_reordered, int entries) {
   auto const along = [&](int i) { return is_in_step(problem, i, entries, operand::first); };
   auto const across = [&](int i) {
-    return problem.across[i] == 1 && problem.along[i] % entries == 0 && is_in_step(problem, i, entries);
+    return problem.across[i] == 1 && problem.along[i] % entries == 0 &&
+           is_in_step(problem, i, entries);
   };
-  if (!is_reordered && has_contiguous_rows(problem) && for_moved_arrays(problem, along)) return Packing::along;
-  return problem.width % entries == 0 && for_moved_arrays(problem, across) ? Packing::across : Packing::none;
+  if (!is_reordered && has_contiguous_rows(problem) && for_moved_arrays(problem, along))
+    return Packing::along;
+  return problem.width % entries == 0 && for_moved_arrays(problem, across) ? Packing::across
+                                                                           : Packing::none;
 }
 
 /// What the typed kernels leave to the streamed one, on any device.
@@ -142,10 +153,12 @@ bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& 
   int const widest = static_cast<int>(pack_bytes) / demand.entry_bytes;
   int size = fits(widest) ? widest : 1;
   if (size == 1 && widest > 4 && fits(4)) size = 4;
-  Holding const held = holding_for(demand.entry_bytes, size, problem.length <= 2);
+  Holding const held =
+      holding_for(demand.entry_bytes, size, problem.length <= tuning::paired_length);
   if (problem.length > Index{size} * held.slots * device.warp_size) return false;
-  method.kernel = (reads_output(problem.form) ? GpuKernels<true>::in_registers : GpuKernels<false>::in_registers)(
-      problem.type[operand::first], held);
+  method.kernel = (reads_output(problem.form)
+                       ? GpuKernels<true>::in_registers
+                       : GpuKernels<false>::in_registers)(problem.type[operand::first], held);
   method.schedule = choose_in_registers(demand, size * held.slots, held.rows);
   return true;
 }
@@ -156,7 +169,8 @@ Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) 
   if (packing == Packing::across) demand.across = entries;
   if (packing == Packing::along) {
     demand.along = entries;
-    if (demand.segments > 0 || !is_in_step(problem, operand::first, entries)) demand.slack = entries - 1;
+    if (demand.segments > 0 || !is_in_step(problem, operand::first, entries))
+      demand.slack = entries - 1;
   }
   demand.staged = (reads_output(problem.form) ? 2 : 1) + (problem.adds ? 1 : 0);
   demand.summary_bytes = 2 * std::max(demand.entry_bytes, 4) * demand.across;

@@ -58,16 +58,19 @@ struct WriteEdges {
     Index const end = edge(segment + 1);
     if (segment == 0) edges[0] = 0;
     edges[segment + 1] = end;
-    for (Index k = ((begin - 1) >> piece_bits) + 1; (k << piece_bits) < end; ++k) owners[k] = segment;
+    for (Index k = ((begin - 1) >> piece_bits) + 1; (k << piece_bits) < end; ++k)
+      owners[k] = segment;
   }
 };
 
 template <class Offsets>
-Ragged with_edges(Context& context, Offsets const& offsets, Index segments, Index length, int piece_bits) {
+Ragged with_edges(Context& context, Offsets const& offsets, Index segments, Index length,
+                  int piece_bits) {
   Index const count = segments + 2;
   auto* const edges = context.take<Index>(count + 1);
   auto* const owners = context.take<Index>((length >> piece_bits) + 1);
-  for_each(context, "edges", count, WriteEdges<Offsets>{offsets, count, length, piece_bits, edges, owners});
+  for_each(context, "edges", count,
+           WriteEdges<Offsets>{offsets, count, length, piece_bits, edges, owners});
   return {count, edges, owners};
 }
 
@@ -84,8 +87,9 @@ std::uint32_t const* plain_order(Context& context, Segments const& sorted) {
   auto* const order = context.take<std::uint32_t>(sorted.updates);
   Segments const known = sorted;
   for_each(
-      context, "unshuffle", known.updates,
-      KOKKOS_LAMBDA(Index i) { order[i] = known.regrouping.source(known.order[i] & known.order_mask); });
+      context, "unshuffle", known.updates, KOKKOS_LAMBDA(Index i) {
+        order[i] = known.regrouping.source(known.order[i] & known.order_mask);
+      });
   return order;
 }
 
@@ -97,8 +101,8 @@ Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, int 
     GivenOffsets const offsets{Scalars(call.offsets), call.offsets.stride[0]};
     return with_edges(context, offsets, axis.segments, length, piece_bits);
   }
-  Segments const sorted =
-      sort_groups(context, bind(context.function(), group_table(axis.segments), *call.groups, call.bounds));
+  Segments const sorted = sort_groups(
+      context, bind(context.function(), group_table(axis.segments), *call.groups, call.bounds));
   Ragged ragged = with_edges(context, GroupOffsets{sorted}, axis.segments, length, piece_bits);
   ragged.order = plain_order(context, sorted);
   return ragged;

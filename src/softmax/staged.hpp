@@ -27,7 +27,9 @@ public:
   using Sum = Summary<Real>;
   static constexpr int columns = size / along;
   static constexpr int summaries = columns;
-  static constexpr int least_resident = sizeof(Real) * columns >= 32 ? 2 : (sizeof(Real) * columns > 4 ? 3 : 4);
+  /// Each column takes registers for its sums, and fewer than these bounds leave would spill.
+  static constexpr int least_resident =
+      sizeof(Real) * columns >= 32 ? 2 : (sizeof(Real) * columns > 4 ? 3 : 4);
   static constexpr bool on_host = false;
 
   Rule<Real, HardwareExp> rule;
@@ -42,7 +44,8 @@ public:
         plane_(job.tiling.slots * pitch_), step_(along << job.depth_bits),
         start_(piece.begin + (Index{level} * along)) {
     if constexpr (How == Packing::along) {
-      auto const address = reinterpret_cast<std::uintptr_t>(address_of(operand::first, piece.begin));
+      auto const address =
+          reinterpret_cast<std::uintptr_t>(address_of(operand::first, piece.begin));
       start_ -= static_cast<Index>(address % pack_bytes / sizeof(T));
     }
     Index const left = piece.begin < piece.end ? piece.end - start_ : 0;
@@ -63,7 +66,8 @@ public:
     if (with_old) copy(operand::result, old(), round, from, to);
     if constexpr (along > 1) {
       SPOROS_NO_UNROLL
-      for (int k = from > 0 ? 0 : to; k < slots; k = Kokkos::max(k + 1, to)) load_edge(round, k, with_old);
+      for (int k = from > 0 ? 0 : to; k < slots; k = Kokkos::max(k + 1, to))
+        load_edge(round, k, with_old);
     }
   }
 
@@ -84,10 +88,12 @@ public:
 
   KOKKOS_FORCEINLINE_FUNCTION void emit(int round, int slots, Sum const (&sums)[columns]) const {
     if constexpr (ReadsOutput) {
-      if (problem_.form == Form::softmax_adjoint) return emit_as<Form::softmax_adjoint>(round, slots, sums);
+      if (problem_.form == Form::softmax_adjoint)
+        return emit_as<Form::softmax_adjoint>(round, slots, sums);
       emit_as<Form::log_softmax_adjoint>(round, slots, sums);
     } else {
-      if (problem_.form == Form::logsumexp_adjoint) return emit_as<Form::logsumexp_adjoint>(round, slots, sums);
+      if (problem_.form == Form::logsumexp_adjoint)
+        return emit_as<Form::logsumexp_adjoint>(round, slots, sums);
       if (problem_.form == Form::softmax) {
         emit_as<Form::softmax>(round, slots, sums);
       } else {
@@ -141,12 +147,15 @@ private:
   KOKKOS_FORCEINLINE_FUNCTION void copy(int which, Slot* slots, int round, int from, int to) const {
     if (along > 1 || problem_.ragged.order == nullptr) {
       Index const stride = along > 1 ? 1 : problem_.along[which];
-      T const* source = problem_.array<T>(which) + piece_.at[which] + (entry(round + from) * stride);
+      T const* source =
+          problem_.array<T>(which) + piece_.at[which] + (entry(round + from) * stride);
       SPOROS_UNROLL_BY_4
-      for (int k = from; k < to; ++k, source += step_ * stride) copy_async(slots + (k * pitch_), source);
+      for (int k = from; k < to; ++k, source += step_ * stride)
+        copy_async(slots + (k * pitch_), source);
     } else {
       SPOROS_UNROLL_BY_4
-      for (int k = from; k < to; ++k) copy_async(slots + (k * pitch_), address_of(which, entry(round + k)));
+      for (int k = from; k < to; ++k)
+        copy_async(slots + (k * pitch_), address_of(which, entry(round + k)));
     }
   }
 
@@ -157,7 +166,8 @@ private:
       Slot slot;
       T const* const source = address_of(which, first);
       SPOROS_UNROLL
-      for (int i = 0; i < size; ++i) slot.entry[i] = is_inside(first + i) ? source[i] : narrow<T>(otherwise);
+      for (int i = 0; i < size; ++i)
+        slot.entry[i] = is_inside(first + i) ? source[i] : narrow<T>(otherwise);
       return slot;
     };
     slots_[k * pitch_] = read(operand::first, rule.absent(problem_.form));
@@ -181,7 +191,8 @@ private:
   }
 
   /// A NaN has spread to every entry of its row, but masked ones are not part of the row.
-  KOKKOS_FORCEINLINE_FUNCTION void restore_masked(int round, int slots, Sum const (&sums)[columns]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void restore_masked(int round, int slots,
+                                                  Sum const (&sums)[columns]) const {
     Real all = 0;
     SPOROS_UNROLL
     for (Sum const& sum : sums) all += sum.sum;
@@ -189,7 +200,8 @@ private:
     SPOROS_NO_UNROLL
     for (int n = 0; n < slots * size; ++n) {
       if (!is_hidden(round + (n / size), n % size)) continue;
-      address_of(operand::result, entry(round + (n / size)))[n % size] = narrow<T>(rule.nothing(problem_.form));
+      address_of(operand::result, entry(round + (n / size)))[n % size] =
+          narrow<T>(rule.nothing(problem_.form));
     }
   }
 
@@ -228,7 +240,8 @@ private:
       auto const y = widen(slots_[k * pitch_]);
       auto const dy = widen(slots_[plane_ + (k * pitch_)]);
       SPOROS_UNROLL
-      for (int i = 0; i < size; ++i) rule.add(Which, sums[i / along].max, sum[i / along], y.entry[i], dy.entry[i]);
+      for (int i = 0; i < size; ++i)
+        rule.add(Which, sums[i / along].max, sum[i / along], y.entry[i], dy.entry[i]);
     }
     SPOROS_UNROLL
     for (int c = 0; c < columns; ++c) sums[c].sum += sum[c];
@@ -251,7 +264,8 @@ private:
       auto values = widen(slots_[k * pitch_]);
       auto const dy = ReadsOutput ? widen(slots_[plane_ + (k * pitch_)]) : values;
       SPOROS_UNROLL
-      for (int i = 0; i < size; ++i) values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], rows[i / along]);
+      for (int i = 0; i < size; ++i)
+        values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], rows[i / along]);
       if (is_adjoint(Which) && problem_.adds) {
         auto const before = widen(old()[k * pitch_]);
         SPOROS_UNROLL

@@ -30,8 +30,10 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION Streamed(Job const& job, Piece const& piece, int level,
                                        std::byte* /*scratch*/, int /*thread*/)
       : rule{{job.problem.scale.gain}, job.problem.scale.sign, job.problem.form},
-        count(static_cast<int>((piece.end - piece.begin - level + job.tiling.depth - 1) >> job.depth_bits)),
-        problem_(job.problem), piece_(piece), start_(piece.begin + level), step_(job.tiling.depth) {}
+        count(static_cast<int>((piece.end - piece.begin - level + job.tiling.depth - 1) >>
+                               job.depth_bits)),
+        problem_(job.problem), piece_(piece), start_(piece.begin + level), step_(job.tiling.depth) {
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int /*round*/, int /*slots*/, bool /*for_results*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION void await(int /*round*/, int /*slots*/) const {}
@@ -40,7 +42,8 @@ public:
     bool const has_x = !reads_output(rule.form) || problem_.has(operand::x);
     if (has_x) {
       double max = sums[0].max;
-      for (int k = round; k < round + slots; ++k) FullRule<double>::add_to_max(max, read(position(k)));
+      for (int k = round; k < round + slots; ++k)
+        FullRule<double>::add_to_max(max, read(position(k)));
       rule.raise(sums[0], max);
     }
     for (int k = round; k < round + slots; ++k) {
@@ -57,7 +60,8 @@ public:
     for (int k = round; k < round + slots; ++k) {
       Index const at = position(k);
       Entry<double> const entry = read(at);
-      if (problem_.has(operand::result)) set(operand::result, at, rule.value(entry, row), problem_.adds);
+      if (problem_.has(operand::result))
+        set(operand::result, at, rule.value(entry, row), problem_.adds);
       if (problem_.has(operand::d_weights)) {
         set(operand::d_weights, at, rule.weight_gradient(entry, sums[0], sums[1], ds),
             problem_.adds_to_weights);
@@ -75,7 +79,8 @@ private:
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double get(int which, Index position) const {
-    return problem_.scalars(which).get<double>(piece_.at[which] + (position * problem_.along[which]));
+    return problem_.scalars(which).get<double>(piece_.at[which] +
+                                               (position * problem_.along[which]));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void set(int which, Index position, double value, bool adds) const {
@@ -86,7 +91,8 @@ private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry<double> read(Index position) const {
     Entry<double> entry;
     double const first = get(operand::first, position);
-    entry.kept = !piece_.is_left_out && (!problem_.has(operand::keep) || get(operand::keep, position) != 0);
+    entry.kept =
+        !piece_.is_left_out && (!problem_.has(operand::keep) || get(operand::keep, position) != 0);
     if (problem_.has(operand::weights)) entry.weight = get(operand::weights, position);
     entry.x = rule.sign * (problem_.has(operand::x) ? get(operand::x, position) : first);
     entry.y = first;

@@ -61,7 +61,8 @@ public:
     int const entry = lanes_ * count;
     int const ranks = job_.tiling.shape.cluster_size;
     auto* const mailbox = reinterpret_cast<Mailbox*>(team.scratch());
-    Sum* const for_cluster = reinterpret_cast<Sum*>(mailbox + 1) + ((thread_ & (lanes_ - 1)) * count);
+    Sum* const for_cluster =
+        reinterpret_cast<Sum*>(mailbox + 1) + ((thread_ & (lanes_ - 1)) * count);
     Sum* const for_team = for_cluster + (ranks * entry);
 
     within_warp(sums, group);
@@ -74,14 +75,16 @@ public:
     if (job_.cluster_bits == 0) return;
 
     Mailbox::wait_until_all_are_open();
-    Sum* const own_entry = for_cluster + ((static_cast<int>(team.league_rank()) & (ranks - 1)) * entry);
+    Sum* const own_entry =
+        for_cluster + ((static_cast<int>(team.league_rank()) & (ranks - 1)) * entry);
     SPOROS_NO_UNROLL
     for (int rank = thread_ >> job_.lane_bits; rank < ranks; rank += job_.tiling.depth) {
       SPOROS_UNROLL
       for (int i = 0; i < count; ++i) mailbox->send(rank, own_entry + i, sums[i]);
     }
     mailbox->receive();
-    collect(sums, in_span, span_depth, ranks, [&](int rank) { return for_cluster + (rank * entry); });
+    collect(sums, in_span, span_depth, ranks,
+            [&](int rank) { return for_cluster + (rank * entry); });
     within_warp(sums, group);
   }
 
@@ -123,7 +126,7 @@ private:
 
 template <class Worker>
 struct TileKernel {
-  static constexpr int most_threads = tuning::largest_team;
+  static constexpr int most_threads = tuning::large_team;
   static constexpr int least_resident = Worker::least_resident;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = Worker::on_host;
@@ -137,18 +140,20 @@ struct TileKernel {
     int const thread = team.rank();
     int const group_bits = job.lane_bits + job.depth_bits;
     int const level = (thread >> job.lane_bits) & (tiling.depth - 1);
-    Index const unit = ((team.league_rank() >> job.cluster_bits) * (tiling.shape.team_size >> group_bits)) +
-                       (thread >> group_bits);
-    Piece const piece = job.locate(unit, tiling.lanes * Worker::columns,
-                                   (thread & (tiling.lanes - 1)) * Worker::columns,
-                                   static_cast<int>(team.league_rank()) & (tiling.shape.cluster_size - 1));
+    Index const unit =
+        ((team.league_rank() >> job.cluster_bits) * (tiling.shape.team_size >> group_bits)) +
+        (thread >> group_bits);
+    Piece const piece = job.locate(
+        unit, tiling.lanes * Worker::columns, (thread & (tiling.lanes - 1)) * Worker::columns,
+        static_cast<int>(team.league_rank()) & (tiling.shape.cluster_size - 1));
     // In these stages a group is a team, or at least a warp that meets no barrier.
     if (job.stage != Stage::whole && !piece.exists) return;
     bool const only_sums = job.problem.form == Form::logsumexp;
     if (job.stage == Stage::write && only_sums && piece.part > 0) return;
 
     if (job.cluster_bits > 0) {
-      int const bytes = (tiling.lanes * Worker::summaries * static_cast<int>(sizeof(Sum))) << job.cluster_bits;
+      int const bytes = (tiling.lanes * Worker::summaries * static_cast<int>(sizeof(Sum)))
+                        << job.cluster_bits;
       reinterpret_cast<Mailbox*>(team.scratch())->open(thread, bytes);
     }
     Worker const worker(job, piece, level, team.scratch() + tiling.join_bytes, thread);
@@ -156,7 +161,8 @@ struct TileKernel {
     Sum sums[Worker::summaries];
     constexpr int per_column = Worker::summaries / Worker::columns;
     auto const partial = [&](int part) {
-      return static_cast<Sum*>(job.partials) + ((piece.first_partial + (part * job.problem.width)) * per_column);
+      return static_cast<Sum*>(job.partials) +
+             ((piece.first_partial + (part * job.problem.width)) * per_column);
     };
     if (job.stage == Stage::write) {
       if (!only_sums) worker.load(0, Kokkos::min(tiling.slots, worker.count), true);
@@ -176,7 +182,8 @@ struct TileKernel {
   }
 
   /// Returns the first slot of the last round, which stays loaded.
-  KOKKOS_FORCEINLINE_FUNCTION int reduce(Worker const& worker, Sum (&sums)[Worker::summaries]) const {
+  KOKKOS_FORCEINLINE_FUNCTION int reduce(Worker const& worker,
+                                         Sum (&sums)[Worker::summaries]) const {
     int const slots = job.tiling.slots;
     for (int round = 0;; round += slots) {
       int const size = Kokkos::min(slots, worker.count - round);
@@ -189,7 +196,8 @@ struct TileKernel {
   }
 
   /// Goes back from the last round, or if the sums come from another launch, on from the first.
-  KOKKOS_FORCEINLINE_FUNCTION void write(Worker const& worker, int held, Sum const (&sums)[Worker::summaries]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void write(Worker const& worker, int held,
+                                         Sum const (&sums)[Worker::summaries]) const {
     int const slots = job.tiling.slots;
     bool const goes_on = job.stage == Stage::write;
     for (int round = held; round >= 0 && round < worker.count; round += goes_on ? slots : -slots) {

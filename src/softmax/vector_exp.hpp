@@ -45,7 +45,7 @@ struct VectorExp : LibraryExp {
   template <int K, int Last, std::int64_t Factorial, class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Real series(Real x) {
     auto sum = static_cast<Real>(1.0 / Factorial);
-    if constexpr (K < Last) sum += x * series<K + 1, Last, Factorial * (K + 1)>(x);
+    if constexpr (K < Last) sum += x * series<K + 1, Last, Factorial*(K + 1)>(x);
     return sum;
   }
 };

@@ -50,11 +50,15 @@ void compare_with_cuda() {
   sporos::DeviceLimits const& device = context.limits();
   int const registers = sporos::detail::kernel_traits<F>(context).registers_per_thread;
   for (int const team_size : {1, 32, 64, 96, 129, 256, 640, 1024}) {
-    for (Index scratch = 0; team_size <= F::most_threads && scratch <= device.scratch_limit(); scratch += 997) {
+    for (Index scratch = 0; team_size <= F::most_threads && scratch <= device.scratch_limit();
+         scratch += 997) {
       int teams = -1;
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, sporos::detail::run_teams<F>, team_size, scratch);
-      BOOST_TEST_REQUIRE(sporos::occupancy(device, {team_size, registers, scratch}).teams_per_multiprocessor == teams,
-                         team_size << " threads, " << registers << " registers, " << scratch << " bytes");
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, sporos::detail::run_teams<F>, team_size,
+                                                    scratch);
+      BOOST_TEST_REQUIRE(
+          sporos::occupancy(device, {team_size, registers, scratch}).teams_per_multiprocessor ==
+              teams,
+          team_size << " threads, " << registers << " registers, " << scratch << " bytes");
     }
   }
 }
@@ -66,7 +70,8 @@ namespace rowwise = sporos::detail::rowwise;
 bool is_sound(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
               rowwise::Demand const& demand, rowwise::Tiling const& tiling) {
   auto const& shape = tiling.shape;
-  auto const found = sporos::occupancy(device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes});
+  auto const found = sporos::occupancy(
+      device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes});
   Index const groups = shape.league_size * shape.team_size / tiling.lanes / tiling.depth;
   return found.teams_per_multiprocessor >= 2 && shape.scratch_bytes <= demand.budget &&
          shape.cluster_size <= kernel.largest_cluster && tiling.slots >= 1 &&
@@ -78,12 +83,14 @@ bool is_sound(sporos::DeviceLimits const& device, sporos::detail::KernelTraits c
 void check_sizes(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
                  rowwise::Demand demand) {
   if (!rowwise::can_stage(device, demand.budget)) demand.staged = 0;
-  for (demand.length = 1; demand.length < Index{1} << 33; demand.length += 1 + (demand.length / 9)) {
+  for (demand.length = 1; demand.length < Index{1} << 33;
+       demand.length += 1 + (demand.length / 9)) {
     auto const schedule = rowwise::choose(device, kernel, demand);
     BOOST_TEST_REQUIRE((schedule.whole || schedule.split));
     for (auto const& tiling : {schedule.whole, schedule.split}) {
       BOOST_TEST_REQUIRE((!tiling || is_sound(device, kernel, demand, *tiling)),
-                         schedule.name << " at length " << demand.length << ", width " << demand.width);
+                         schedule.name << " at length " << demand.length << ", width "
+                                       << demand.width);
     }
   }
 }
@@ -158,14 +165,30 @@ BOOST_AUTO_TEST_CASE(a_report_names_the_three_limits_and_the_reason) {
 
 BOOST_AUTO_TEST_CASE(every_softmax_fits_every_device_with_two_teams_resident) {
   for (auto const& device : {v100, a100, h100, mi250x}) {
-    sporos::detail::KernelTraits const kernel{80, device.multiprocessors == h100.multiprocessors ? 16 : 1};
+    sporos::detail::KernelTraits const kernel{
+        80, device.multiprocessors == h100.multiprocessors ? 16 : 1};
     for (Index const budget : {Index{0}, 33 * kib, mib}) {
       for (Index const outer : {1, 1000}) {
         for (Index const segments : {0, 50}) {
-          check_sizes(device, kernel, {.outer = outer, .segments = segments, .along = 4, .slack = 3, .staged = 1, .budget = budget});
-          check_sizes(device, kernel, {.width = 7, .outer = outer, .segments = segments, .staged = 2, .budget = budget});
-          check_sizes(device, kernel, {.width = 4096, .outer = outer, .segments = segments, .across = 8, .entry_bytes = 2,
-                                       .staged = 3, .summary_bytes = 64, .budget = budget});
+          check_sizes(device, kernel,
+                      {.outer = outer,
+                       .segments = segments,
+                       .along = 4,
+                       .slack = 3,
+                       .staged = 1,
+                       .budget = budget});
+          check_sizes(
+              device, kernel,
+              {.width = 7, .outer = outer, .segments = segments, .staged = 2, .budget = budget});
+          check_sizes(device, kernel,
+                      {.width = 4096,
+                       .outer = outer,
+                       .segments = segments,
+                       .across = 8,
+                       .entry_bytes = 2,
+                       .staged = 3,
+                       .summary_bytes = 64,
+                       .budget = budget});
         }
       }
     }

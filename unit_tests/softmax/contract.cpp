@@ -31,7 +31,8 @@ struct TeamForms {
   support::ViewOf<Exec, bool, 2> keep;
   support::ViewOf<Exec, float> s;
 
-  KOKKOS_FUNCTION void operator()(typename Kokkos::TeamPolicy<Exec>::member_type const& team) const {
+  KOKKOS_FUNCTION void
+  operator()(typename Kokkos::TeamPolicy<Exec>::member_type const& team) const {
     int const r = team.league_rank();
     auto const row = [r](auto const& view) { return Kokkos::subview(view, r, Kokkos::ALL); };
     auto const scale = sporos::scale(-0.5);
@@ -47,7 +48,8 @@ struct TeamForms {
   }
 };
 
-/// Entry p is 1 where p is a multiple of 4 and 0 elsewhere, or is checked against that row's softmax.
+/// Entry p is 1 where p is a multiple of 4 and 0 elsewhere, or is checked against that row's
+/// softmax.
 struct EveryFourth {
   float* data;
   float low;
@@ -91,7 +93,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(two_finite_entries_at_one_end_get_a_half_each, Exe
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(short_rows_without_a_finite_maximum_follow_the_rule, Exec, Devices) {
   double const nan = support::not_a_number;
-  check_forms<Exec, float>({{{4, 2, 1}, {-infinity, -infinity, 1, infinity, nan, 1, nan, nan}}}, {});
+  check_forms<Exec, float>({{{4, 2, 1}, {-infinity, -infinity, 1, infinity, nan, 1, nan, nan}}},
+                           {});
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(large_inputs_lose_no_digits, Exec, Devices) {
@@ -163,24 +166,28 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(bad_arguments_throw_with_nothing_written, Exec, De
   BOOST_TEST(message_of<ShapeError>(with(sporos::axis(1))) ==
              "sporos::softmax: axis 1 is not an axis of \"x\" of shape (4)");
   BOOST_CHECK_THROW(with(sporos::axis(-2))(), ShapeError);
-  BOOST_TEST(message_of<ShapeError>(with(sporos::mask(ints({1, 1})))) ==
-             "sporos::softmax: \"I\" has shape (2), which does not broadcast to \"x\" of shape (4)");
+  BOOST_TEST(
+      message_of<ShapeError>(with(sporos::mask(ints({1, 1})))) ==
+      "sporos::softmax: \"I\" has shape (2), which does not broadcast to \"x\" of shape (4)");
   BOOST_TEST(message_of<IndexError>(with(sporos::segments(ints({0, 3, 2, 4})))) ==
              "sporos::softmax: offset 2 at position 2 of \"I\" is less than the one before it, 3");
-  BOOST_TEST(message_of<IndexError>(with(sporos::segments(ints({0, 5})))) ==
-             "sporos::softmax: offset 5 at position 1 of \"I\" is outside \"x\" (axis 0 has 4 entries)");
+  BOOST_TEST(
+      message_of<IndexError>(with(sporos::segments(ints({0, 5})))) ==
+      "sporos::softmax: offset 5 at position 1 of \"I\" is outside \"x\" (axis 0 has 4 entries)");
   BOOST_CHECK_THROW(with(sporos::segments(ints({-1, 4})))(), IndexError);
   BOOST_CHECK_THROW(with(sporos::segments(ints({})))(), ShapeError);
   BOOST_CHECK_THROW(with(sporos::groups(ints({0, 1, 2, 0}), 2))(), IndexError);
   BOOST_CHECK_THROW(with(sporos::groups(ints({0, 1, 0}), 2))(), ShapeError);
   BOOST_CHECK_THROW(with(sporos::groups(ints({0, 1, 0, 0}), -1))(), ShapeError);
-  BOOST_CHECK_THROW(with(sporos::groups(sporos::Plan<typename Exec::memory_space>()))(), sporos::Error);
+  BOOST_CHECK_THROW(with(sporos::groups(sporos::Plan<typename Exec::memory_space>()))(),
+                    sporos::Error);
   BOOST_CHECK_THROW(with(sporos::scale(infinity))(), sporos::Error);
   BOOST_CHECK_THROW(with(sporos::scratch_budget(-1))(), sporos::Error);
   BOOST_CHECK_THROW(sporos::logsumexp(exec, y, x, sporos::segments(ints({0, 4}))), ShapeError);
   auto const front = Kokkos::subview(y, Kokkos::pair(0, 3));
   BOOST_CHECK_THROW(sporos::softmax(exec, front, x), ShapeError);
-  BOOST_CHECK_THROW(sporos::softmax(exec, front, Kokkos::subview(y, Kokkos::pair(1, 4))), sporos::AliasError);
+  BOOST_CHECK_THROW(sporos::softmax(exec, front, Kokkos::subview(y, Kokkos::pair(1, 4))),
+                    sporos::AliasError);
   BOOST_TEST(contents(y) == std::vector<float>(4, 7));
 
   // Unchecked offsets are clamped to the axis.
@@ -205,7 +212,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_warm_call_repeats_its_bits_and_costs_nothing, Ex
     auto const events = support::events_of(call);
     BOOST_TEST(events.costs() == "");
     BOOST_TEST(!events.kernels.empty());
-    for (auto const& label : events.kernels) BOOST_TEST(label.starts_with("sporos::softmax::"), label);
+    for (auto const& label : events.kernels)
+      BOOST_TEST(label.starts_with("sporos::softmax::"), label);
     BOOST_TEST(support::identical(y.table(), first));
     return workspace.bytes();
   };
@@ -218,10 +226,14 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_report_keeps_within_the_device_and_the_budget,
   for (int const length : {0, 1, 100, 4096, 50257, 1 << 22}) {
     Matrix<Exec, float> const unread(nullptr, 500, length);
     for (int const budget : {0, 5000, 40000, 1 << 30}) {
-      auto const report = sporos::softmax_launch(Exec(), unread, unread, sporos::scratch_budget(budget));
-      BOOST_TEST(report.scratch_bytes <= std::min<sporos::Index>(budget, report.scratch_limit), report);
+      auto const report =
+          sporos::softmax_launch(Exec(), unread, unread, sporos::scratch_budget(budget));
+      BOOST_TEST(report.scratch_bytes <= std::min<sporos::Index>(budget, report.scratch_limit),
+                 report);
       BOOST_TEST(report.teams_per_multiprocessor >= 1, report);
-      BOOST_TEST(report.teams_per_multiprocessor * report.scratch_bytes <= report.scratch_per_multiprocessor, report);
+      BOOST_TEST(report.teams_per_multiprocessor * report.scratch_bytes <=
+                     report.scratch_per_multiprocessor,
+                 report);
       BOOST_TEST((report.league_size > 0) == (length > 0), report);
     }
   }
@@ -244,9 +256,10 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_team_computes_every_form_of_its_row, Exec, Devic
   Array<Exec, bool, 2> const mask(flat(keep));
   Array<Exec, float> const s(filled({4}, 0));
   bool const is_host = std::same_as<Exec, support::Host>;
-  Kokkos::parallel_for(Kokkos::TeamPolicy<Exec>(4, is_host ? std::min(Exec().concurrency(), 2) : 16, 4),
-                       TeamForms<Exec>{x.view(), w.view(), dy.view(), y.view(), log_y.view(), dx.view(),
-                                       log_dx.view(), sum_dx.view(), dw.view(), mask.view(), s.view()});
+  Kokkos::parallel_for(
+      Kokkos::TeamPolicy<Exec>(4, is_host ? std::min(Exec().concurrency(), 2) : 16, 4),
+      TeamForms<Exec>{x.view(), w.view(), dy.view(), y.view(), log_y.view(), dx.view(),
+                      log_dx.view(), sum_dx.view(), dw.view(), mask.view(), s.view()});
   Results const expected = forward(rows);
   BOOST_TEST(is_close(y.table(), expected.softmax, 1e-5));
   BOOST_TEST(is_close(log_y.table(), expected.log_softmax, 1e-5, 1));
@@ -254,8 +267,10 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_team_computes_every_form_of_its_row, Exec, Devic
   Gradients const gradients = backward(rows, &Results::softmax, incoming);
   BOOST_TEST(is_close(dx.table(), gradients.dx, 1e-5, 1));
   BOOST_TEST(is_close(dw.table(), gradients.dw, 1e-5, 1));
-  BOOST_TEST(is_close(log_dx.table(), plus(backward(rows, &Results::log_softmax, incoming).dx, 1), 1e-5, 1));
-  BOOST_TEST(is_close(sum_dx.table(), plus(backward(rows, &Results::logsumexp, filled({4}, 2)).dx, 1), 1e-5, 1));
+  BOOST_TEST(is_close(log_dx.table(), plus(backward(rows, &Results::log_softmax, incoming).dx, 1),
+                      1e-5, 1));
+  BOOST_TEST(is_close(sum_dx.table(),
+                      plus(backward(rows, &Results::logsumexp, filled({4}, 2)).dx, 1), 1e-5, 1));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -264,8 +279,10 @@ BOOST_AUTO_TEST_SUITE(softmax_largest)
 
 // It takes 9 GB, so CPUs run it on a small array of the same form.
 BOOST_AUTO_TEST_CASE(more_than_2_to_the_31_elements_on_a_gpu) {
-  std::int64_t const size = (std::int64_t{1} << (std::same_as<Device, support::Host> ? 18 : 31)) + 65536;
-  Kokkos::View<float*> const buffer(Kokkos::view_alloc(Kokkos::WithoutInitializing, "buffer"), size);
+  std::int64_t const size =
+      (std::int64_t{1} << (std::same_as<Device, support::Host> ? 18 : 31)) + 65536;
+  Kokkos::View<float*> const buffer(Kokkos::view_alloc(Kokkos::WithoutInitializing, "buffer"),
+                                    size);
   Kokkos::RangePolicy<Device, Kokkos::IndexType<std::int64_t>> const all(0, size);
   float const e = std::numbers::e_v<float>;
   for (std::int64_t const length : {std::int64_t{8}, std::int64_t{65536}, size}) {
@@ -273,9 +290,11 @@ BOOST_AUTO_TEST_CASE(more_than_2_to_the_31_elements_on_a_gpu) {
     for (int const axis : {0, 1}) {
       Kokkos::parallel_for(all, EveryFourth{buffer.data(), 0, 1});
       sporos::softmax(Device(), x, x, sporos::axis(axis));
-      float const count = axis == 0 ? static_cast<float>(x.extent(0)) : static_cast<float>(length) * (3 + e) / 4;
+      float const count =
+          axis == 0 ? static_cast<float>(x.extent(0)) : static_cast<float>(length) * (3 + e) / 4;
       std::int64_t wrong = 0;
-      Kokkos::parallel_reduce(all, EveryFourth{buffer.data(), 1 / count, (axis == 0 ? 1 : e) / count}, wrong);
+      Kokkos::parallel_reduce(
+          all, EveryFourth{buffer.data(), 1 / count, (axis == 0 ? 1 : e) / count}, wrong);
       BOOST_TEST(wrong == 0, "length " << length << ", axis " << axis);
     }
   }

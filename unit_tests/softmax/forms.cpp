@@ -21,8 +21,8 @@ using support::not_a_number;
 using support::Random;
 
 /// On a GPU these reach registers, scratch and clusters, with each kind of packing.
-std::vector<Shape> const shapes{{1, 1, 1},   {70, 3, 1},   {133, 8, 1}, {9, 100, 1}, {5, 127, 1},
-                                {7, 129, 1}, {3, 1027, 1}, {2, 9000, 1}, {3, 21, 40}, {2, 1, 8},
+std::vector<Shape> const shapes{{1, 1, 1},   {70, 3, 1},    {133, 8, 1},  {9, 100, 1}, {5, 127, 1},
+                                {7, 129, 1}, {3, 1027, 1},  {2, 9000, 1}, {3, 21, 40}, {2, 1, 8},
                                 {2, 300, 7}, {1, 1100, 24}, {1, 5, 300}};
 
 /// These are split, on any device with several threads.
@@ -50,10 +50,11 @@ void check_segments(std::vector<Size> const& lengths, Size inner, Size before = 
                   .groups = std::ssize(lengths)};
   Array<Exec, int> const view(support::list(offsets), Layout::strided);
   check_forms<Exec, T>(rows, {}, sporos::segments(view.view()));
-  if (sizeof(T) == 4) check_forms<Exec, T>(rows, {}, sporos::segments(view.view()), sporos::scratch_budget(0));
+  if (sizeof(T) == 4)
+    check_forms<Exec, T>(rows, {}, sporos::segments(view.view()), sporos::scratch_budget(0));
 }
 
-/// Row k of the first four is wholly masked, all -inf, holds +inf, and holds NaN.
+/// Of the first four rows, one is wholly masked, one all -inf, one holds +inf, and one NaN.
 Rows hostile_rows(Random& random, Shape const& shape) {
   Rows rows{logits(random, shape)};
   Table keep = random.integers(shape, 0, 3);
@@ -90,14 +91,17 @@ void check_weight_gradients(Shape const& shape, Shape const& weight_shape) {
       auto const scale = sporos::scale(0.5);
       if (output == &Results::logsumexp) {
         Array<Exec, double, 2> const ds({{shape[0], shape[2]}, incoming.data});
-        return sporos::logsumexp_adjoint(exec, d_input, x.view(), ds.view(), ds.view(), sporos::axis(1), scale, weighting, more...);
+        return sporos::logsumexp_adjoint(exec, d_input, x.view(), ds.view(), ds.view(),
+                                         sporos::axis(1), scale, weighting, more...);
       }
       Array<Exec, double, 3> const y(results.*output);
       Array<Exec, double, 3> const dy(incoming);
       if (output == &Results::softmax) {
-        return sporos::softmax_adjoint(exec, d_input, y.view(), dy.view(), sporos::axis(1), scale, weighting, more...);
+        return sporos::softmax_adjoint(exec, d_input, y.view(), dy.view(), sporos::axis(1), scale,
+                                       weighting, more...);
       }
-      sporos::log_softmax_adjoint(exec, d_input, y.view(), dy.view(), sporos::axis(1), scale, weighting, more...);
+      sporos::log_softmax_adjoint(exec, d_input, y.view(), dy.view(), sporos::axis(1), scale,
+                                  weighting, more...);
     };
     call(dx.view());
     BOOST_TEST(support::matches(dx.table(), plus(expected.dx, 1), 1e-11));
@@ -128,8 +132,10 @@ BOOST_AUTO_TEST_CASE(the_reference_gradients_agree_with_finite_differences) {
     };
     double const h = 1e-5;
     for (Size k = 0; k < shape[1]; ++k) {
-      BOOST_TEST(std::abs(((loss(k, h, 0) - loss(k, -h, 0)) / (2 * h)) - gradients.dx.data[k]) < 1e-7);
-      BOOST_TEST(std::abs(((loss(k, 0, h) - loss(k, 0, -h)) / (2 * h)) - gradients.dw.data[k]) < 1e-7);
+      BOOST_TEST(std::abs(((loss(k, h, 0) - loss(k, -h, 0)) / (2 * h)) - gradients.dx.data[k]) <
+                 1e-7);
+      BOOST_TEST(std::abs(((loss(k, 0, h) - loss(k, 0, -h)) / (2 * h)) - gradients.dw.data[k]) <
+                 1e-7);
     }
   }
 }
@@ -157,15 +163,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(long_rows_match_the_reference, Exec, Devices) {
 BOOST_AUTO_TEST_CASE_TEMPLATE(any_scale_and_budget_is_honoured, Exec, Devices) {
   Random random(5);
   for (Shape const& shape : {Shape{9, 8, 1}, Shape{2, 9000, 1}, Shape{2, 300, 12}}) {
-    for (auto const& [scale, budget] : {std::pair{0.125, 0}, {2.0, 2000}, {3.0, 40000}, {-2.0, 100}, {0.0, 1 << 20}}) {
-      check_forms<Exec, float>({logits(random, shape), scale}, {}, sporos::scale(scale), sporos::scratch_budget(budget));
+    for (auto const& [scale, budget] :
+         {std::pair{0.125, 0}, {2.0, 2000}, {3.0, 40000}, {-2.0, 100}, {0.0, 1 << 20}}) {
+      check_forms<Exec, float>({logits(random, shape), scale}, {}, sporos::scale(scale),
+                               sporos::scratch_budget(budget));
     }
   }
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(masked_entries_change_nothing_and_nan_spreads, Exec, Devices) {
   Random random(6);
-  for (Shape const& shape : {Shape{6, 8, 1}, Shape{6, 1027, 1}, Shape{5, 9000, 1}, Shape{6, 21, 16}, Shape{6, 70, 3}}) {
+  for (Shape const& shape :
+       {Shape{6, 8, 1}, Shape{6, 1027, 1}, Shape{5, 9000, 1}, Shape{6, 21, 16}, Shape{6, 70, 3}}) {
     Rows const rows = hostile_rows(random, shape);
     Array<Exec, bool, 3> const keep(rows.keep.value_or(Table{}));
     check_forms<Exec, float>(rows, {}, sporos::mask(keep.view()));
@@ -181,7 +190,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_mask_broadcasts, Exec, Devices) {
     Rows const rows{.x = logits(random, {4, 30, 8}), .keep = keep};
     check_forms<Exec, float>(rows, {}, sporos::mask(Array<Exec, bool, 3>(keep).view()));
     if (shape[0] > 1) continue;
-    check_forms<Exec, float>(rows, {}, sporos::mask(Array<Exec, int, 2>({{shape[1], shape[2]}, keep.data}).view()));
+    check_forms<Exec, float>(
+        rows, {}, sporos::mask(Array<Exec, int, 2>({{shape[1], shape[2]}, keep.data}).view()));
   }
 }
 
@@ -208,14 +218,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(segments_may_be_empty_long_or_leave_entries_out, E
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(groups_come_in_any_order_or_from_a_plan, Exec, Devices) {
   Random random(8);
-  for (auto const pattern : {support::Pattern::zipf, support::Pattern::sorted, support::Pattern::one_target}) {
-    for (auto const& [length, count, inner] : {std::tuple{3000, 200, 4}, {3000, 200, 1}, {50, 1000, 3}}) {
+  for (auto const pattern :
+       {support::Pattern::zipf, support::Pattern::sorted, support::Pattern::one_target}) {
+    for (auto const& [length, count, inner] :
+         {std::tuple{3000, 200, 4}, {3000, 200, 1}, {50, 1000, 3}}) {
       Table const group = random.with_strays(random.indices(pattern, length, count), count);
       Rows const rows{.x = logits(random, {1, length, inner}), .group = group, .groups = count};
       Array<Exec, std::int64_t> const indices(group);
-      check_forms<Exec, float>(rows, {}, sporos::groups(indices.view(), count), sporos::bounds::skip);
+      check_forms<Exec, float>(rows, {}, sporos::groups(indices.view(), count),
+                               sporos::bounds::skip);
       Array<Exec, float> const table(filled({count}, 0));
-      auto const plan = sporos::make_plan(Exec(), table.view(), indices.view(), sporos::bounds::skip);
+      auto const plan =
+          sporos::make_plan(Exec(), table.view(), indices.view(), sporos::bounds::skip);
       check_forms<Exec, float>(rows, {}, sporos::groups(plan));
     }
   }

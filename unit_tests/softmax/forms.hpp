@@ -45,8 +45,9 @@ template <class Exec, class T, class... Options>
 void check_forms(Rows const& rows, Layouts layouts, Options const&... options) {
   Exec const exec;
   Shape const& shape = rows.x.shape;
-  BOOST_TEST_CONTEXT(support::describe(shape) << ", " << describe(layouts.input) << " to "
-                                              << describe(layouts.output) << ", " << sizeof(T) << " bytes") {
+  BOOST_TEST_CONTEXT(support::describe(shape)
+                     << ", " << describe(layouts.input) << " to " << describe(layouts.output)
+                     << ", " << sizeof(T) << " bytes") {
     constexpr double tolerance = tolerance_of<T>;
     // Half precision has its least numbers 2^-24 apart.
     double const least = std::same_as<T, support::Half> ? 0x1p-24 / tolerance : 0;
@@ -64,14 +65,17 @@ void check_forms(Rows const& rows, Layouts layouts, Options const&... options) {
     Table const incoming = logits(random, shape);
     Array<Exec, T, 3> const dy(incoming, layouts.input);
     Array<Exec, T, 3> const dx(support::filled(shape, support::not_a_number), layouts.output);
-    sporos::softmax_adjoint(exec, dx.view(), y.view(), dy.view(), along, sporos::overwrite, options...);
+    sporos::softmax_adjoint(exec, dx.view(), y.view(), dy.view(), along, sporos::overwrite,
+                            options...);
     Table const gradient = backward(rows, &Results::softmax, incoming).dx;
-    BOOST_TEST(is_close(dx.table(), gradient, tolerance, least + (8 * std::abs(rows.scale) * largest(expected.softmax))));
+    BOOST_TEST(is_close(dx.table(), gradient, tolerance,
+                        least + (8 * std::abs(rows.scale) * largest(expected.softmax))));
 
     Array<Exec, T, 3> const sum(incoming, layouts.output);
     sporos::log_softmax_adjoint(exec, sum.view(), log_y.view(), dy.view(), along, options...);
     Table const log_gradient = backward(rows, &Results::log_softmax, incoming).dx;
-    BOOST_TEST(is_close(sum.table(), plus(incoming, log_gradient), tolerance, 4 + (4 * largest(log_gradient))));
+    BOOST_TEST(is_close(sum.table(), plus(incoming, log_gradient), tolerance,
+                        4 + (4 * largest(log_gradient))));
 
     constexpr bool is_ragged = sporos::detail::has_option<sporos::detail::Partition, Options...>;
     Table ds_table = logits(random, expected.logsumexp.shape);
@@ -82,7 +86,9 @@ void check_forms(Rows const& rows, Layouts layouts, Options const&... options) {
     sporos::logsumexp(exec, s.view(), x.view(), along, options...);
     sporos::logsumexp_adjoint(exec, total.view(), x.view(), s.view(), ds.view(), along, options...);
     BOOST_TEST(is_close(s.table(), expected.logsumexp, tolerance, 1));
-    BOOST_TEST(is_close(total.table(), plus(incoming, backward(rows, &Results::logsumexp, ds_table).dx), tolerance, 4));
+    BOOST_TEST(is_close(total.table(),
+                        plus(incoming, backward(rows, &Results::logsumexp, ds_table).dx), tolerance,
+                        4));
 
     sporos::softmax(exec, x.view(), x.view(), along, options...);
     BOOST_TEST(is_close(x.table(), expected.softmax, tolerance, least));

@@ -33,7 +33,8 @@ Size place_in(Table const& table, Size o, Size k, Size i) {
 
 void normalise(Row& row) {
   for (Term const& term : row.terms) {
-    if (term.weight != 0 && !std::isnan(row.largest) && !(term.z <= row.largest)) row.largest = term.z;
+    if (term.weight != 0 && !std::isnan(row.largest) && !(term.z <= row.largest))
+      row.largest = term.z;
   }
   if (row.largest == -support::infinity) row.terms.clear();
   for (Term& term : row.terms) {
@@ -105,7 +106,8 @@ Gradients backward(Rows const& rows, Table Results::* output, Table const& incom
     for (Term const& term : row.terms) {
       Real const dw = term.share * (own(term) - common);
       gradients.dw.data[term.weight_place] += static_cast<double>(dw);
-      if (term.weight != 0) gradients.dx.data[term.place] = static_cast<double>(rows.scale * term.weight * dw);
+      if (term.weight != 0)
+        gradients.dx.data[term.place] = static_cast<double>(rows.scale * term.weight * dw);
     }
   });
   return gradients;
@@ -119,7 +121,8 @@ support::Verdict is_close(Table const& got, Table const& expected, double tolera
     if (a == b || (std::isnan(a) && std::isnan(b))) continue;
     if (std::isfinite(b) && std::abs(a - b) <= tolerance * (std::abs(b) + floor)) continue;
     verdict = false;
-    verdict.message() << "entry " << i << " of " << support::describe(got.shape) << " is " << a << ", not " << b;
+    verdict.message() << "entry " << i << " of " << support::describe(got.shape) << " is " << a
+                      << ", not " << b;
   }
   return verdict;
 }

@@ -40,6 +40,7 @@ Results forward(Rows const& rows);
 Gradients backward(Rows const& rows, Table Results::* output, Table const& incoming);
 
 /// Whether each entry is within `tolerance` times its own size plus `floor`.
-support::Verdict is_close(Table const& got, Table const& expected, double tolerance, double floor = 0);
+support::Verdict is_close(Table const& got, Table const& expected, double tolerance,
+                          double floor = 0);
 
 } // namespace softmax_tests

@@ -53,8 +53,9 @@ template <class First, class... Others>
 constexpr void require_alike() {
   require_reals<First, Others...>();
   static_assert(rank_of<First> > 0, "sporos: softmax needs an array with an axis");
-  static_assert(((rank_of<std::conditional_t<InputArray<Others>, Others, First>> == rank_of<First>) && ...),
-                "sporos: the arrays of a softmax must have one rank");
+  static_assert(
+      ((rank_of<std::conditional_t<InputArray<Others>, Others, First>> == rank_of<First>) && ...),
+      "sporos: the arrays of a softmax must have one rank");
 }
 
 template <class Exec, Form Which>
@@ -113,13 +114,15 @@ Call call_with(Options const&... options) {
   using Assigns = std::conditional_t<is_adjoint(Which), Overwrite, None>;
   Takes<AxisOption, ScaleOption, Masking, Weighting, Partition, BudgetOption, Bounds, Arena,
         Assigns>::template check<Options...>();
-  static_assert(picked<Bounds::check, Options...> <= Bounds::skip || (is_index_groups<Options> || ...),
+  static_assert(picked<Bounds::check, Options...> <= Bounds::skip ||
+                    (is_index_groups<Options> || ...),
                 "sporos::bounds::clamp and sporos::bounds::wrap make no sense for a softmax "
                 "without sporos::groups(indices, count)");
   Call call;
   call.form = Which;
   [[maybe_unused]] auto const read = [&call]<class T>(T const& option) {
-    if constexpr (std::invocable<OptionReader<Exec, Which>, T>) OptionReader<Exec, Which>{call}(option);
+    if constexpr (std::invocable<OptionReader<Exec, Which>, T>)
+      OptionReader<Exec, Which>{call}(option);
   };
   (read(options), ...);
   return call;

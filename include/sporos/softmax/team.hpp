@@ -13,7 +13,8 @@ template <class T>
 concept TeamHandle = Kokkos::is_team_handle_v<T>;
 
 template <TeamHandle Team, OutputArray Result, InputArray Input, class... Options>
-KOKKOS_FUNCTION void softmax(Team const& team, Result const& y, Input const& x, Options... options) {
+KOKKOS_FUNCTION void softmax(Team const& team, Result const& y, Input const& x,
+                             Options... options) {
   using namespace detail::rowwise;
   run_on_team<Form::softmax>(team, y, x, None{}, 1, options...);
 }
@@ -32,7 +33,8 @@ KOKKOS_FUNCTION void logsumexp(Team const& team, Sum&& s, Input const& x, Option
   using Plain = std::remove_cvref_t<Sum>;
   double const value = run_on_team<Form::logsumexp>(team, None{}, x, None{}, 1, options...);
   if constexpr (InputArray<Plain>) {
-    Kokkos::single(Kokkos::PerTeam(team), [&] { s() = convert_real<detail::Element<Plain>>(value); });
+    Kokkos::single(Kokkos::PerTeam(team),
+                   [&] { s() = convert_real<detail::Element<Plain>>(value); });
   } else {
     s = convert_real<Plain>(value);
   }

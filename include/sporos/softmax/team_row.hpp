@@ -172,7 +172,8 @@ KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A con
   }
 
   team.team_barrier();
-  Summary<Real> const inputs = !reads_output(Which) || wants_dw ? row.inputs(team) : Summary<Real>{};
+  Summary<Real> const inputs =
+      !reads_output(Which) || wants_dw ? row.inputs(team) : Summary<Real>{};
   Summary<Real> const outputs = reads_output(Which) ? row.outputs(team) : Summary<Real>{};
   if (Which == Form::logsumexp) return rule.logsumexp(inputs);
 
@@ -182,7 +183,8 @@ KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A con
   Kokkos::parallel_for(Kokkos::TeamVectorRange(team, length), [&](Index i) {
     Entry<Real> const entry = row[i];
     store_entry(result, i, rule.value(entry, normaliser), adds);
-    if (wants_dw) store_entry(w.gradient, i, rule.weight_gradient(entry, inputs, outputs, incoming), adds);
+    if (wants_dw)
+      store_entry(w.gradient, i, rule.weight_gradient(entry, inputs, outputs, incoming), adds);
   });
   team.team_barrier();
   return 0;

@@ -20,7 +20,9 @@ void require_success(cudaError_t status, std::string const& label) {
 }
 
 KernelTraits opt_in(Kokkos::Cuda const& exec, void const* kernel) {
-  auto const require = [](cudaError_t status) { require_success(status, "sporos::prepare_kernel"); };
+  auto const require = [](cudaError_t status) {
+    require_success(status, "sporos::prepare_kernel");
+  };
   cudaDeviceProp const& device = exec.cuda_device_prop();
   require(cudaSetDevice(exec.cuda_device()));
   cudaFuncAttributes attributes{};

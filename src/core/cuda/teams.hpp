@@ -28,8 +28,8 @@ struct CudaTeam {
 };
 
 template <class F>
-__global__ __launch_bounds__(F::most_threads, F::least_resident) void run_teams(
-    __grid_constant__ F const f) {
+__global__ __launch_bounds__(F::most_threads,
+                             F::least_resident) void run_teams(__grid_constant__ F const f) {
   f(CudaTeam{});
 }
 

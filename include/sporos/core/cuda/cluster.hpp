@@ -42,10 +42,11 @@ struct alignas(16) Mailbox {
     std::uint64_t words[sizeof(T) / 8];
     std::memcpy(words, &value, sizeof(T));
     for (unsigned i = 0; i < sizeof(T) / 8; ++i) {
-      asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
-                       in_team(place, rank) + (8 * i)),
-                   "l"(words[i]), "r"(in_team(this, rank))
-                   : "memory");
+      asm volatile(
+          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
+              in_team(place, rank) + (8 * i)),
+          "l"(words[i]), "r"(in_team(this, rank))
+          : "memory");
     }
   }
 
