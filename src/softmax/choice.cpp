@@ -212,6 +212,9 @@ Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
                     (Index{demand.entry_bytes} * demand.staged));
     tiling.lanes =
         static_cast<int>(std::min({power_above(demand.width), tuning::host_lanes, entries}));
+    // Fewer lanes are worth it if whole rows then fit.
+    Index const fitting = power_below(entries / demand.length);
+    if (fitting >= host_vector && fitting < tiling.lanes) tiling.lanes = static_cast<int>(fitting);
     tiling.slots = static_cast<int>(entries / tiling.lanes);
     tiling.shape.scratch_bytes = entries * demand.entry_bytes * demand.staged;
   }

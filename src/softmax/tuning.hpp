@@ -59,6 +59,6 @@ inline constexpr Index host_scratch = 16 << 10;
 inline constexpr Index host_lanes = 64;
 
 /// A CPU puts rows up to this long side by side, wherever they lie. Not tuned.
-inline constexpr Index host_short_row = 48;
+inline constexpr Index host_short_row = 128;
 
 } // namespace sporos::detail::rowwise::tuning
