@@ -33,14 +33,14 @@ Layer attend(Exec const& exec, Graph const& graph, std::vector<double> const& pa
   auto const citing = to_device(exec, "citing", graph.citing);
   auto const keys = to_device(exec, "keys", paper_keys);
   auto const values = to_device(exec, "values", paper_values);
-  Values const scores("scores", cited.size());
+  Values const logits("logits", cited.size());
   Values const attention("attention", cited.size());
   Values const messages("messages", cited.size());
 
   // The citations stay in the file's order. The plan finds each paper's, once for both directions.
   auto const by_paper = sporos::groups(sporos::make_plan(exec, keys, cited));
-  sporos::gather(exec, scores, keys, citing);
-  sporos::softmax(exec, attention, scores, by_paper);
+  sporos::gather(exec, logits, keys, citing);
+  sporos::softmax(exec, attention, logits, by_paper);
   sporos::gather(exec, messages, values, citing);
   double loss = 0;
   Kokkos::parallel_reduce(
@@ -48,10 +48,10 @@ Layer attend(Exec const& exec, Graph const& graph, std::vector<double> const& pa
       KOKKOS_LAMBDA(int e, double& sum) { sum += attention(e) * messages(e); }, loss);
 
   // The loss is linear in the attention, so the messages are its gradient.
-  Values const d_scores("score gradients", cited.size());
+  Values const d_logits("logit gradients", cited.size());
   Values const d_keys("key gradients", keys.size());
-  sporos::softmax_adjoint(exec, d_scores, attention, messages, by_paper);
-  sporos::gather_adjoint(exec, d_keys, citing, d_scores);
+  sporos::softmax_adjoint(exec, d_logits, attention, messages, by_paper);
+  sporos::gather_adjoint(exec, d_keys, citing, d_logits);
   return {.attention = to_host(exec, attention), .d_keys = to_host(exec, d_keys), .loss = loss};
 }
 

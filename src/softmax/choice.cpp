@@ -18,6 +18,9 @@ constexpr int unstaged_slots = 8;
 constexpr Index least_gpu_scratch = 32 << 10;
 constexpr Index least_host_scratch = 1 << 10;
 
+/// A thread counts its slots in an `int`.
+constexpr Index longest_piece = 1 << 30;
+
 Index power_above(Index value) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
 }
@@ -239,8 +242,10 @@ Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
     return schedule;
   }
   Index const rounds = ceil_div(demand.length, tiling.slots);
-  if (bundles < 2 * threads && bundles % threads != 0 && rounds >= 2 * threads) {
-    return {"split", {}, in_pieces(ceil_div(rounds, threads) * tiling.slots)};
+  bool const leaves_idle = bundles < 2 * threads && bundles % threads != 0 && rounds >= 2 * threads;
+  if (leaves_idle || demand.length > longest_piece) {
+    return {
+        "split", {}, in_pieces(std::min(ceil_div(rounds, threads) * tiling.slots, longest_piece))};
   }
   return {demand.staged > 0 ? "scratch" : "streamed", with_runs(demand.length, 1), {}};
 }

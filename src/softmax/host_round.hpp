@@ -21,8 +21,7 @@ struct Ahead {
   void fetch(Index offset) const {
     for (std::uintptr_t const start : {first, second}) {
       for (std::size_t byte = 0; byte < host_vector * sizeof(Real); byte += 64) {
-        prefetch(reinterpret_cast<void const*>(start + offset +
-                                               byte)); // NOLINT(performance-no-int-to-ptr)
+        prefetch(Kokkos::bit_cast<void const*>(static_cast<std::uintptr_t>(start + offset + byte)));
       }
     }
   }

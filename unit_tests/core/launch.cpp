@@ -88,9 +88,9 @@ void check_sizes(sporos::DeviceLimits const& device, sporos::detail::KernelTrait
     auto const schedule = rowwise::choose(device, kernel, demand);
     BOOST_TEST_REQUIRE((schedule.whole || schedule.split));
     for (auto const& tiling : {schedule.whole, schedule.split}) {
-      BOOST_TEST_REQUIRE((!tiling || is_sound(device, kernel, demand, *tiling)),
-                         schedule.name << " at length " << demand.length << ", width "
-                                       << demand.width);
+      bool const is_fine = !tiling || is_sound(device, kernel, demand, *tiling);
+      BOOST_TEST_REQUIRE(is_fine, schedule.name << " at length " << demand.length << ", width "
+                                                << demand.width);
     }
   }
 }

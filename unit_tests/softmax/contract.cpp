@@ -162,7 +162,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(bad_arguments_throw_with_nothing_written, Exec, De
   auto const x = make_view<Exec, float>("x", {1, 2, 3, 4});
   auto const y = make_view<Exec, float>("y", {7, 7, 7, 7});
   auto const ints = [](std::vector<int> const& values) { return make_view<Exec>("I", values); };
-  auto const with = [&](auto option) { return [=] { sporos::softmax(exec, y, x, option); }; };
+  auto const with = [&](auto const& option) {
+    return [=] { sporos::softmax(exec, y, x, option); };
+  };
   BOOST_TEST(message_of<ShapeError>(with(sporos::axis(1))) ==
              "sporos::softmax: axis 1 is not an axis of \"x\" of shape (4)");
   BOOST_CHECK_THROW(with(sporos::axis(-2))(), ShapeError);

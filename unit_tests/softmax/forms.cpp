@@ -287,12 +287,12 @@ BOOST_AUTO_TEST_CASE(rows_that_fill_a_device_are_right_in_every_form) {
 BOOST_AUTO_TEST_CASE(a_plan_for_many_scattered_entries_serves) {
   Random random(12);
   Size const length = Size{1} << 24;
-  Size const count = Size{1} << 20;
-  Array<Device, int> const indices(random.indices(support::Pattern::uniform, length, count));
+  Size const targets = Size{1} << 20;
+  Array<Device, int> const indices(random.indices(support::Pattern::uniform, length, targets));
   Array<Device, float> const x(logits(random, {length}));
-  Array<Device, float> const direct(filled({count}, 0));
-  Array<Device, float> const planned(filled({count}, 0));
-  sporos::logsumexp(Device(), direct.view(), x.view(), sporos::groups(indices.view(), count));
+  Array<Device, float> const direct(filled({targets}, 0));
+  Array<Device, float> const planned(filled({targets}, 0));
+  sporos::logsumexp(Device(), direct.view(), x.view(), sporos::groups(indices.view(), targets));
   sporos::logsumexp(Device(), planned.view(), x.view(),
                     sporos::groups(sporos::make_plan(Device(), planned.view(), indices.view())));
   BOOST_TEST(support::identical(planned.table(), direct.table()));

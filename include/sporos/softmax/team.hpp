@@ -7,6 +7,9 @@
 // call. It begins and ends with a barrier, and uses no scratch of its own.
 // Options: `scale`, `mask`, `weights`, and for the adjoints `overwrite`.
 
+// A constant such as `overwrite` or `none` has no address in device code, so these go by value.
+// NOLINTBEGIN(performance-unnecessary-value-param)
+
 namespace sporos {
 
 template <class T>
@@ -74,3 +77,5 @@ KOKKOS_FUNCTION void logsumexp_adjoint(Team const& team, Gradient dx, Input cons
 }
 
 } // namespace sporos
+
+// NOLINTEND(performance-unnecessary-value-param)

@@ -137,7 +137,7 @@ inline constexpr bool team_takes =
 /// `a` is x or y. Returns the row's logsumexp for that form, and 0 for the others.
 template <Form Which, class Team, class Result, class A, class Dy, class... Options>
 KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A const& a, Dy const& dy,
-                                   double ds, Options... options) {
+                                   double ds, Options const&... options) {
   using Assigns = std::conditional_t<is_adjoint(Which), Overwrite, None>;
   static_assert(team_takes<Assigns, Options...>);
   auto const keep = option_or<Masking>(MaskOption<None>{}, options...).keep;
