@@ -27,7 +27,7 @@ struct Ahead {
   }
 };
 
-/// A round of a CPU's tile. Whatever their layout and type, its entries are copied to scratch as
+/// A round of a CPU's tile. Entries that are not already so are copied to scratch as
 /// entry x lane. The copies are compiled once, apart from the arithmetic for each width of vector.
 template <class Real>
 class HostRound {
@@ -38,8 +38,15 @@ public:
         columns_(static_cast<int>(std::min<Index>(lanes_, problem_.width - piece.column))),
         a_(reinterpret_cast<Real*>(scratch)), b_(a_ + (job.tiling.slots * lanes_)) {}
 
-  [[nodiscard]] Real* a() const { return a_; } ///< x or y, and then the results
-  [[nodiscard]] Real* b() const { return b_; } ///< dy
+  [[nodiscard]] Real const* a() const { return a_in_; } ///< x or y
+  [[nodiscard]] Real const* b() const { return b_in_; } ///< dy
+
+  /// Where the results go before `store`.
+  [[nodiscard]] Real* results() const {
+    return !problem_.adds && needs_no_copy(operand::result) ? start_of(operand::result, first_)
+                                                            : a_;
+  }
+
   [[nodiscard]] Index first() const { return first_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int period() const { return period_; }
@@ -49,11 +56,12 @@ public:
     first_ = first;
     entries_ = static_cast<int>(std::min<Index>(job_.tiling.slots, piece_.end - first));
     size_ = ((entries_ * lanes_) + period_ - 1) & -period_;
-    gather(operand::first, first, a_, Rule<Real>::absent(problem_.form));
-    if (reads_output(problem_.form)) gather(operand::second, first, b_, 0);
+    a_in_ = gather(operand::first, first, a_, Rule<Real>::absent(problem_.form));
+    if (reads_output(problem_.form)) b_in_ = gather(operand::second, first, b_, 0);
   }
 
   [[gnu::noinline]] void store(Index first) const {
+    if (results() != a_) return;
     // A NaN may have spread to masked entries, which are not part of its row.
     if (problem_.has(operand::keep)) hide(first, a_, Rule<Real>::nothing(problem_.form));
     Real const* const from = a_;
@@ -100,6 +108,11 @@ private:
            columns_ == lanes_ && (lanes_ == 1 || problem_.across[which] == 1);
   }
 
+  [[nodiscard]] bool needs_no_copy(int which) const {
+    return is_packed(which) && problem_.type[which] == own_type && size_ == entries_ * lanes_ &&
+           !problem_.has(operand::keep) && !piece_.is_left_out;
+  }
+
   [[nodiscard]] Real* start_of(int which, Index first) const {
     return problem_.array<Real>(which) + piece_.at[which] + (first * problem_.along[which]);
   }
@@ -128,10 +141,11 @@ private:
     }
   }
 
-  [[gnu::noinline]] void gather(int which, Index first, Real* to, Real absent) const {
+  [[gnu::noinline]] Real const* gather(int which, Index first, Real* to, Real absent) const {
+    if (needs_no_copy(which)) return start_of(which, first);
     int const filled = columns_ == lanes_ && !piece_.is_left_out ? entries_ * lanes_ : 0;
     std::fill(to + filled, to + size_, absent);
-    if (piece_.is_left_out) return;
+    if (piece_.is_left_out) return to;
     if (problem_.type[which] == own_type && is_packed(which)) {
       std::copy_n(start_of(which, first), entries_ * lanes_, to);
     } else if (problem_.type[which] == own_type) {
@@ -142,6 +156,7 @@ private:
       walk(which, first, [=](int i, Index at) { to[i] = from.get<Real>(at); });
     }
     if (problem_.has(operand::keep)) hide(first, to, absent);
+    return to;
   }
 
   [[gnu::noinline]] void hide(Index first, Real* to, Real absent) const {
@@ -160,6 +175,8 @@ private:
   int columns_;
   Real* a_;
   Real* b_;
+  Real const* a_in_ = a_;
+  Real const* b_in_ = b_;
   Index first_ = 0;
   int entries_ = 0; ///< of each row, in the round that is loaded
   int size_ = 0;    ///< the round's places, in whole periods

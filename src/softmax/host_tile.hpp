@@ -177,7 +177,8 @@ private:
 
   template <Form Which>
   void emit_as() {
-    Real* const a = round_.a();
+    Real* const results = round_.results();
+    Real const* const a = round_.a();
     Real const* const b = reads_output(Which) ? round_.b() : round_.a();
     bool const is_held = is_one_round();
     if (round_.first() == piece_.begin) normalise<Which>();
@@ -185,7 +186,7 @@ private:
     sweep(
         max_, sum_,
         [=](Real& shift, Real& factor, Index i) {
-          a[i] = rule.result(Which, a[i], b[i], {shift, factor});
+          results[i] = rule.result(Which, a[i], b[i], {shift, factor});
         },
         is_held ? round_.next_inputs() : round_.ahead(operand::result, operand::result, false));
   }
