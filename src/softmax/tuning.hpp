@@ -35,8 +35,8 @@ inline constexpr Index most_rounds = 2;
 /// The same for a kernel that stages nothing, and so loses nothing by more rounds. Not tuned.
 inline constexpr Index streamed_rounds = 32;
 
-/// Rows up to this long that have no wide loads are held in pairs. Length 1 takes 0.371 in pairs,
-/// and 0.599 in fours.
+/// Rows up to this long that have no wide loads are held in pairs. Lengths 1 and 7 take 0.370 and
+/// 0.362 in pairs, and 0.599 and 0.590 in fours.
 inline constexpr Index paired_length = 16;
 
 /// The segment that a group is shaped for, over the mean one. With 100, 200, 400 and 800, segments
