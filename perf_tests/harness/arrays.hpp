@@ -112,7 +112,7 @@ public:
     auto const size = (std::size_t{1} * ... * extents) + offset_;
     buffers_.emplace_back(Kokkos::view_alloc(Kokkos::WithoutInitializing, "perf::storage"),
                           size * sizeof(T));
-    return View(static_cast<T*>(static_cast<void*>(buffers_.back().data())) + offset_, extents...);
+    return View(reinterpret_cast<T*>(buffers_.back().data()) + offset_, extents...);
   }
 
 private:
