@@ -30,12 +30,12 @@ def peer_tasks(results: Results) -> list[Task]:
         Task("JAX", "peers.indexing.jax_jit", described),
     ]
     if results.machine.on_host:
-        tasks.append(Task("NumPy", "peers.indexing.numpy_eager", described))
-    else:
-        # XLA's fast deterministic scatter is made for scalar updates.
-        scalars = [workload for workload in described if workload["width"] == 1]
-        flags = {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {DETERMINISTIC_XLA}".strip()}
-        tasks.append(Task("JAX", "peers.indexing.jax_deterministic", scalars, flags))
+        # torch.compile is left out: on a CPU it takes minutes to build these kernels.
+        return [*tasks, Task("NumPy", "peers.indexing.numpy_eager", described)]
+    # XLA's fast deterministic scatter is made for scalar updates.
+    scalars = [workload for workload in described if workload["width"] == 1]
+    flags = {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {DETERMINISTIC_XLA}".strip()}
+    tasks.append(Task("JAX", "peers.indexing.jax_deterministic", scalars, flags))
     # torch.compile takes seconds for each shape, on one core.
     shards = min(max((os.cpu_count() or 1) // 2, 1), 6)
     for shard in range(shards):
