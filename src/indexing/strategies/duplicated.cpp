@@ -89,7 +89,7 @@ void through_private_copies(Context& context, Transfer const& transfer, Op const
   Array const& table = transfer.table;
   AxisOrder const order = memory_order(table);
   TableCopies<Op> const own(context, op, table, order, count);
-  Total* const cells = own.first.template as<Total>();
+  auto* const cells = own.first.template as<Total>();
   auto* const used = context.take<Used>(count);
   std::fill_n(used, count, Used{});
 

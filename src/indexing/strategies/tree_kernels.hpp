@@ -116,6 +116,7 @@ struct JoinValues {
   Index pieces;
   Total* totals;
 
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): most branches are on constants
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
     Segments const& segments = work.segments;
     TreeThread<Lanes, P, Spread> const thread(work, fastest, number);
