@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/context.hpp>
+#include <sporos/core/team_launch.hpp>
 
 #include "core/function_ref.hpp"
 
@@ -18,9 +19,6 @@ using Gpu = Kokkos::DefaultExecutionSpace;
 inline constexpr bool has_gpu = !can_access<Gpu, Kokkos::HostSpace>;
 
 inline constexpr int gpu_team_size = 256;
-
-/// Passes a functor of any size as a kernel argument; constant memory would wait for earlier work.
-inline constexpr auto as_argument = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
 
 /// Runs `task(0)` to `task(count - 1)` on the threads of a CPU.
 void for_each_task(Context const& context, char const* step, int count,

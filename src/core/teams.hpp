@@ -2,69 +2,21 @@
 #pragma once
 
 #include <sporos/core/context.hpp>
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/team_launch.hpp>
 
-#include "core/cuda/teams.hpp"
 #include "core/parallel.hpp"
-#include "core/team_shape.hpp"
 
 #include <Kokkos_Core.hpp>
 
-#include <cstddef>
-#include <string>
 #include <variant>
 
-// Launches of kernels that are sized from their compiled needs. Such a kernel `F` has
-//   most_threads, least_resident   the bounds that the compiler keeps its registers within,
-//   on_gpu, on_host                where it can run,
-//   operator()(team)               with team.rank(), league_rank(), scratch() and barrier().
+// Team launches on whichever execution space a `Context` holds. The kernel says where it can run,
+// by `on_gpu` and `on_host`.
 
 namespace sporos::detail {
 
-template <class Member>
-struct PolicyTeam {
-  Member const& member;
-  std::byte* memory;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member.team_rank(); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index league_rank() const {
-    return member.league_rank();
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::byte* scratch() const { return memory; }
-  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
-};
-
-template <class F>
-struct OnPolicyTeam {
-  F f;
-  Index scratch_bytes;
-
-  template <class Member>
-  KOKKOS_FUNCTION void operator()(Member const& member) const {
-    void* const memory = scratch_bytes > 0
-                             ? member.team_shmem().get_shmem_aligned(scratch_bytes, pack_bytes)
-                             : nullptr;
-    f(PolicyTeam<Member>{member, static_cast<std::byte*>(memory)});
-  }
-};
-
 template <class F, class Exec>
 inline constexpr bool runs_on = can_access<Exec, Kokkos::HostSpace> ? F::on_host : F::on_gpu;
-
-template <class F, class Exec>
-KernelTraits traits_on(Exec const& /*exec*/) {
-  return {};
-}
-
-template <class F, class Exec>
-void launch_on(Exec const& exec, std::string const& label, TeamShape const& shape, F const& f) {
-  Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<F::most_threads, F::least_resident>> policy(
-      exec, static_cast<int>(shape.league_size), shape.team_size);
-  Index const padding = shape.scratch_bytes > 0 ? scratch_padding : 0;
-  policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + padding));
-  Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, as_argument),
-                       OnPolicyTeam<F>{f, shape.scratch_bytes});
-}
 
 template <class F>
 KernelTraits kernel_traits(Context const& context) {

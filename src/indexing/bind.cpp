@@ -2,8 +2,9 @@
 
 #include "indexing/bind.hpp"
 
+#include <sporos/indexing/axis_rule.hpp>
+
 #include "core/messages.hpp"
-#include "indexing/axis_rule.hpp"
 #include "indexing/bounds_check.hpp"
 #include "indexing/plan_data.hpp"
 

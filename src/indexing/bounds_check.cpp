@@ -3,12 +3,12 @@
 #include "indexing/bounds_check.hpp"
 
 #include <sporos/core/cuda/pack.hpp>
+#include <sporos/indexing/axis_rule.hpp>
 
 #include "core/grid.hpp"
 #include "core/messages.hpp"
 #include "core/parallel.hpp"
 #include "core/scalars.hpp"
-#include "indexing/axis_rule.hpp"
 #include "indexing/bind.hpp"
 
 #include <Kokkos_Core.hpp>

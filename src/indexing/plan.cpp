@@ -5,10 +5,10 @@
 #include <sporos/indexing/plan.hpp>
 
 #include <sporos/core/cuda/pack.hpp>
+#include <sporos/indexing/axis_rule.hpp>
 
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
-#include "indexing/axis_rule.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
 #include "indexing/compact.hpp"

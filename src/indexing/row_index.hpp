@@ -3,8 +3,7 @@
 
 #include <sporos/core/config.hpp>
 #include <sporos/core/cuda/pack.hpp>
-
-#include "indexing/axis_rule.hpp"
+#include <sporos/indexing/axis_rule.hpp>
 
 #include <Kokkos_Core.hpp>
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <sporos/core/launch.hpp>
-
-#include "core/team_shape.hpp"
+#include <sporos/core/team_shape.hpp>
 
 #include <limits>
 #include <optional>

@@ -19,6 +19,14 @@
 #define SPOROS_UNROLL_BY_4
 #endif
 
+/// For the small functions of which a derivative is made. A tape stays in a GPU's registers only if
+/// all of them are inlined; on the host, forcing that would only slow unoptimised builds down.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SPOROS_INLINE KOKKOS_FORCEINLINE_FUNCTION
+#else
+#define SPOROS_INLINE KOKKOS_INLINE_FUNCTION
+#endif
+
 namespace sporos {
 
 /// The type of every extent, position and offset.

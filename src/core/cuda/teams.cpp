@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "core/cuda/teams.hpp"
+#include <sporos/core/cuda/teams.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -31,6 +31,7 @@ KernelTraits opt_in(Kokkos::Cuda const& exec, void const* kernel) {
   require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
 
   KernelTraits traits{attributes.numRegs};
+  traits.local_bytes = static_cast<int>(attributes.localSizeBytes);
   // Code for an older architecture may run on this device, but has no cluster instructions.
   if (device.clusterLaunch != 0 && attributes.ptxVersion >= 90) {
     require(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));

@@ -9,6 +9,7 @@ namespace sporos::detail {
 struct KernelTraits {
   int registers_per_thread = 0; ///< 0 where the back end does not tell
   int largest_cluster = 1;      ///< for teams of which two fit on a multiprocessor
+  int local_bytes = 0;          ///< what a thread keeps in memory for want of registers
 };
 
 struct TeamShape {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include "core/team_shape.hpp"
+#include <sporos/core/team_shape.hpp>
 
 #include <Kokkos_Core.hpp>
 
 // A team policy cannot form clusters, does not tell a kernel's registers, and before Kokkos 5.2
 // does not opt in to all the shared memory. So on CUDA these kernels are launched directly, on the
-// instance's stream and in sight of Kokkos Tools. `core/teams.hpp` has the portable twin.
+// instance's stream and in sight of Kokkos Tools. `team_launch.hpp` has the portable twin.
 
 #ifdef KOKKOS_ENABLE_CUDA
 

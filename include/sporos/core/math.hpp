@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/lift.hpp>
+#include <sporos/core/rules.hpp>
+
+#include <concepts>
+
+// The math functions, for plain numbers, AD scalars and lazy expressions alike.
+
+namespace sporos {
+namespace detail {
+
+template <class A, class B>
+concept LiftedOperands = Operand<A> && Operand<B> && (Lifted<A> || Lifted<B>);
+
+template <Lifted T>
+SPOROS_INLINE auto operator-(T const& x) {
+  return apply_rule<rule::Negate>(x);
+}
+
+template <Lifted T>
+SPOROS_INLINE T operator+(T const& x) {
+  return x;
+}
+
+template <class A, class B>
+  requires LiftedOperands<A, B>
+SPOROS_INLINE auto operator+(A const& a, B const& b) {
+  return apply_rule<rule::Add>(a, b);
+}
+
+template <class A, class B>
+  requires LiftedOperands<A, B>
+SPOROS_INLINE auto operator-(A const& a, B const& b) {
+  return apply_rule<rule::Subtract>(a, b);
+}
+
+template <class A, class B>
+  requires LiftedOperands<A, B>
+SPOROS_INLINE auto operator*(A const& a, B const& b) {
+  return apply_rule<rule::Multiply>(a, b);
+}
+
+template <class A, class B>
+  requires LiftedOperands<A, B>
+SPOROS_INLINE auto operator/(A const& a, B const& b) {
+  return apply_rule<rule::Divide>(a, b);
+}
+
+} // namespace detail
+
+using detail::operator+;
+using detail::operator-;
+using detail::operator*;
+using detail::operator/;
+
+SPOROS_INLINE auto sqrt(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Sqrt>(x);
+}
+
+SPOROS_INLINE auto rsqrt(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Rsqrt>(x);
+}
+
+SPOROS_INLINE auto cbrt(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Cbrt>(x);
+}
+
+SPOROS_INLINE auto exp(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Exp>(x);
+}
+
+SPOROS_INLINE auto exp2(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Exp2>(x);
+}
+
+SPOROS_INLINE auto expm1(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Expm1>(x);
+}
+
+SPOROS_INLINE auto log(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Log>(x);
+}
+
+SPOROS_INLINE auto log2(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Log2>(x);
+}
+
+SPOROS_INLINE auto log10(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Log10>(x);
+}
+
+SPOROS_INLINE auto log1p(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Log1p>(x);
+}
+
+SPOROS_INLINE auto sin(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Sin>(x);
+}
+
+SPOROS_INLINE auto cos(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Cos>(x);
+}
+
+SPOROS_INLINE auto tan(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Tan>(x);
+}
+
+SPOROS_INLINE auto asin(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Asin>(x);
+}
+
+SPOROS_INLINE auto acos(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Acos>(x);
+}
+
+SPOROS_INLINE auto atan(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Atan>(x);
+}
+
+SPOROS_INLINE auto sinh(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Sinh>(x);
+}
+
+SPOROS_INLINE auto cosh(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Cosh>(x);
+}
+
+SPOROS_INLINE auto tanh(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Tanh>(x);
+}
+
+SPOROS_INLINE auto asinh(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Asinh>(x);
+}
+
+SPOROS_INLINE auto acosh(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Acosh>(x);
+}
+
+SPOROS_INLINE auto atanh(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Atanh>(x);
+}
+
+SPOROS_INLINE auto erf(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Erf>(x);
+}
+
+SPOROS_INLINE auto erfc(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Erfc>(x);
+}
+
+SPOROS_INLINE auto sigmoid(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Sigmoid>(x);
+}
+
+SPOROS_INLINE auto abs(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Abs>(x);
+}
+
+SPOROS_INLINE auto fabs(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Abs>(x);
+}
+
+SPOROS_INLINE auto floor(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Floor>(x);
+}
+
+SPOROS_INLINE auto ceil(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Ceil>(x);
+}
+
+SPOROS_INLINE auto trunc(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Trunc>(x);
+}
+
+SPOROS_INLINE auto round(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Round>(x);
+}
+
+SPOROS_INLINE auto hypot(detail::Operand auto const& a, detail::Operand auto const& b) {
+  return detail::apply_rule<detail::rule::Hypot>(a, b);
+}
+
+SPOROS_INLINE auto atan2(detail::Operand auto const& a, detail::Operand auto const& b) {
+  return detail::apply_rule<detail::rule::Atan2>(a, b);
+}
+
+SPOROS_INLINE auto min(detail::Operand auto const& a, detail::Operand auto const& b) {
+  return detail::apply_rule<detail::rule::Min>(a, b);
+}
+
+SPOROS_INLINE auto max(detail::Operand auto const& a, detail::Operand auto const& b) {
+  return detail::apply_rule<detail::rule::Max>(a, b);
+}
+
+template <detail::Operand Base, detail::Operand Exponent>
+SPOROS_INLINE auto pow(Base const& base, Exponent const& exponent) {
+  if constexpr (std::integral<Exponent>) {
+    return detail::apply_rule<detail::rule::IntegerPower>(base, exponent);
+  } else {
+    return detail::apply_rule<detail::rule::Pow>(base, exponent);
+  }
+}
+
+SPOROS_INLINE auto clamp(detail::Operand auto const& x, detail::Operand auto const& lowest,
+                         detail::Operand auto const& highest) {
+  return sporos::min(sporos::max(x, lowest), highest);
+}
+
+/// `a` if `condition` holds, else `b`. The other has no part in the derivative, even if it is NaN.
+template <detail::Number A, detail::Number B>
+SPOROS_INLINE constexpr auto where(bool condition, A const& a, B const& b) {
+  if constexpr (detail::AdScalar<A> || detail::AdScalar<B>) {
+    return choose(condition, a, b);
+  } else {
+    return condition ? a : b;
+  }
+}
+
+} // namespace sporos

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/cuda/teams.hpp>
+#include <sporos/core/team_shape.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <string>
+
+// Launches of kernels that are sized from their compiled needs. Such a kernel `F` has
+//   most_threads, least_resident   the bounds that the compiler keeps its registers within,
+//   operator()(team)               with team.rank(), league_rank(), scratch() and barrier().
+
+namespace sporos::detail {
+
+/// Passes a functor of any size as a kernel argument; constant memory would wait for earlier work.
+inline constexpr auto as_argument = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
+
+template <class Member>
+struct PolicyTeam {
+  Member const& member;
+  std::byte* memory;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member.team_rank(); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index league_rank() const {
+    return member.league_rank();
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::byte* scratch() const { return memory; }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
+};
+
+template <class F>
+struct OnPolicyTeam {
+  F f;
+  Index scratch_bytes;
+
+  template <class Member>
+  KOKKOS_FUNCTION void operator()(Member const& member) const {
+    void* const memory = scratch_bytes > 0
+                             ? member.team_shmem().get_shmem_aligned(scratch_bytes, pack_bytes)
+                             : nullptr;
+    f(PolicyTeam<Member>{member, static_cast<std::byte*>(memory)});
+  }
+};
+
+template <class F, class Exec>
+KernelTraits traits_on(Exec const& /*exec*/) {
+  return {};
+}
+
+template <class F, class Exec>
+void launch_on(Exec const& exec, std::string const& label, TeamShape const& shape, F const& f) {
+  Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<F::most_threads, F::least_resident>> policy(
+      exec, static_cast<int>(shape.league_size), shape.team_size);
+  Index const padding = shape.scratch_bytes > 0 ? scratch_padding : 0;
+  policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + padding));
+  Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, as_argument),
+                       OnPolicyTeam<F>{f, shape.scratch_bytes});
+}
+
+} // namespace sporos::detail

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/config.hpp>
+#include <sporos/core/math.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+// What `Vector`, `Matrix` and `Labelled` share. Each is an aggregate of `entry_count` `entries`,
+// and names the same shape with other entries `With<U>`. Entry types mix as they do in arithmetic.
+
+namespace sporos {
+namespace detail {
+
+template <class T>
+concept SmallArray = requires { typename T::template With<int>; } && T::entry_count > 0;
+
+template <class A, class B>
+concept SameShape = SmallArray<A> && SmallArray<B> &&
+                    std::same_as<typename A::template With<int>, typename B::template With<int>>;
+
+/// Whether plain entries become AD scalars, which is the one conversion between small arrays.
+template <class From, class To>
+concept Promotes = AdScalar<To> && !std::same_as<From, To> && std::convertible_to<From, To>;
+
+/// The array of `f(entry of first, entries of others...)`, taken in order.
+template <class F, SmallArray First, class... Others>
+SPOROS_INLINE constexpr auto map_entries(F&& f, First const& first, Others const&... others) {
+  using Entry = std::remove_cvref_t<decltype(f(first.entries[0], others.entries[0]...))>;
+  typename First::template With<Entry> result{};
+  SPOROS_UNROLL
+  for (int i = 0; i < First::entry_count; ++i)
+    result.entries[i] = f(first.entries[i], others.entries[i]...);
+  return result;
+}
+
+template <class To, SmallArray From>
+SPOROS_INLINE constexpr auto convert_entries(From const& from) {
+  return map_entries([](auto const& x) { return static_cast<To>(x); }, from);
+}
+
+template <class A>
+SPOROS_INLINE constexpr bool equal_entries(A const& a, A const& b) {
+  for (int i = 0; i < A::entry_count; ++i) {
+    if (a.entries[i] != b.entries[i]) return false;
+  }
+  return true;
+}
+
+} // namespace detail
+
+template <detail::SmallArray A>
+SPOROS_INLINE constexpr auto operator-(A const& a) {
+  return detail::map_entries([](auto const& x) { return -x; }, a);
+}
+
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr auto operator+(A const& a, B const& b) {
+  return detail::map_entries([](auto const& x, auto const& y) { return x + y; }, a, b);
+}
+
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr auto operator-(A const& a, B const& b) {
+  return detail::map_entries([](auto const& x, auto const& y) { return x - y; }, a, b);
+}
+
+template <detail::SmallArray A, detail::Number S>
+SPOROS_INLINE constexpr auto operator*(A const& a, S const& factor) {
+  return detail::map_entries([&](auto const& x) { return x * factor; }, a);
+}
+
+template <detail::Number S, detail::SmallArray A>
+SPOROS_INLINE constexpr auto operator*(S const& factor, A const& a) {
+  return a * factor;
+}
+
+template <detail::SmallArray A, detail::Number S>
+SPOROS_INLINE constexpr auto operator/(A const& a, S const& divisor) {
+  return detail::map_entries([&](auto const& x) { return x / divisor; }, a);
+}
+
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr A& operator+=(A& a, B const& b) {
+  SPOROS_UNROLL
+  for (int i = 0; i < A::entry_count; ++i) a.entries[i] += b.entries[i];
+  return a;
+}
+
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr A& operator-=(A& a, B const& b) {
+  SPOROS_UNROLL
+  for (int i = 0; i < A::entry_count; ++i) a.entries[i] -= b.entries[i];
+  return a;
+}
+
+/// `factor` is a copy, since it may be one of the entries.
+template <detail::SmallArray A, detail::Number S>
+SPOROS_INLINE constexpr A& operator*=(A& a, S factor) {
+  SPOROS_UNROLL
+  for (int i = 0; i < A::entry_count; ++i) a.entries[i] *= factor;
+  return a;
+}
+
+template <detail::SmallArray A, detail::Number S>
+SPOROS_INLINE constexpr A& operator/=(A& a, S divisor) {
+  SPOROS_UNROLL
+  for (int i = 0; i < A::entry_count; ++i) a.entries[i] /= divisor;
+  return a;
+}
+
+/// The product entry by entry.
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr auto hadamard(A const& a, B const& b) {
+  return detail::map_entries([](auto const& x, auto const& y) { return x * y; }, a, b);
+}
+
+template <detail::SmallArray A>
+SPOROS_INLINE constexpr auto sum(A const& a) {
+  auto total = a.entries[0];
+  SPOROS_UNROLL
+  for (int i = 1; i < A::entry_count; ++i) total += a.entries[i];
+  return total;
+}
+
+/// The sum of the products of all entries, for matrices too. It conjugates nothing.
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr auto dot(A const& a, B const& b) {
+  return sum(hadamard(a, b));
+}
+
+template <detail::SmallArray A>
+SPOROS_INLINE constexpr auto squared_norm(A const& a) {
+  if constexpr (detail::Complex<typename A::value_type>) {
+    return sum(detail::map_entries([](auto const& x) { return (x * Kokkos::conj(x)).real(); }, a));
+  } else {
+    return dot(a, a);
+  }
+}
+
+/// The Euclidean or Frobenius norm. Its gradient at 0 is 0.
+template <detail::SmallArray A>
+SPOROS_INLINE auto norm(A const& a) {
+  return detail::apply_rule<detail::rule::Length>(squared_norm(a));
+}
+
+template <class A, detail::SameShape<A> B>
+SPOROS_INLINE constexpr auto where(bool condition, A const& a, B const& b) {
+  return detail::map_entries([&](auto const& x, auto const& y) { return where(condition, x, y); },
+                             a, b);
+}
+
+template <detail::SmallArray A>
+  requires Value<typename A::value_type>
+struct ValueTraits<A> {
+  using Leaf = sporos::Leaf<typename A::value_type>;
+  static constexpr int leaves = A::entry_count * leaf_count<typename A::value_type>;
+};
+
+} // namespace sporos
