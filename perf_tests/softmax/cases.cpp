@@ -10,6 +10,7 @@
 #include <limits>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace perf::softmax {
@@ -17,7 +18,15 @@ namespace {
 
 using BrainHalf = Kokkos::Experimental::bhalf_t;
 
-enum class Variant : std::uint8_t { forward, adjoint, log_softmax, masked, weighted, no_scratch };
+enum class Variant : std::uint8_t {
+  forward,
+  adjoint,
+  log_softmax,
+  masked,
+  weighted,
+  no_scratch,
+  left
+};
 
 Workload rows_of(int length, int elements) {
   return {"rows-" + std::to_string(length), std::max(elements / length, 1), length, 1};
@@ -70,6 +79,11 @@ void run_case(Case& run, std::string const& name, Workload const& w, Variant var
   Kokkos::deep_copy(Array<bool*>(keep.data(), is_cut ? kept : 0), true);
   Kokkos::deep_copy(Array<float*>(weights.data(), is_cut ? kept : 0), 1.0F);
 
+  // The same memory with its axes reversed.
+  auto const left = [&](Array<T***> const& array) {
+    return Kokkos::View<T***, Kokkos::LayoutLeft, Memory>(array.data(), w.inner, w.length, w.outer);
+  };
+
   auto const call = [&](Variant which) {
     with_options(w, p, workspace, [&](auto const&... options) {
       switch (which) {
@@ -80,6 +94,7 @@ void run_case(Case& run, std::string const& name, Workload const& w, Variant var
         return sporos::softmax(exec, p.y, p.x, sporos::weights(weights), options...);
       case Variant::no_scratch:
         return sporos::softmax(exec, p.y, p.x, sporos::scratch_budget(0), options...);
+      case Variant::left: return sporos::softmax(exec, left(p.y), left(p.x), options...);
       default: return sporos::softmax_adjoint(exec, p.dx, p.y, p.dy, sporos::overwrite, options...);
       }
     });
@@ -116,6 +131,9 @@ void add_neighbours(Suite& suite, Workload const& w) {
   (w.inner > 1 ? changed.inner : changed.length) += 1;
   add<float>(suite, prefix + "odd", changed);
   add<double>(suite, prefix + "double", w);
+  changed = w;
+  std::swap(changed.outer, changed.inner);
+  add<float>(suite, prefix + "left", changed, Variant::left);
 }
 
 /// How rows of a length are launched, leaving out what grows smoothly with it.

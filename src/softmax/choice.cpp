@@ -5,8 +5,7 @@
 #include "softmax/tuning.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
+#include <optional>
 
 namespace sporos::detail::rowwise {
 namespace {
@@ -21,18 +20,6 @@ constexpr Index least_host_scratch = 1 << 10;
 /// A thread counts its slots in an `int`.
 constexpr Index longest_piece = 1 << 30;
 
-Index power_above(Index value) {
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
-}
-
-Index power_below(Index value) {
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
-}
-
-Index usable_scratch(DeviceLimits const& device, Index budget) {
-  return std::min(budget, device.scratch_limit() - scratch_padding);
-}
-
 /// The piece from which on a segment is split, given what one group takes in a round.
 Index ragged_piece(Demand const& demand, Index round) {
   return power_above(std::max(round * tuning::ragged_rounds, demand.length / tuning::most_pieces));
@@ -46,6 +33,7 @@ public:
         room_(usable_scratch(device, demand.budget)) {}
 
   [[nodiscard]] Schedule dense() const {
+    if (auto const tiling = packed()) return {"packed", tiling, {}};
     Tiling tiling = spread(demand_.length, demand_.outer);
     Index const needed = slots_for(tiling, demand_.length);
     bool const is_staged = demand_.staged > 0;
@@ -59,6 +47,9 @@ public:
     if (is_staged && tiling.lanes * tiling.depth == large_team_) {
       Index const wanted =
           slots_within(tiling, fills ? tuning::resident_teams : device_.teams_per_multiprocessor);
+      if (needed > slots_within(tiling, tuning::resident_teams) * kernel_.largest_cluster) {
+        if (auto const shared = cooperative(tiling)) return {"cooperative", shared, {}};
+      }
       cluster =
           std::min(power_above(ceil_div(needed, wanted)), power_below(kernel_.largest_cluster));
     }
@@ -80,6 +71,43 @@ public:
   }
 
   [[nodiscard]] Schedule ragged() const {
+    auto const whole = packed();
+    Schedule schedule{whole ? "packed" : "ragged", whole ? *whole : by_segment(), {}};
+    Index const piece = schedule.whole->piece;
+    if (demand_.length >= piece) {
+      Tiling split = for_pieces();
+      split.piece = piece;
+      split.runs = ceil_div(demand_.length, piece);
+      schedule.split = finished(split);
+    }
+    return schedule;
+  }
+
+private:
+  [[nodiscard]] std::optional<Tiling> packed() const {
+    return demand_.is_flat && demand_.staged > 0 ? choose_packed(device_, demand_) : std::nullopt;
+  }
+
+  /// Resident teams take the pieces of a row in turn, and each waits for the sums of the others.
+  [[nodiscard]] std::optional<Tiling> cooperative(Tiling tiling) const {
+    if (!kernel_.can_stay_resident || demand_.only_sums) return {};
+    Index const step = Index{tiling.depth} * demand_.along;
+    Index const steps = (slots_within(tiling, tuning::sharing_teams) * tuning::most_rounds) -
+                        (demand_.slack > 0 ? 1 : 0);
+    tiling.piece =
+        ceil_div(ceil_div(demand_.length, ceil_div(demand_.length, steps * step)), step) * step;
+    tiling.runs = ceil_div(demand_.length, tiling.piece);
+    tiling.slots = static_cast<int>(ceil_div(slots_for(tiling, tiling.piece), tuning::most_rounds));
+    tiling = finished(tiling);
+    Index const resident = keep_resident(device_, kernel_, tiling.shape);
+    // Each team reads the sums of all the pieces, and waits for the last one to start.
+    bool const is_cheap = tiling.runs * demand_.summary_bytes * tuning::tile_to_sums <=
+                          tiling.piece * slot_bytes() / demand_.along;
+    return is_cheap && tiling.runs * tuning::rows_in_flight <= resident ? std::optional(tiling)
+                                                                        : std::nullopt;
+  }
+
+  [[nodiscard]] Tiling by_segment() const {
     Index const typical = ceil_div(demand_.length * tuning::ragged_percent / 100, demand_.segments);
     Tiling whole = spread(typical, demand_.outer * demand_.segments);
     whole.slots =
@@ -87,17 +115,9 @@ public:
                                    slots_within(whole, tuning::resident_teams)}));
     whole.piece = ragged_piece(demand_, round_of(whole));
     whole.runs = demand_.segments;
-    Schedule schedule{"ragged", finished(whole), {}};
-    if (demand_.length >= whole.piece) {
-      Tiling split = for_pieces();
-      split.piece = whole.piece;
-      split.runs = ceil_div(demand_.length, split.piece);
-      schedule.split = finished(split);
-    }
-    return schedule;
+    return finished(whole);
   }
 
-private:
   [[nodiscard]] Index load_bytes() const {
     return Index{demand_.entry_bytes} * demand_.along * demand_.across;
   }
@@ -164,7 +184,7 @@ private:
     Index const entries = tiling.shape.cluster_size + (team / span);
     Index const bytes =
         group > span ? scratch_padding + (entries * tiling.lanes * demand_.summary_bytes) : 0;
-    tiling.join_bytes = ceil_div(bytes, scratch_padding) * scratch_padding;
+    tiling.join_bytes = in_whole_lines(bytes);
   }
 
   [[nodiscard]] Tiling for_pieces() const {
@@ -251,6 +271,19 @@ Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
 }
 
 } // namespace
+
+Index usable_scratch(DeviceLimits const& device, Index budget) {
+  return std::min(budget, device.scratch_limit() - scratch_padding);
+}
+
+Index keep_resident(DeviceLimits const& device, KernelTraits const& kernel, TeamShape& shape) {
+  KernelNeeds const needs{shape.team_size, kernel.registers_per_thread, shape.scratch_bytes};
+  Index const resident =
+      Index{device.multiprocessors} * occupancy(device, needs).teams_per_multiprocessor;
+  shape.league_size = std::min(shape.league_size, resident);
+  shape.stays_resident = true;
+  return resident;
+}
 
 bool can_stage(DeviceLimits const& device, Index budget) {
   return usable_scratch(device, budget) >= (device.is_gpu ? least_gpu_scratch : least_host_scratch);

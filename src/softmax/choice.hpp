@@ -4,12 +4,30 @@
 #include <sporos/core/launch.hpp>
 #include <sporos/core/team_shape.hpp>
 
+#include "softmax/tuning.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <limits>
 #include <optional>
 
 // Sizes a launch from the device, the compiled kernel and the shape. It needs no device to run.
 
 namespace sporos::detail::rowwise {
+
+inline Index power_above(Index value) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
+}
+
+inline Index power_below(Index value) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
+}
+
+/// Copies to scratch are fastest where its lines match those of memory.
+inline Index in_whole_lines(Index bytes) {
+  return ceil_div(bytes, tuning::line_bytes) * tuning::line_bytes;
+}
 
 /// The rows as a kernel sees them. A slot is what a thread loads at once.
 struct Demand {
@@ -24,6 +42,8 @@ struct Demand {
   int staged = 0;        ///< arrays that pass through scratch
   int summary_bytes = 8; ///< of a thread
   Index budget = std::numeric_limits<Index>::max();
+  bool only_sums = false; ///< so that nothing is gained by keeping a row on the chip
+  bool is_flat = false;   ///< whether each array is one run of memory, as `choose_packed` needs
 };
 
 /// A group of `lanes * depth` threads takes a tile: `lanes` slots side by side, and `piece` entries
@@ -37,6 +57,11 @@ struct Tiling {
   Index runs = 1;       ///< pieces or segments along the axis, not counting those of a cluster
   Index join_bytes = 0; ///< the start of scratch, where groups join their sums
   TeamShape shape;
+
+  // Only for a packed tiling, whose `slots` are the packs of scratch that each array has.
+  Index stretch = 0; ///< a team's rows, or the entries and segments among which its segments start
+  Index room = 0;    ///< the entries that fit
+  int row_step = 1;  ///< between the rows of a warp, so that they lie in different banks
 };
 
 /// Rows that one launch finishes, and rows that take one to reduce pieces and one to write them.
@@ -50,10 +75,25 @@ struct Schedule {
 /// A CPU's tile is walked this many entries at a time.
 inline constexpr int host_vector = 16;
 
+Index usable_scratch(DeviceLimits const& device, Index budget);
+
 /// Whether the budget and the device leave enough scratch to stage rows in.
 bool can_stage(DeviceLimits const& device, Index budget);
 
 Schedule choose(DeviceLimits const& device, KernelTraits const& kernel, Demand const& demand);
+
+/// For flat arrays on a GPU. There is none if the rows are too long or too wide for the budget.
+std::optional<Tiling> choose_packed(DeviceLimits const& device, Demand const& demand);
+
+/// What the scratch of a launch by `choose_long` begins with.
+inline constexpr Index long_row_header_bytes = 48;
+
+/// For contiguous rows that teams hold whole. There is none if they are short, or do not fit.
+std::optional<Schedule> choose_long(DeviceLimits const& device, KernelTraits const& kernel,
+                                    Demand const& demand);
+
+/// Lets the teams wait for each other, and keeps as many as are resident. Returns that number.
+Index keep_resident(DeviceLimits const& device, KernelTraits const& kernel, TeamShape& shape);
 
 /// For rows of which each thread holds `rows` parts of `entries` each in registers.
 Schedule choose_in_registers(Demand const& demand, int entries, int rows);

@@ -4,12 +4,14 @@
 
 #include <sporos/softmax/engine.hpp>
 
+#include "core/cuda/board.hpp"
 #include "core/elementwise.hpp"
 #include "softmax/checks.hpp"
 #include "softmax/method.hpp"
 #include "softmax/ragged.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace sporos::detail::rowwise {
@@ -22,40 +24,61 @@ int bits_of(Index power) {
 Job job_for(Problem const& problem, Tiling const& tiling) {
   return {problem,
           tiling,
-          Stage::whole,
+          tiling.shape.stays_resident ? Stage::shared : Stage::whole,
           bits_of(tiling.lanes),
           bits_of(tiling.depth),
           bits_of(tiling.shape.cluster_size),
           bits_of(tiling.piece),
           tiling.tiles * tiling.runs * problem.outer.size,
           Divisor(tiling.tiles),
-          Divisor(tiling.runs)};
+          Divisor(tiling.runs),
+          bits_of(tiling.shape.team_size / tiling.depth)};
+}
+
+/// The words in which the pieces of all rows leave their sums.
+Index partial_words(Method const& method, Tiling const& tiling) {
+  return method.problem.outer.size * method.problem.width * tiling.runs *
+         (method.row_summary_bytes / static_cast<int>(sizeof(std::uint64_t)));
+}
+
+/// The last word counts the tickets.
+void lay_out_board(Context& context, Job& job, Index words) {
+  auto* const memory = context.take<std::uint64_t>(words + 1);
+  for_each(context, "clear_sums", words + 1, KOKKOS_LAMBDA(Index i) { memory[i] = board::blank; });
+  job.partials = memory;
+  job.tickets = memory + words;
 }
 
 void launch(Context& context, Call const& call, RowAxis const& axis) {
-  auto [problem, kernel, traits, schedule] = choose_method(context, call, axis);
+  Method method = choose_method(context, call, axis);
+  Problem& problem = method.problem;
+  Schedule const& schedule = method.schedule;
   if (axis.is_ragged && schedule.whole) {
     Index const per_row_stride = problem.ragged.per_row_stride;
-    problem.ragged = make_ragged(context, call, axis, bits_of(schedule.whole->piece));
+    problem.ragged = make_ragged(context, call, axis, *schedule.whole);
     problem.ragged.per_row_stride = per_row_stride;
   }
   Job split;
   if (schedule.split) {
     split = job_for(problem, *schedule.split);
-    split.partials =
-        context.take<Summary<double>>(2 * problem.outer.size * problem.width * split.tiling.runs);
+    split.partials = context.take<std::uint64_t>(partial_words(method, split.tiling));
   }
-  if (schedule.whole) kernel.launch(context, schedule.name, job_for(problem, *schedule.whole));
+  if (schedule.whole) {
+    Job job = job_for(problem, *schedule.whole);
+    if (job.stage == Stage::shared) lay_out_board(context, job, partial_words(method, job.tiling));
+    method.kernel.launch(context, schedule.name, job);
+  }
   if (schedule.split) {
     split.stage = Stage::reduce;
-    kernel.launch(context, "reduce_pieces", split);
+    method.split_kernel.launch(context, "reduce_pieces", split);
     split.stage = Stage::write;
-    kernel.launch(context, "write_pieces", split);
+    method.split_kernel.launch(context, "write_pieces", split);
   }
 }
 
-/// Sums `terms` over the axes along which `gradient` was broadcast, always in the same order.
-void sum_broadcast(Context const& context, Array const& gradient, Array const& terms, bool adds) {
+/// Sums `terms` over the axes along which `gradient` was broadcast, always in the same order. Long
+/// sums go in two steps, so that a few weights still keep many threads busy.
+void sum_broadcast(Context& context, Array const& gradient, Array const& terms, bool adds) {
   Array const wide = gradient.broadcast(terms.shape);
   AxisSet summed = 0;
   for (int i = 0; i < terms.shape.axes; ++i) summed |= wide.stride[i] == 0 ? 1U << i : 0;
@@ -63,15 +86,27 @@ void sum_broadcast(Context const& context, Array const& gradient, Array const& t
   Grid<1> const repeats(terms.shape, memory_order(terms, summed), {terms.stride});
   Scalars const out(gradient);
   Scalars const in(terms);
+  auto const parts = static_cast<Index>(std::sqrt(static_cast<double>(repeats.size)));
+  auto* const partials = context.take<double>(parts * kept.size);
+  for_each(
+      context, "sum_weight_terms", parts * kept.size,
+      KOKKOS_LAMBDA(Index i) {
+        Index const start = kept(i % kept.size)[1];
+        double sum = 0;
+        for (Index k = i / kept.size; k < repeats.size; k += parts)
+          sum += in.get<double>(start + repeats(k)[0]);
+        partials[i] = sum;
+      },
+      parts);
   for_each(
       context, "sum_weight_gradient", kept.size,
       KOKKOS_LAMBDA(Index i) {
-        auto const at = kept(i);
-        double sum = adds ? out.get<double>(at[0]) : 0;
-        for (Index k = 0; k < repeats.size; ++k) sum += in.get<double>(at[1] + repeats(k)[0]);
-        out.set(at[0], sum);
+        Index const at = kept(i)[0];
+        double sum = adds ? out.get<double>(at) : 0;
+        for (Index part = 0; part < parts; ++part) sum += partials[i + (part * kept.size)];
+        out.set(at, sum);
       },
-      repeats.size);
+      parts);
 }
 
 } // namespace

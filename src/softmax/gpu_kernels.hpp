@@ -3,6 +3,8 @@
 
 #include "softmax/in_registers.hpp"
 #include "softmax/kernel.hpp"
+#include "softmax/long_rows.hpp"
+#include "softmax/packed.hpp"
 #include "softmax/staged.hpp"
 #include "softmax/tile_kernel.hpp"
 
@@ -29,9 +31,6 @@ Kernel for_stored_type([[maybe_unused]] Type type, [[maybe_unused]] F const& f) 
 template <bool ReadsOutput>
 Kernel GpuKernels<ReadsOutput>::in_registers(Type type, Holding held) {
   return for_stored_type(type, [&]<class T>(T) {
-    if constexpr (sizeof(T) == 2) {
-      if (held.size == 4) return kernel_of<InRegisters<T, 4, ReadsOutput>>();
-    }
     if (held.slots == 2) return kernel_of<InRegisters<T, 1, ReadsOutput, true>>();
     return held.size > 1 ? kernel_of<InRegisters<T, pack_bytes / sizeof(T), ReadsOutput>>()
                          : kernel_of<InRegisters<T, 1, ReadsOutput>>();
@@ -47,6 +46,16 @@ Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing) {
       return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput>>>();
     return kernel_of<TileKernel<Staged<T, Packing::none, ReadsOutput>>>();
   });
+}
+
+template <bool ReadsOutput>
+Kernel GpuKernels<ReadsOutput>::packed(Type type) {
+  return for_stored_type(type, []<class T>(T) { return kernel_of<Packed<T, ReadsOutput>>(); });
+}
+
+template <bool ReadsOutput>
+Kernel GpuKernels<ReadsOutput>::long_rows(Type type) {
+  return for_stored_type(type, []<class T>(T) { return kernel_of<LongRows<T, ReadsOutput>>(); });
 }
 
 } // namespace sporos::detail::rowwise

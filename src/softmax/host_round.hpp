@@ -39,7 +39,7 @@ public:
         a_(reinterpret_cast<Real*>(scratch)), b_(a_ + (job.tiling.slots * lanes_)) {}
 
   [[nodiscard]] Real const* a() const { return a_in_; } ///< x or y
-  [[nodiscard]] Real const* b() const { return b_in_; } ///< dy
+  [[nodiscard]] Real const* b() const { return b_in_; } ///< dy, or the weights
 
   /// Where the results go before `store`.
   [[nodiscard]] Real* results() const {
@@ -58,6 +58,7 @@ public:
     size_ = ((entries_ * lanes_) + period_ - 1) & -period_;
     a_in_ = gather(operand::first, first, a_, Rule<Real>::absent(problem_.form));
     if (reads_output(problem_.form)) b_in_ = gather(operand::second, first, b_, 0);
+    if (problem_.has(operand::weights)) b_in_ = gather(operand::weights, first, b_, 0);
   }
 
   [[gnu::noinline]] void store(Index first) const {

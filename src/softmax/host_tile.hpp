@@ -125,12 +125,24 @@ private:
     } else {
       Real before[most_lanes];
       std::copy_n(max_, period_, before);
-      sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i) { max = larger(max, a[i]); });
-      fold(max_, larger);
-      sweep(
-          max_, sum,
-          [=](Real& max, Real& own, Index i) { own += rule.decay(a[i], rule.shift_for(max)); },
-          coming);
+      if (problem_.has(operand::weights)) {
+        sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i) {
+          Real const most = larger(max, a[i]);
+          max = b[i] == 0 ? max : most;
+        });
+        fold(max_, larger);
+        sweep(max_, sum, [=](Real& max, Real& own, Index i) {
+          Real const term = b[i] * rule.decay(a[i], rule.shift_for(max));
+          own += b[i] == 0 ? Real{0} : term;
+        });
+      } else {
+        sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i) { max = larger(max, a[i]); });
+        fold(max_, larger);
+        sweep(
+            max_, sum,
+            [=](Real& max, Real& own, Index i) { own += rule.decay(a[i], rule.shift_for(max)); },
+            coming);
+      }
       for (int j = 0; j < (is_first ? 0 : period_); ++j)
         sum_[j] *= rule.decay(before[j], rule.shift_for(max_[j]));
     }
@@ -169,6 +181,11 @@ private:
       max_[c] = row.shift;
       sum_[c] = row.factor;
     }
+    repeat_rows();
+  }
+
+  /// Gives every place of a period the values of its row.
+  void repeat_rows() {
     for (Real* const values : {max_, sum_}) {
       if (lanes_ == 1) std::fill_n(values, host_vector, Real{values[0]});
       for (int j = lanes_; lanes_ > 1 && j < period_; ++j) values[j] = values[j - lanes_];
@@ -191,7 +208,18 @@ private:
         is_held ? round_.next_inputs() : round_.ahead(operand::result, operand::result, false));
   }
 
+  void emit_shares() {
+    Real* const results = round_.results();
+    Real const* const a = round_.a();
+    Real const* const b = round_.b();
+    auto const rule = rule_;
+    repeat_rows();
+    sweep(max_, sum_,
+          [=](Real& max, Real& sum, Index i) { results[i] = rule.share(a[i], b[i], {max, sum}); });
+  }
+
   void emit() {
+    if (problem_.has(operand::weights)) return emit_shares();
     switch (problem_.form) {
     case Form::softmax: return emit_as<Form::softmax>();
     case Form::log_softmax: return emit_as<Form::log_softmax>();

@@ -41,6 +41,7 @@ struct Ragged {
   Index const* edges = nullptr;         ///< one more than there are segments
   Index const* owners = nullptr;        ///< the segment at each multiple of the piece
   std::uint32_t const* order = nullptr; ///< where each entry of the sorted axis lies, for groups
+  Index const* firsts = nullptr;        ///< the first segment of each packed stretch
   Index per_row_stride = 0;
 };
 
@@ -76,7 +77,8 @@ struct Problem {
   }
 };
 
-enum class Stage : std::uint8_t { whole, reduce, write };
+/// A `shared` launch does both the stages of a split one, and its teams keep their pieces between.
+enum class Stage : std::uint8_t { whole, reduce, write, shared };
 
 /// The entries from `begin` up to `end` of the rows that start at `at`.
 struct Piece {
@@ -102,7 +104,9 @@ struct Job {
   Index units = 0;    ///< tiles x runs x outer
   Divisor tiles;
   Divisor runs;
+  int group_bits = 0; ///< of the groups in a team
   void* partials = nullptr;
+  std::uint64_t* tickets = nullptr;
 
   /// `column` counts from the start of a tile of `tile_width`; `rank` is the team's in its cluster.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Piece locate(Index unit, int tile_width, int column,
@@ -111,6 +115,7 @@ struct Job {
     if (unit >= units) return piece;
     // The write begins where the reduction ended, with what is still in the cache.
     if (stage == Stage::write) unit = units - 1 - unit;
+    if (stage == Stage::shared) unit = by_rows(unit);
     Index const rest = tiles.quotient(unit);
     Index const bundle = runs.quotient(rest);
     Index const run = rest - (bundle * runs.value());
@@ -141,6 +146,14 @@ struct Job {
   }
 
 private:
+  /// Renumbers the units so that the pieces of a row follow each other.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index by_rows(Index ticket) const {
+    Index const row = runs.quotient(ticket);
+    Index const bundle = tiles.quotient(row);
+    Index const run = ticket - (row * runs.value());
+    return (((bundle * runs.value()) + run - bundle) * tiles.value()) + row;
+  }
+
   /// A long segment has one part for each whole piece in it, and the last takes the remainder.
   /// Run k serves the segment at entry k * piece, so the parts of one segment are consecutive runs.
   KOKKOS_FORCEINLINE_FUNCTION void cut_segment(Piece& piece, Index run) const {

@@ -36,11 +36,11 @@ struct Holding {
   int rows;
 };
 
-/// Loads narrower than the widest come in fours, which saves exchanges between lanes. In the
+/// Loads of single entries come in fours, which saves exchanges between lanes. In the
 /// shortest rows they come in pairs, since there each store touches every sector of its rows.
 constexpr Holding holding_for(int entry_bytes, int size, bool is_pair) {
   if (entry_bytes * size == static_cast<int>(pack_bytes)) return {size, 1, 4};
-  if (is_pair && size == 1) return {size, 2, entry_bytes == 8 ? 4 : 8};
+  if (is_pair) return {size, 2, entry_bytes == 8 ? 4 : 8};
   return {size, 4, entry_bytes * size == 8 ? 2 : 4};
 }
 
@@ -49,6 +49,8 @@ template <bool ReadsOutput>
 struct GpuKernels {
   static Kernel in_registers(Type type, Holding held);
   static Kernel staged(Type type, Packing packing);
+  static Kernel packed(Type type);
+  static Kernel long_rows(Type type);
 };
 
 /// The CPU's kernel, which converts any types to `real`.

@@ -69,8 +69,9 @@ Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
 
   Grid<operand::count> const others(model.shape, memory_order(model, ~(1U << axis.number)),
                                     strides);
-  bool const is_short =
-      !is_gpu && problem.length <= tuning::host_short_row * std::max<Index>(axis.segments, 1);
+  Index const short_row =
+      reads_output(call.form) ? tuning::host_short_adjoint : tuning::host_short_row;
+  bool const is_short = !is_gpu && problem.length <= short_row * std::max<Index>(axis.segments, 1);
   bool const has_width =
       is_short || others.stride[0][operand::first] < problem.along[operand::first];
   if (has_width) {
@@ -125,7 +126,8 @@ Packing packing_of(Problem const& problem, bool is_reordered, int entries) {
 
 /// What the typed kernels leave to the streamed one, on any device.
 bool is_plain(Problem const& problem) {
-  return !problem.has(operand::weights) && problem.scale.sign > 0 &&
+  bool const takes_weights = problem.form == Form::softmax || problem.form == Form::logsumexp;
+  return (!problem.has(operand::weights) || takes_weights) && problem.scale.sign > 0 &&
          problem.scale.gain > std::numeric_limits<float>::min() &&
          problem.scale.gain < std::numeric_limits<float>::max() / 2 &&
          (!problem.has(operand::keep) || size_of(problem.type[operand::keep]) == 1);
@@ -134,16 +136,34 @@ bool is_plain(Problem const& problem) {
 /// How many of the arrays of numbers have the type, and how many have another.
 std::array<int, 2> count_types(Problem const& problem, Type type) {
   std::array<int, 2> counts{};
-  for (int const which : {operand::result, operand::first, operand::second, operand::per_row}) {
+  for (int const which :
+       {operand::result, operand::first, operand::second, operand::per_row, operand::weights}) {
     if (problem.has(which)) ++counts[problem.type[which] == type ? 0 : 1];
   }
   return counts;
 }
 
+/// Whether the call has only arrays with an element for each entry, and no mask or weights.
+bool is_bare(Problem const& problem) {
+  return !problem.has(operand::keep) && !problem.has(operand::weights) &&
+         !problem.has(operand::per_row);
+}
+
+/// Whether outer x length x width is one run of memory in each array, and their packs are in step.
+bool is_flat(Problem const& problem, int entries) {
+  return problem.outer.rank == 1 && for_moved_arrays(problem, [&](int i) {
+           return (problem.width == 1 || problem.across[i] == 1) &&
+                  problem.along[i] == problem.width &&
+                  (problem.outer.size == 1 ||
+                   problem.outer.stride[0][i] == problem.length * problem.width) &&
+                  is_in_step(problem, i, entries, operand::first);
+         });
+}
+
 bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& device) {
   Problem const& problem = method.problem;
-  if (demand.segments > 0 || problem.has(operand::keep) || problem.has(operand::per_row) ||
-      problem.outer.rank > 1 || !has_contiguous_rows(problem)) {
+  if (demand.segments > 0 || !is_bare(problem) || problem.outer.rank > 1 ||
+      !has_contiguous_rows(problem)) {
     return false;
   }
   auto const fits = [&](int size) {
@@ -151,16 +171,22 @@ bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& 
            for_moved_arrays(problem, [&](int i) { return is_in_step(problem, i, size); });
   };
   int const widest = static_cast<int>(pack_bytes) / demand.entry_bytes;
-  int size = fits(widest) ? widest : 1;
-  if (size == 1 && widest > 4 && fits(4)) size = 4;
-  Holding const held =
-      holding_for(demand.entry_bytes, size, problem.length <= tuning::paired_length);
+  int const size = fits(widest) ? widest : 1;
+  bool const is_pair = problem.length <= tuning::paired_length;
+  // Single loads beat a packed stretch only in the shortest rows, where they leave no lane idle.
+  bool const fills_lanes = is_pair && problem.length == power_below(problem.length);
+  if (demand.is_flat && size == 1 && !fills_lanes) return false;
+  Holding const held = holding_for(demand.entry_bytes, size, is_pair);
   if (problem.length > Index{size} * held.slots * device.warp_size) return false;
   method.kernel = (reads_output(problem.form)
                        ? GpuKernels<true>::in_registers
                        : GpuKernels<false>::in_registers)(problem.type[operand::first], held);
   method.schedule = choose_in_registers(demand, size * held.slots, held.rows);
   return true;
+}
+
+int arrays_read(Problem const& problem) {
+  return reads_output(problem.form) || problem.has(operand::weights) ? 2 : 1;
 }
 
 Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) {
@@ -172,16 +198,33 @@ Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) 
     if (demand.segments > 0 || !is_in_step(problem, operand::first, entries))
       demand.slack = entries - 1;
   }
-  demand.staged = (reads_output(problem.form) ? 2 : 1) + (problem.adds ? 1 : 0);
+  demand.staged = arrays_read(problem) + (problem.adds ? 1 : 0);
   demand.summary_bytes = 2 * std::max(demand.entry_bytes, 4) * demand.across;
   return (reads_output(problem.form) ? GpuKernels<true>::staged : GpuKernels<false>::staged)(
       problem.type[operand::first], packing);
 }
 
+bool try_long_rows(Context const& context, Method& method, Demand const& demand) {
+  Problem const& problem = method.problem;
+  if (demand.along == 1 || demand.segments > 0 || !is_bare(problem) || problem.outer.rank > 1)
+    return false;
+  Kernel const kernel =
+      (reads_output(problem.form) ? GpuKernels<true>::long_rows
+                                  : GpuKernels<false>::long_rows)(problem.type[operand::first]);
+  KernelTraits const traits = kernel.traits(context);
+  auto const schedule = choose_long(context.limits(), traits, demand);
+  if (!schedule) return false;
+  method.kernel = kernel;
+  method.traits = traits;
+  method.schedule = *schedule;
+  return true;
+}
+
 Kernel staged_on_host(Problem const& problem, Demand& demand) {
   Type const real = count_types(problem, Type::float64)[0] > 0 ? Type::float64 : Type::float32;
   demand.entry_bytes = size_of(real);
-  demand.staged = reads_output(problem.form) ? 2 : 1;
+  demand.summary_bytes = 2 * demand.entry_bytes;
+  demand.staged = arrays_read(problem);
   return host_kernel(real);
 }
 
@@ -189,7 +232,7 @@ Kernel staged_on_host(Problem const& problem, Demand& demand) {
 
 Method choose_method(Context const& context, Call const& call, RowAxis const& axis) {
   DeviceLimits const& device = context.limits();
-  Method method{canonical(call, axis, device.is_gpu), {}, {}, {}};
+  Method method{canonical(call, axis, device.is_gpu), {}, {}, {}, {}};
   Problem const& problem = method.problem;
   Type const type = problem.type[operand::first];
   Demand demand;
@@ -199,6 +242,9 @@ Method choose_method(Context const& context, Call const& call, RowAxis const& ax
   demand.segments = axis.is_ragged ? axis.segments + 2 : 0;
   demand.entry_bytes = size_of(type);
   demand.budget = call.scratch_budget;
+  demand.only_sums = problem.form == Form::logsumexp;
+  demand.is_flat = !call.groups && is_bare(problem) && can_stage(device, demand.budget) &&
+                   is_flat(problem, static_cast<int>(pack_bytes) / demand.entry_bytes);
 
   bool const is_typed = is_plain(problem) && (!device.is_gpu || count_types(problem, type)[1] == 0);
   if (is_typed && device.is_gpu && try_in_registers(method, demand, device)) {
@@ -213,8 +259,16 @@ Method choose_method(Context const& context, Call const& call, RowAxis const& ax
   } else {
     method.kernel = staged_on_host(problem, demand);
   }
+  method.row_summary_bytes = demand.summary_bytes / demand.across;
+  if (try_long_rows(context, method, demand)) return method;
   method.traits = method.kernel.traits(context);
   method.schedule = choose(device, method.traits, demand);
+  method.split_kernel = method.kernel;
+  if (method.schedule.whole && method.schedule.whole->stretch > 0) {
+    method.kernel =
+        (reads_output(problem.form) ? GpuKernels<true>::packed : GpuKernels<false>::packed)(type);
+    method.traits = method.kernel.traits(context);
+  }
   return method;
 }
 

@@ -12,6 +12,8 @@ struct Method {
   Kernel kernel;
   KernelTraits traits;
   Schedule schedule;
+  Kernel split_kernel;
+  int row_summary_bytes = 0; ///< what each piece leaves for the others
 };
 
 /// The arrays must not be empty. It reads none of them, and leaves the segments to `make_ragged`.

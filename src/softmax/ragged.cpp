@@ -6,6 +6,7 @@
 #include "indexing/bind.hpp"
 #include "indexing/segments.hpp"
 
+#include <bit>
 #include <cstdint>
 
 namespace sporos::detail::rowwise {
@@ -47,13 +48,38 @@ struct WriteEdges {
   int piece_bits;
   Index* edges;
   Index* owners;
+  Index stretch;
+  Index stretches; ///< 0 unless the tiling is packed
+  Index* firsts;
 
   [[nodiscard]] KOKKOS_FUNCTION Index edge(Index i) const {
     if (i == 0) return 0;
     return i == count ? length : Kokkos::clamp<Index>(offsets(i - 1), 0, length);
   }
 
-  KOKKOS_FUNCTION void operator()(Index segment) const {
+  /// A segment counts as one more entry, so that a stretch has a bounded number of empty ones too.
+  [[nodiscard]] KOKKOS_FUNCTION Index first_segment_from(Index place) const {
+    Index low = 0;
+    for (Index high = count; low < high;) {
+      Index const middle = (low + high) / 2;
+      if (edge(middle) + middle < place) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    if (i < stretches) {
+      firsts[i] = first_segment_from(i * stretch);
+    } else {
+      write_edge(i - stretches);
+    }
+  }
+
+  KOKKOS_FUNCTION void write_edge(Index segment) const {
     Index const begin = edge(segment);
     Index const end = edge(segment + 1);
     if (segment == 0) edges[0] = 0;
@@ -65,13 +91,17 @@ struct WriteEdges {
 
 template <class Offsets>
 Ragged with_edges(Context& context, Offsets const& offsets, Index segments, Index length,
-                  int piece_bits) {
+                  Tiling const& tiling) {
+  int const piece_bits = std::countr_zero(static_cast<std::uint64_t>(tiling.piece));
+  Index const stretches = tiling.stretch > 0 ? tiling.runs + 1 : 0;
   Index const count = segments + 2;
   auto* const edges = context.take<Index>(count + 1);
   auto* const owners = context.take<Index>((length >> piece_bits) + 1);
-  for_each(context, "edges", count,
-           WriteEdges<Offsets>{offsets, count, length, piece_bits, edges, owners});
-  return {count, edges, owners};
+  auto* const firsts = stretches > 0 ? context.take<Index>(stretches) : nullptr;
+  for_each(context, "edges", stretches + count,
+           WriteEdges<Offsets>{offsets, count, length, piece_bits, edges, owners, tiling.stretch,
+                               stretches, firsts});
+  return {count, edges, owners, nullptr, firsts};
 }
 
 Segments sort_groups(Context& context, Selected const& selected) {
@@ -95,15 +125,15 @@ std::uint32_t const* plain_order(Context& context, Segments const& sorted) {
 
 } // namespace
 
-Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, int piece_bits) {
+Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, Tiling const& tiling) {
   Index const length = model_of(call).shape.extent[axis.number];
   if (!call.groups) {
     GivenOffsets const offsets{Scalars(call.offsets), call.offsets.stride[0]};
-    return with_edges(context, offsets, axis.segments, length, piece_bits);
+    return with_edges(context, offsets, axis.segments, length, tiling);
   }
   Segments const sorted = sort_groups(
       context, bind(context.function(), group_table(axis.segments), *call.groups, call.bounds));
-  Ragged ragged = with_edges(context, GroupOffsets{sorted}, axis.segments, length, piece_bits);
+  Ragged ragged = with_edges(context, GroupOffsets{sorted}, axis.segments, length, tiling);
   ragged.order = plain_order(context, sorted);
   return ragged;
 }

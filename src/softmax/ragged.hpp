@@ -7,7 +7,6 @@
 namespace sporos::detail::rowwise {
 
 /// Turns offsets or groups into the kernels' segments, in temporaries and without a fence.
-/// Segments of 2^`piece_bits` entries or more will be split.
-Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, int piece_bits);
+Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, Tiling const& tiling);
 
 } // namespace sporos::detail::rowwise

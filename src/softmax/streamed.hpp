@@ -23,17 +23,16 @@ public:
   static constexpr bool on_host = true;
 
   FullRule<double> rule;
-  int count;
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr bool is_of_inputs(int i) { return i == 0; }
 
   KOKKOS_FORCEINLINE_FUNCTION Streamed(Job const& job, Piece const& piece, int level,
                                        std::byte* /*scratch*/, int /*thread*/)
       : rule{{job.problem.scale.gain}, job.problem.scale.sign, job.problem.form},
-        count(static_cast<int>((piece.end - piece.begin - level + job.tiling.depth - 1) >>
-                               job.depth_bits)),
-        problem_(job.problem), piece_(piece), start_(piece.begin + level), step_(job.tiling.depth) {
-  }
+        problem_(job.problem), piece_(piece), start_(piece.begin + level), step_(job.tiling.depth),
+        count_(static_cast<int>((piece.end - start_ + step_ - 1) >> job.depth_bits)) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int count() const { return count_; }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int /*round*/, int /*slots*/, bool /*for_results*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION void await(int /*round*/, int /*slots*/) const {}
@@ -61,7 +60,7 @@ public:
       Index const at = position(k);
       Entry<double> const entry = read(at);
       if (problem_.has(operand::result))
-        set(operand::result, at, rule.value(entry, row), problem_.adds);
+        set(operand::result, at, rule.value(entry, row, sums[0], ds), problem_.adds);
       if (problem_.has(operand::d_weights)) {
         set(operand::d_weights, at, rule.weight_gradient(entry, sums[0], sums[1], ds),
             problem_.adds_to_weights);
@@ -104,6 +103,7 @@ private:
   Piece const& piece_;
   Index start_;
   int step_;
+  int count_;
 };
 
 } // namespace sporos::detail::rowwise

@@ -4,6 +4,7 @@
 #include <sporos/core/cuda/cluster.hpp>
 #include <sporos/core/cuda/warp.hpp>
 
+#include "core/cuda/board.hpp"
 #include "softmax/job.hpp"
 #include "softmax/tuning.hpp"
 
@@ -34,16 +35,22 @@ public:
       : job_(job), worker_(worker), thread_(thread), lanes_(job.tiling.lanes),
         span_(lanes_ > warp::size ? lanes_ : warp::size) {}
 
-  /// Joins `list(first)`, `list(first + step)` and so on, each a pointer to a thread's sums.
+  /// Joins `list(first)`, `list(first + step)` and so on, each a thread's sums.
   template <class List>
   KOKKOS_FORCEINLINE_FUNCTION void collect(Sum (&sums)[count], int first, int step, int size,
                                            List const& list) const {
     SPOROS_UNROLL
-    for (int i = 0; i < count; ++i) sums[i] = first < size ? list(first)[i] : Sum{};
+    for (Sum& sum : sums) sum = {};
+    if (first >= size) return;
+    auto const& head = list(first);
+    SPOROS_UNROLL
+    for (int i = 0; i < count; ++i) sums[i] = head[i];
+    SPOROS_NO_UNROLL
     for (int item = first + step; item < size; item += step) {
+      auto const& next = list(item);
       SPOROS_UNROLL
       for (int i = 0; i < count; ++i) {
-        Sum other = list(item)[i];
+        Sum other = next[i];
         Real const max = Kokkos::fmax(sums[i].max, other.max);
         restate(i, sums[i], max);
         restate(i, other, max);
@@ -82,18 +89,18 @@ public:
       SPOROS_UNROLL
       for (int i = 0; i < count; ++i) mailbox->send(rank, own_entry + i, sums[i]);
     }
-    mailbox->receive();
+    mailbox->receive(thread_, ranks * entry * static_cast<int>(sizeof(Sum)));
     collect(sums, in_span, span_depth, ranks,
             [&](int rank) { return for_cluster + (rank * entry); });
     within_warp(sums, group);
   }
 
+private:
   KOKKOS_FORCEINLINE_FUNCTION static void publish(Sum* to, Sum const (&sums)[count]) {
     SPOROS_UNROLL
     for (int i = 0; i < count; ++i) to[i] = sums[i];
   }
 
-private:
   KOKKOS_FORCEINLINE_FUNCTION void restate(int i, Sum& sum, Real max) const {
     if (Worker::is_of_inputs(i)) worker_.rule.raise(sum, max);
     sum.max = max;
@@ -136,13 +143,30 @@ struct TileKernel {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
+    int const group_bits = job.lane_bits + job.depth_bits;
+    Index unit =
+        ((team.league_rank() >> job.cluster_bits) * (job.tiling.shape.team_size >> group_bits)) +
+        (team.rank() >> group_bits);
+    SPOROS_NO_UNROLL
+    do {
+      run(team, unit);
+      if (job.stage != Stage::shared) return;
+      team.barrier();
+      unit = next_unit(team);
+    } while (unit < job.units);
+  }
+
+  /// It lies where a cluster would have its mailbox.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static Index& next_unit(Team const& team) {
+    return *reinterpret_cast<Index*>(team.scratch());
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team, Index unit) const {
     Tiling const& tiling = job.tiling;
     int const thread = team.rank();
-    int const group_bits = job.lane_bits + job.depth_bits;
     int const level = (thread >> job.lane_bits) & (tiling.depth - 1);
-    Index const unit =
-        ((team.league_rank() >> job.cluster_bits) * (tiling.shape.team_size >> group_bits)) +
-        (thread >> group_bits);
     Piece const piece = job.locate(
         unit, tiling.lanes * Worker::columns, (thread & (tiling.lanes - 1)) * Worker::columns,
         static_cast<int>(team.league_rank()) & (tiling.shape.cluster_size - 1));
@@ -151,44 +175,62 @@ struct TileKernel {
     bool const only_sums = job.problem.form == Form::logsumexp;
     if (job.stage == Stage::write && only_sums && piece.part > 0) return;
 
-    if (job.cluster_bits > 0) {
-      int const bytes = (tiling.lanes * Worker::summaries * static_cast<int>(sizeof(Sum)))
-                        << job.cluster_bits;
-      reinterpret_cast<Mailbox*>(team.scratch())->open(thread, bytes);
-    }
-    Worker const worker(job, piece, level, team.scratch() + tiling.join_bytes, thread);
-    Joiner<Worker> const joiner(job, worker, thread);
+    if (job.cluster_bits > 0) reinterpret_cast<Mailbox*>(team.scratch())->open(thread);
+    Worker worker(job, piece, level, team.scratch() + tiling.join_bytes, thread);
     Sum sums[Worker::summaries];
+    bool const has_sums = job.stage == Stage::write;
+    if (has_sums && !only_sums) worker.load(0, Kokkos::min(tiling.slots, worker.count()), true);
+    int const held = has_sums ? 0 : reduce(worker, sums);
+    join_pieces(team, worker, piece, level, sums);
+    if (job.stage == Stage::reduce) return;
+
+    bool const draws = job.stage == Stage::shared && thread == 0;
+    Index const ticket = draws ? board::draw_ticket(job.tickets) : 0;
+    if (only_sums) {
+      bool const speaks = level == 0 && job.has_rows(piece);
+      if (speaks && piece.part == 0 && !piece.is_left_out) worker.emit_sums(sums);
+    } else {
+      write(worker, held, sums);
+    }
+    if (draws) next_unit(team) = board::unit_of(ticket, tiling.shape.league_size);
+  }
+
+  /// Joins the group's sums, posts them if rows have several pieces, and joins those of all pieces,
+  /// as far as the stage does each. The loop keeps the code to one join.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void join_pieces(Team const& team, Worker const& worker,
+                                               Piece const& piece, int level,
+                                               Sum (&sums)[Worker::summaries]) const {
+    Joiner<Worker> const joiner(job, worker, team.rank());
     constexpr int per_column = Worker::summaries / Worker::columns;
     auto const partial = [&](int part) {
       return static_cast<Sum*>(job.partials) +
              ((piece.first_partial + (part * job.problem.width)) * per_column);
     };
-    if (job.stage == Stage::write) {
-      if (!only_sums) worker.load(0, Kokkos::min(tiling.slots, worker.count), true);
-      joiner.collect(sums, level, tiling.depth, job.has_rows(piece) ? piece.parts : 0, partial);
-    }
-    int const held = job.stage == Stage::write ? 0 : reduce(worker, sums);
-    joiner.join(team, sums);
-
-    bool const speaks = level == 0 && job.has_rows(piece);
-    if (job.stage == Stage::reduce) {
-      if (speaks) joiner.publish(partial(piece.part), sums);
-    } else if (only_sums) {
-      if (speaks && piece.part == 0 && !piece.is_left_out) worker.emit_sums(sums);
-    } else {
-      write(worker, held, sums);
+    auto const posted = [&](int part) {
+      return board::read<Kokkos::Array<Sum, Worker::summaries>>(partial(part),
+                                                                job.stage == Stage::shared);
+    };
+    SPOROS_NO_UNROLL
+    for (bool collects = job.stage == Stage::write;; collects = true) {
+      if (collects)
+        joiner.collect(sums, level, job.tiling.depth, job.has_rows(piece) ? piece.parts : 0,
+                       posted);
+      joiner.join(team, sums);
+      if (collects || job.stage == Stage::whole) return;
+      if (level == 0 && job.has_rows(piece)) board::post(partial(piece.part), sums);
+      if (job.stage == Stage::reduce) return;
+      team.barrier();
     }
   }
 
   /// Returns the first slot of the last round, which stays loaded.
-  KOKKOS_FORCEINLINE_FUNCTION int reduce(Worker const& worker,
-                                         Sum (&sums)[Worker::summaries]) const {
+  KOKKOS_FORCEINLINE_FUNCTION int reduce(Worker& worker, Sum (&sums)[Worker::summaries]) const {
     int const slots = job.tiling.slots;
     for (int round = 0;; round += slots) {
-      int const size = Kokkos::min(slots, worker.count - round);
-      bool const is_last = round + size == worker.count;
-      worker.load(round, size, is_last && job.stage == Stage::whole);
+      int const size = Kokkos::min(slots, worker.count() - round);
+      bool const is_last = round + size == worker.count();
+      worker.load(round, size, is_last && job.stage != Stage::reduce);
       worker.await(round, size);
       worker.absorb(round, size, sums);
       if (is_last) return round;
@@ -196,12 +238,13 @@ struct TileKernel {
   }
 
   /// Goes back from the last round, or if the sums come from another launch, on from the first.
-  KOKKOS_FORCEINLINE_FUNCTION void write(Worker const& worker, int held,
+  KOKKOS_FORCEINLINE_FUNCTION void write(Worker& worker, int held,
                                          Sum const (&sums)[Worker::summaries]) const {
     int const slots = job.tiling.slots;
     bool const goes_on = job.stage == Stage::write;
-    for (int round = held; round >= 0 && round < worker.count; round += goes_on ? slots : -slots) {
-      int const size = Kokkos::min(slots, worker.count - round);
+    for (int round = held; round >= 0 && round < worker.count();
+         round += goes_on ? slots : -slots) {
+      int const size = Kokkos::min(slots, worker.count() - round);
       if (round != held) worker.load(round, size, true);
       if (round != held || goes_on) worker.await(round, size);
       worker.emit(round, size, sums);

@@ -9,6 +9,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include <sstream>
+#include <tuple>
 
 using namespace devices;
 using sporos::Index;
@@ -66,16 +67,25 @@ void compare_with_cuda() {
 
 namespace rowwise = sporos::detail::rowwise;
 
+/// Whether two teams fit on a multiprocessor, and all on the device if they wait for each other.
+bool is_launchable(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
+                   rowwise::Demand const& demand, sporos::detail::TeamShape const& shape) {
+  Index const teams =
+      sporos::occupancy(device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes})
+          .teams_per_multiprocessor;
+  return teams >= 2 && shape.scratch_bytes <= demand.budget &&
+         shape.cluster_size <= kernel.largest_cluster &&
+         (!shape.stays_resident || shape.league_size <= teams * device.multiprocessors);
+}
+
 /// Whether a launch is legal, and its groups reach every entry.
 bool is_sound(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
               rowwise::Demand const& demand, rowwise::Tiling const& tiling) {
   auto const& shape = tiling.shape;
-  auto const found = sporos::occupancy(
-      device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes});
   Index const groups = shape.league_size * shape.team_size / tiling.lanes / tiling.depth;
-  return found.teams_per_multiprocessor >= 2 && shape.scratch_bytes <= demand.budget &&
-         shape.cluster_size <= kernel.largest_cluster && tiling.slots >= 1 &&
-         groups >= tiling.tiles * tiling.runs * demand.outer * shape.cluster_size &&
+  Index const units = tiling.tiles * tiling.runs * demand.outer * shape.cluster_size;
+  return is_launchable(device, kernel, demand, shape) && tiling.slots >= 1 &&
+         groups >= (shape.stays_resident ? tiling.runs : units) &&
          tiling.tiles * tiling.lanes * demand.across >= demand.width &&
          (demand.segments > 0 || tiling.piece * tiling.runs * shape.cluster_size >= demand.length);
 }
@@ -93,6 +103,31 @@ void check_sizes(sporos::DeviceLimits const& device, sporos::detail::KernelTrait
                                                 << demand.width);
     }
   }
+}
+
+void check_flat_sizes(sporos::DeviceLimits const& device,
+                      sporos::detail::KernelTraits const& kernel, rowwise::Demand demand) {
+  int found = 0;
+  for (demand.length = 1; demand.length < Index{1} << 26;
+       demand.length += 1 + (demand.length / 9)) {
+    if (auto const packed = rowwise::choose_packed(device, demand)) {
+      Index const bytes = packed->room * demand.width * demand.entry_bytes * demand.staged;
+      BOOST_TEST_REQUIRE((packed->stretch > 0 && bytes < packed->shape.scratch_bytes &&
+                          packed->shape.scratch_bytes <= demand.budget),
+                         "packed at length " << demand.length);
+      ++found;
+    }
+    auto const schedule = rowwise::choose_long(device, kernel, demand);
+    if (!schedule) continue;
+    rowwise::Tiling const tiling = schedule->whole.value_or(rowwise::Tiling{});
+    auto const& shape = tiling.shape;
+    Index const together = shape.stays_resident ? shape.league_size : shape.cluster_size;
+    BOOST_TEST_REQUIRE((is_launchable(device, kernel, demand, shape) && together >= tiling.runs &&
+                        tiling.runs * tiling.piece >= demand.length / demand.along),
+                       schedule->name << " at length " << demand.length);
+    ++found;
+  }
+  BOOST_TEST(found > 0);
 }
 
 } // namespace
@@ -166,7 +201,7 @@ BOOST_AUTO_TEST_CASE(a_report_names_the_three_limits_and_the_reason) {
 BOOST_AUTO_TEST_CASE(every_softmax_fits_every_device_with_two_teams_resident) {
   for (auto const& device : {v100, a100, h100, mi250x}) {
     sporos::detail::KernelTraits const kernel{
-        80, device.multiprocessors == h100.multiprocessors ? 16 : 1};
+        80, device.multiprocessors == h100.multiprocessors ? 16 : 1, device.warp_size == 32};
     for (Index const budget : {Index{0}, 33 * kib, mib}) {
       for (Index const outer : {1, 1000}) {
         for (Index const segments : {0, 50}) {
@@ -189,6 +224,27 @@ BOOST_AUTO_TEST_CASE(every_softmax_fits_every_device_with_two_teams_resident) {
                        .staged = 3,
                        .summary_bytes = 64,
                        .budget = budget});
+        }
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(packed_and_long_rows_fit_every_device) {
+  for (auto const& device : {v100, a100, h100, mi250x}) {
+    sporos::detail::KernelTraits const kernel{
+        120, device.multiprocessors == h100.multiprocessors ? 16 : 1, device.warp_size == 32};
+    for (auto const& [budget, outer, segments] :
+         {std::tuple{32 * kib, 1, 0}, {32 * kib, 3, 5000}, {mib, 1, 50}, {mib, 1000, 0}}) {
+      for (int const bytes : {2, 4, 8}) {
+        for (int const staged : {1, 2, 3}) {
+          check_flat_sizes(device, kernel,
+                           {.outer = outer,
+                            .segments = segments,
+                            .along = 16 / bytes,
+                            .entry_bytes = bytes,
+                            .staged = staged,
+                            .budget = budget});
         }
       }
     }

@@ -5,6 +5,8 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -45,6 +47,17 @@ struct TeamForms {
                             sporos::weights(row(w), row(dw), row(x)));
     sporos::log_softmax_adjoint(team, row(log_dx), row(log_y), row(dy), scale, mask, weights);
     sporos::logsumexp_adjoint(team, row(sum_dx), row(x), s(r), 2.0F, scale, mask, weights);
+  }
+};
+
+template <class Exec>
+struct TeamWithOptions {
+  Kokkos::View<float*, typename Exec::memory_space> y, x, w;
+  double scale;
+
+  KOKKOS_FUNCTION void
+  operator()(typename Kokkos::TeamPolicy<Exec>::member_type const& team) const {
+    sporos::softmax(team, y, x, sporos::scale(scale), sporos::weights(w));
   }
 };
 
@@ -97,6 +110,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(short_rows_without_a_finite_maximum_follow_the_rul
                            {});
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(long_rows_without_a_finite_maximum_follow_the_rule, Exec, Devices) {
+  for (Size const length : {67, 9001}) {
+    Table x = filled({4, length, 1}, -infinity);
+    x.data[length + 40] = 2;
+    x.data[2 * length] = infinity;
+    x.data.back() = support::not_a_number;
+    Array<Exec, float, 3> const y(x);
+    sporos::softmax(Exec(), y.view(), y.view(), sporos::axis(1));
+    BOOST_TEST(is_close(y.table(), forward({x}).softmax, 1e-6));
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(large_inputs_lose_no_digits, Exec, Devices) {
   auto const x = make_view<Exec>("x", std::vector<float>(4, 3e9F));
   auto const y = make_view<Exec>("y", std::vector<float>(4));
@@ -114,6 +139,30 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(large_inputs_lose_no_digits, Exec, Devices) {
   BOOST_TEST(contents(y) == std::vector<float>(4, 0.25F));
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(weights_and_scales_may_be_tiny_or_huge, Exec, Devices) {
+  auto const x = make_view<Exec, float>("x", {2, 2, -INFINITY});
+  auto const w = make_view<Exec, float>("w", {0x1p-140F, 0x3p-140F, 1});
+  std::vector<float> const expected{0.25F, 0.75F, 0};
+  for (double const scale : {1.0, 1e-50, 1e50}) {
+    auto const y = make_view<Exec, float>("y", {7, 7, 7});
+    auto const by_team = make_view<Exec, float>("by_team", {7, 7, 7});
+    sporos::softmax(Exec(), y, x, sporos::scale(scale), sporos::weights(w));
+    Kokkos::parallel_for(Kokkos::TeamPolicy<Exec>(1, 1),
+                         TeamWithOptions<Exec>{by_team, x, w, scale});
+    BOOST_TEST(contents(y) == expected, "scale " << scale);
+    BOOST_TEST(contents(by_team) == expected, "scale " << scale);
+  }
+}
+
+// Teams that share a row take a word of all ones for a sum that has not arrived.
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_nan_with_every_bit_set_spreads_over_a_long_row, Exec, Devices) {
+  std::vector<double> row(400000, 1);
+  row[5] = std::bit_cast<double>(~std::uint64_t{0});
+  auto const x = make_view<Exec>("x", row);
+  sporos::softmax_adjoint(Exec(), x, x, x, sporos::overwrite);
+  BOOST_TEST(std::isnan(contents(x).back()));
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(half_precision_is_summed_in_float, Exec, Devices) {
   Array<Exec, support::Half> const x(filled({4096}, 0));
   sporos::softmax(Exec(), x.view(), x.view());
@@ -122,16 +171,17 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(half_precision_is_summed_in_float, Exec, Devices) 
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(arrays_may_start_anywhere_in_their_buffers, Exec, Devices) {
   support::Random random(1);
-  Rows const rows{logits(random, {3, 1027, 1})};
-  Table const expected = forward(rows).softmax;
-  for (int const from : {1, 2, 3}) {
+  for (auto const& [length, from] :
+       {std::pair{1027, 1}, {1027, 2}, {1027, 3}, {67, 1}, {67, 3}, {9001, 2}}) {
+    Rows const rows{logits(random, {3, length, 1})};
+    Table const expected = forward(rows).softmax;
     for (int const to : {0, 1, 2, 3}) {
       std::vector<float> input(from, 1e30F);
       input.insert(input.end(), rows.x.data.begin(), rows.x.data.end());
       auto const x = make_view<Exec>("x", input);
-      auto const y = make_view<Exec>("y", std::vector<float>((3 * 1027) + to + 4, 7));
-      sporos::softmax(Exec(), Matrix<Exec, float>(y.data() + to, 3, 1027),
-                      Matrix<Exec, float const>(x.data() + from, 3, 1027));
+      auto const y = make_view<Exec>("y", std::vector<float>((3 * length) + to + 4, 7));
+      sporos::softmax(Exec(), Matrix<Exec, float>(y.data() + to, 3, length),
+                      Matrix<Exec, float const>(x.data() + from, 3, length));
       std::vector<double> padded(to, 7);
       padded.insert(padded.end(), expected.data.begin(), expected.data.end());
       padded.insert(padded.end(), 4, 7);
@@ -278,6 +328,19 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_team_computes_every_form_of_its_row, Exec, Devic
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(softmax_largest)
+
+// Segments that overlap race for their entries, so this is among the tests that sanitizers skip.
+BOOST_AUTO_TEST_CASE_TEMPLATE(unchecked_offsets_in_any_order_write_only_the_result, Exec, Devices) {
+  support::Random random(4);
+  int const length = 50000;
+  auto const buffer = make_view<Exec>("buffer", std::vector<float>(length + 8, 7));
+  auto const x = Kokkos::subview(buffer, Kokkos::pair(4, length + 4));
+  Array<Exec, int> const offsets(random.integers({2000}, -100, length + 100));
+  sporos::softmax(Exec(), x, x, sporos::segments(offsets.view()), sporos::bounds::skip);
+  auto const got = contents(buffer);
+  BOOST_TEST(std::count(got.begin(), got.begin() + 4, 7) == 4);
+  BOOST_TEST(std::count(got.end() - 4, got.end(), 7) == 4);
+}
 
 // It takes 9 GB, so CPUs run it on a small array of the same form.
 BOOST_AUTO_TEST_CASE(more_than_2_to_the_31_elements_on_a_gpu) {

@@ -20,12 +20,12 @@ using support::infinity;
 using support::not_a_number;
 using support::Random;
 
-/// On a GPU these reach registers, scratch and clusters, with each kind of packing.
+/// On a GPU these reach registers, stretches, scratch and clusters, with each kind of packing.
 std::vector<Shape> const shapes{{1, 1, 1},   {70, 3, 1},    {133, 8, 1},  {9, 100, 1}, {5, 127, 1},
                                 {7, 129, 1}, {3, 1027, 1},  {2, 9000, 1}, {3, 21, 40}, {2, 1, 8},
-                                {2, 300, 7}, {1, 1100, 24}, {1, 5, 300}};
+                                {2, 300, 7}, {1, 1100, 24}, {1, 5, 300},  {90, 65, 1}, {40, 6, 9}};
 
-/// These are split, on any device with several threads.
+/// Several teams share each of these rows, on any device with several threads.
 std::vector<Shape> const long_shapes{{1, 700001, 1}, {1, 40000, 8}, {2, 20001, 3}};
 
 template <class Exec, class T>
@@ -157,7 +157,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_layout_matches_the_reference, Exec, Devices)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(long_rows_match_the_reference, Exec, Devices) {
   check_shapes<Exec, float>(long_shapes);
-  check_shapes<Exec, support::BHalf>({{1, 40000, 8}});
+  check_shapes<Exec, support::BHalf>({{1, 40000, 8}, {2, 70001, 1}});
+  check_shapes<Exec, double>({{1, 20000, 20}});
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(any_scale_and_budget_is_honoured, Exec, Devices) {
@@ -195,11 +196,40 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_mask_broadcasts, Exec, Devices) {
   }
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(weights_broadcast_and_combine_with_a_mask, Exec, Devices) {
+  Random random(13);
+  for (Shape const& shape :
+       {Shape{6, 8, 1}, Shape{6, 1027, 1}, Shape{5, 9000, 1}, Shape{6, 21, 16}, Shape{6, 70, 3}}) {
+    for (Shape const& spread : {shape, Shape{1, shape[1], 1}, Shape{shape[0], 1, shape[2]}}) {
+      Table const weights = random.integers(spread, 0, 3);
+      Rows rows = hostile_rows(random, shape);
+      rows.weights = weights;
+      Array<Exec, bool, 3> const keep(rows.keep.value_or(Table{}));
+      Array<Exec, float, 3> const w(weights);
+      check_forms<Exec, float>(rows, {}, sporos::mask(keep.view()), sporos::weights(w.view()));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(weights_serve_groups_and_long_rows, Exec, Devices) {
+  Random random(14);
+  Table const weights = random.integers({1, 30000, 1}, 0, 3);
+  Table const group = random.with_strays(random.indices(support::Pattern::zipf, 30000, 200), 200);
+  Array<Exec, float, 3> const w(weights);
+  Array<Exec, std::int64_t> const indices(group);
+  Table const x = logits(random, {1, 30000, 8});
+  check_forms<Exec, float>({.x = x, .weights = weights}, {}, sporos::weights(w.view()));
+  check_forms<Exec, float>({.x = x, .weights = weights, .group = group, .groups = 200}, {},
+                           sporos::weights(w.view()), sporos::groups(indices.view(), 200),
+                           sporos::bounds::skip);
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(weights_and_their_gradient_are_right_at_zero_too, Exec, Devices) {
   check_weight_gradients<Exec>({40, 2, 1}, {40, 2, 1});
   check_weight_gradients<Exec>({3, 50, 5}, {3, 50, 5});
   check_weight_gradients<Exec>({3, 50, 5}, {1, 50, 1});
   check_weight_gradients<Exec>({1, 9000, 1}, {1, 9000, 1});
+  check_weight_gradients<Exec>({3001, 3, 2}, {1, 3, 1});
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(segments_may_be_empty_long_or_leave_entries_out, Exec, Devices) {
@@ -214,6 +244,17 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(segments_may_be_empty_long_or_leave_entries_out, E
   }
   check_segments<Exec, float>({}, 2, 4);
   check_segments<Exec, float>({0, 0}, 2);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(segments_of_every_length_may_follow_each_other, Exec, Devices) {
+  Random random(15);
+  std::vector<Size> lengths(3000, 0);
+  for (double const bits : random.integers({30}, 0, 13).data) {
+    lengths.push_back((Size{1} << static_cast<int>(bits)) + std::ssize(lengths) % 3 - 1);
+    lengths.insert(lengths.end(), 40, std::ssize(lengths) % 7);
+  }
+  for (Size const inner : {1, 3}) check_segments<Exec, float>(lengths, inner, 700, 9);
+  check_segments<Exec, double>(lengths, 2);
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(groups_come_in_any_order_or_from_a_plan, Exec, Devices) {

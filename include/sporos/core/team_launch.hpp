@@ -7,6 +7,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 
@@ -23,10 +24,11 @@ template <class Member>
 struct PolicyTeam {
   Member const& member;
   std::byte* memory;
+  Index first_rank = 0;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member.team_rank(); }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index league_rank() const {
-    return member.league_rank();
+    return first_rank + member.league_rank();
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::byte* scratch() const { return memory; }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
@@ -36,13 +38,14 @@ template <class F>
 struct OnPolicyTeam {
   F f;
   Index scratch_bytes;
+  Index first_rank = 0;
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(Member const& member) const {
     void* const memory = scratch_bytes > 0
                              ? member.team_shmem().get_shmem_aligned(scratch_bytes, pack_bytes)
                              : nullptr;
-    f(PolicyTeam<Member>{member, static_cast<std::byte*>(memory)});
+    f(PolicyTeam<Member>{member, static_cast<std::byte*>(memory), first_rank});
   }
 };
 
@@ -53,12 +56,16 @@ KernelTraits traits_on(Exec const& /*exec*/) {
 
 template <class F, class Exec>
 void launch_on(Exec const& exec, std::string const& label, TeamShape const& shape, F const& f) {
-  Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<F::most_threads, F::least_resident>> policy(
-      exec, static_cast<int>(shape.league_size), shape.team_size);
-  Index const padding = shape.scratch_bytes > 0 ? scratch_padding : 0;
-  policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + padding));
-  Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, as_argument),
-                       OnPolicyTeam<F>{f, shape.scratch_bytes});
+  // A policy counts its league in an `int`.
+  constexpr Index most_teams = 1 << 30;
+  for (Index first = 0; first < shape.league_size; first += most_teams) {
+    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<F::most_threads, F::least_resident>> policy(
+        exec, static_cast<int>(std::min(shape.league_size - first, most_teams)), shape.team_size);
+    Index const padding = shape.scratch_bytes > 0 ? scratch_padding : 0;
+    policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + padding));
+    Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, as_argument),
+                         OnPolicyTeam<F>{f, shape.scratch_bytes, first});
+  }
 }
 
 } // namespace sporos::detail

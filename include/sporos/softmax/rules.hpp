@@ -69,9 +69,14 @@ struct LibraryExp {
   KOKKOS_FORCEINLINE_FUNCTION static Real reciprocal(Real sum) {
     return 1 / sum;
   }
+
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION static Real quotient(Real term, Real sum) {
+    return term / sum;
+  }
 };
 
-/// Rows without weights. An entry is `a` (x or y) and `b` (dy); one that is left out is `absent`.
+/// An entry is `a` (x or y) and `b` (dy); one that is left out is `absent`.
 template <class Real, class Exp = LibraryExp>
 struct Rule {
   static constexpr Real lowest = minus_infinity<Real>;
@@ -117,6 +122,13 @@ struct Rule {
 
   KOKKOS_FORCEINLINE_FUNCTION Real logsumexp(Summary<Real> const& row) const {
     return (gain * shift_for(row.max)) + Kokkos::log(row.sum);
+  }
+
+  /// The softmax of an entry with a weight. It divides, because the weights of a smooth cut-off can
+  /// be so small that their sum has no reciprocal.
+  KOKKOS_FORCEINLINE_FUNCTION Real share(Real x, Real weight, Summary<Real> const& row) const {
+    Real const value = Exp::quotient(weight * decay(x, shift_for(row.max)), row.sum);
+    return weight == 0 || is_empty(row) ? Real{0} : value;
   }
 
   /// `ds` is the row's incoming gradient, which only `logsumexp_adjoint` has.
@@ -173,14 +185,17 @@ struct FullRule : Rule<Real> {
     if (entry.counts()) this->add(form, row.max, row.sum, entry.y, entry.dy);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real value(Entry<Real> const& entry, Normaliser<Real> row) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real value(Entry<Real> const& entry, Normaliser<Real> row,
+                                         Summary<Real> const& inputs, Real ds) const {
     if (!entry.counts()) return this->nothing(form);
     if (reads_output(form)) return sign * this->result(form, entry.y, entry.dy, row);
-    Real const plain = this->result(form, entry.x, 0, row);
     if (form == Form::log_softmax) {
+      Real const plain = this->result(form, entry.x, 0, row);
       return entry.weight == 1 ? plain : plain + Kokkos::log(entry.weight);
     }
-    return (form == Form::softmax ? entry.weight : sign * entry.weight) * plain;
+    Real const share = this->share(entry.x, entry.weight, inputs);
+    if (form == Form::softmax) return share;
+    return entry.x == minus_infinity<Real> ? Real{0} : sign * this->gain * ds * share;
   }
 
   /// `inputs` sums up `x`, and `outputs` sums up `y` and `dy`.

@@ -159,7 +159,12 @@ KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A con
                                       holds_doubles<Weights>,
                                   double, float>;
   Scale const scale = split_scale(option_or<ScaleOption>(ScaleOption{1}, options...).value);
-  FullRule<Real> const rule{{static_cast<Real>(scale.gain)}, static_cast<Real>(scale.sign), Which};
+  if (!Kokkos::isfinite(scale.gain)) Kokkos::abort("sporos::softmax: the scale must be finite");
+  // Rounded to 0 or to infinity, the gain would make NaN of an entry of -inf, or of the maximum.
+  double const least = Kokkos::Experimental::norm_min_v<Real>;
+  double const most = Kokkos::Experimental::finite_max_v<Real>;
+  auto const gain = static_cast<Real>(Kokkos::clamp(scale.gain, least, most));
+  FullRule<Real> const rule{{gain}, static_cast<Real>(scale.sign), Which};
   using X = std::conditional_t<reads_output(Which), decltype(w.input), A>;
   using Y = std::conditional_t<reads_output(Which), A, None>;
   TeamRow<Real, X, Y, Dy, std::remove_const_t<decltype(keep)>, Weights> row{
@@ -182,7 +187,7 @@ KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A con
   bool const adds = is_adjoint(Which) && !has_option<Overwrite, Options...>;
   Kokkos::parallel_for(Kokkos::TeamVectorRange(team, length), [&](Index i) {
     Entry<Real> const entry = row[i];
-    store_entry(result, i, rule.value(entry, normaliser), adds);
+    store_entry(result, i, rule.value(entry, normaliser, inputs, incoming), adds);
     if (wants_dw)
       store_entry(w.gradient, i, rule.weight_gradient(entry, inputs, outputs, incoming), adds);
   });

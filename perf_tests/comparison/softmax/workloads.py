@@ -14,7 +14,7 @@ TITLES = {
     "bfloat16": "Softmax in bfloat16",
     "bfloat16_adjoint": "Softmax in bfloat16: the adjoint",
 }
-CHANGES = ("log_softmax", "unaligned", "odd", "double", "mask", "weights", "no_scratch")
+CHANGES = ("log_softmax", "unaligned", "odd", "double", "left", "mask", "weights", "no_scratch")
 
 
 def speedup(results: Results, case: str) -> float | None:
@@ -56,7 +56,9 @@ def neighbour_row(results: Results, family: str) -> Row:
     return {"Workload": name} | {
         change: judged(
             ratio(per_byte(f"{family}/{change}"), base),
-            GOALS["neighbour_to_base"] if change in ("unaligned", "odd", "double") else None,
+            GOALS["neighbour_to_base"]
+            if change in ("unaligned", "odd", "double", "left")
+            else None,
         )
         for change in CHANGES
     }

@@ -32,6 +32,7 @@ KernelTraits opt_in(Kokkos::Cuda const& exec, void const* kernel) {
 
   KernelTraits traits{attributes.numRegs};
   traits.local_bytes = static_cast<int>(attributes.localSizeBytes);
+  traits.can_stay_resident = device.cooperativeLaunch != 0;
   // Code for an older architecture may run on this device, but has no cluster instructions.
   if (device.clusterLaunch != 0 && attributes.ptxVersion >= 90) {
     require(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
@@ -59,16 +60,21 @@ KernelTraits prepare_kernel(Kokkos::Cuda const& exec, void const* kernel) {
 
 void launch_kernel(Kokkos::Cuda const& exec, std::string const& label, TeamShape const& shape,
                    void const* kernel, void const* functor) {
-  cudaLaunchAttribute cluster{};
-  cluster.id = cudaLaunchAttributeClusterDimension;
-  cluster.val.clusterDim = {static_cast<unsigned>(shape.cluster_size), 1, 1};
+  cudaLaunchAttribute together{};
+  if (shape.stays_resident) {
+    together.id = cudaLaunchAttributeCooperative;
+    together.val.cooperative = 1;
+  } else {
+    together.id = cudaLaunchAttributeClusterDimension;
+    together.val.clusterDim = {static_cast<unsigned>(shape.cluster_size), 1, 1};
+  }
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(shape.league_size));
   config.blockDim = dim3(shape.team_size);
   config.dynamicSmemBytes = shape.scratch_bytes;
   config.stream = exec.cuda_stream();
-  config.attrs = &cluster;
-  config.numAttrs = shape.cluster_size > 1 ? 1 : 0;
+  config.attrs = &together;
+  config.numAttrs = shape.stays_resident || shape.cluster_size > 1 ? 1 : 0;
   void* arguments[] = {const_cast<void*>(functor)};
 
   require_success(cudaSetDevice(exec.cuda_device()), label);

@@ -19,12 +19,10 @@ struct alignas(16) Mailbox {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 
   /// All threads call this, as early as they can.
-  KOKKOS_FORCEINLINE_FUNCTION void open(int thread, int expected_bytes) {
+  KOKKOS_FORCEINLINE_FUNCTION void open(int thread) {
     if (thread == 0) {
       asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
-                   "fence.mbarrier_init.release.cluster;\n"
-                   "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address(this)),
-                   "r"(expected_bytes)
+                   "fence.mbarrier_init.release.cluster;" ::"r"(address(this))
                    : "memory");
     }
     asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
@@ -50,8 +48,13 @@ struct alignas(16) Mailbox {
     }
   }
 
-  /// Returns once the expected bytes can be read. Each team must wait for this before it ends.
-  KOKKOS_FORCEINLINE_FUNCTION void receive() {
+  /// Returns once the expected bytes can be read. Thread 0 of each team must call this.
+  KOKKOS_FORCEINLINE_FUNCTION void receive(int thread, int expected_bytes) {
+    if (thread == 0) {
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address(this)),
+                   "r"(expected_bytes)
+                   : "memory");
+    }
     for (unsigned is_done = 0; is_done == 0;) {
       asm volatile("{ .reg .pred done;\n"
                    "mbarrier.try_wait.parity.shared::cta.b64 done, [%1], 0;\n"
@@ -75,9 +78,9 @@ private:
 
 #else
 
-  KOKKOS_FORCEINLINE_FUNCTION void open(int /*thread*/, int /*expected_bytes*/) {}
+  KOKKOS_FORCEINLINE_FUNCTION void open(int /*thread*/) {}
   KOKKOS_FORCEINLINE_FUNCTION static void wait_until_all_are_open() {}
-  KOKKOS_FORCEINLINE_FUNCTION void receive() {}
+  KOKKOS_FORCEINLINE_FUNCTION void receive(int /*thread*/, int /*expected_bytes*/) {}
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void send(int /*rank*/, T* place, T const& value) {

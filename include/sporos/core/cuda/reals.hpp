@@ -135,6 +135,17 @@ struct HardwareExp {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static double reciprocal(double sum) { return 1 / sum; }
+
+  /// Within 2 ulp for sums up to 2^126, subnormal ones too.
+  KOKKOS_FORCEINLINE_FUNCTION static float quotient(float term, float sum) {
+#ifdef __CUDA_ARCH__
+    return __fdividef(term, sum);
+#else
+    return term / sum;
+#endif
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double quotient(double term, double sum) { return term / sum; }
 };
 
 } // namespace sporos::detail

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#pragma once
+
+#include <sporos/core/cuda/reals.hpp>
+#include <sporos/core/cuda/warp.hpp>
+#include <sporos/softmax/rules.hpp>
+
+#include <Kokkos_Core.hpp>
+
+// Joins the sums of parts of one row. Those of `x` have to be restated for a common maximum.
+
+namespace sporos::detail::rowwise {
+
+template <bool ReadsOutput, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void merge(Rule<Real, HardwareExp> const& rule, Summary<Real>& row,
+                                       Summary<Real> part) {
+  Real const max = Kokkos::fmax(row.max, part.max);
+  if (!ReadsOutput) {
+    rule.raise(row, max);
+    rule.raise(part, max);
+  }
+  row = {max, row.sum + part.sum};
+}
+
+/// Every lane gets the sums of the whole warp.
+template <bool ReadsOutput, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Rule<Real, HardwareExp> const& rule, Summary<Real>& row,
+                                            int thread) {
+  Real max = row.max;
+  SPOROS_UNROLL
+  for (int apart = 1; apart < warp::size; apart *= 2)
+    max = Kokkos::fmax(max, warp::read_lane(max, thread ^ apart));
+  if (!ReadsOutput) rule.raise(row, max);
+  row.max = max;
+  SPOROS_UNROLL
+  for (int apart = 1; apart < warp::size; apart *= 2)
+    row.sum += warp::read_lane(row.sum, thread ^ apart);
+}
+
+} // namespace sporos::detail::rowwise
