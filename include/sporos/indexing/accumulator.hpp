@@ -38,8 +38,10 @@ void drain_cells(Context const& context, Array const& target, Array const& cells
 ///     acc.contribute(exec);
 ///
 /// Options: `strategy::atomic` or `strategy::duplicated`; `reproducible` together with `bound`.
-template <ExecutionSpace Exec, OutputArray Target, class... Options>
+template <ExecutionSpace Exec, class Target, class... Options>
 class Accumulator {
+  static_assert(OutputArray<Target>, "sporos::Accumulator adds to a View of values, or a Stack");
+
   using Space = typename Target::memory_space;
   using Number = Leaf<detail::Element<Target>>;
   using Real = typename detail::SummedAs<Number>::Real;
@@ -94,9 +96,9 @@ public:
   /// Call it once in each iteration of the kernel.
   KOKKOS_FORCEINLINE_FUNCTION Access access() const {
     if constexpr (may_duplicate) {
-      return {{copies_, shared_, duplicated_}, terms_, stride_};
+      return {{copies_, shared_, duplicated_}, terms_, stride_, extents_};
     } else {
-      return {{shared_}, terms_, stride_};
+      return {{shared_}, terms_, stride_, extents_};
     }
   }
 
@@ -154,7 +156,10 @@ public:
     duplicated_ = duplicate;
     shared_ = staged ? cells_.data() : target_cells();
     detail::PerAxis const strides = staged ? staged_like(array).stride : array.stride;
-    for (int axis = 0; axis < array.shape.rank(); ++axis) stride_[axis] = strides[axis];
+    for (int axis = 0; axis < array.shape.rank(); ++axis) {
+      stride_[axis] = strides[axis];
+      extents_[axis] = array.shape.extent[axis];
+    }
   }
 
 private:
@@ -185,6 +190,7 @@ private:
   bool duplicated_ = false; ///< whether `copies_` is
   Terms terms_{};
   typename Access::Strides stride_{};
+  typename Access::Strides extents_{};
 };
 
 } // namespace sporos

@@ -121,6 +121,7 @@ class AccumulatorAccess {
                                                                          : -1;
 
 public:
+  using value_type = Item;
   static constexpr int cells_per_element = leaf_count<Item> * Summed::parts * Terms::cells;
 
   /// In cells.
@@ -180,9 +181,12 @@ public:
     return {*this, first};
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index extent(int axis) const { return extents[axis]; }
+
   Sink sink;
   Terms terms;
   Strides stride;
+  Strides extents;
 };
 
 } // namespace sporos::detail

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/atomics.hpp>
+
+#include <Kokkos_Core.hpp>
+
+// Accesses through an address that a kernel has itself read from memory. The compiler cannot know
+// that such an address is not one of scratch, and would test for that at each access.
+
+namespace sporos::detail {
+
+/// Loads data that no thread of the kernel writes.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_constant(T const* from) {
+#ifdef __CUDA_ARCH__
+  return __ldg(from);
+#else
+  return *from;
+#endif
+}
+
+template <std::floating_point T>
+KOKKOS_FORCEINLINE_FUNCTION void add_to_global(T* cell, T term) {
+#ifdef __CUDA_ARCH__
+  auto const address = __cvta_generic_to_global(cell);
+  if constexpr (sizeof(T) == 4) {
+    asm volatile("red.global.add.f32 [%0], %1;" ::"l"(address), "f"(term));
+  } else {
+    asm volatile("red.global.add.f64 [%0], %1;" ::"l"(address), "d"(term));
+  }
+#else
+  DeviceAtomics::add(cell, term);
+#endif
+}
+
+} // namespace sporos::detail

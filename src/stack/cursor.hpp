@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/cuda/global_memory.hpp>
+#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/cuda/warp.hpp>
+#include <sporos/stack/taps.hpp>
+
+#include "core/parallel.hpp"
+#include "stack/job.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+// What the general kernels share: the forms they are compiled in, and a thread's way along its points.
+
+namespace sporos::detail::stacks {
+
+/// A `Direct` kernel has pixels of type `Real`, and 32-bit offsets. The others take any member, and
+/// the one of three axes also stands in for fewer, with leading axes of one pixel.
+template <class RealType, int Dims, int Taps, bool Direct>
+struct Form {
+  using Real = RealType;
+  using Int = std::conditional_t<Direct, int, Index>;
+  static constexpr int dims = Dims;
+  static constexpr int taps = Taps;
+  static constexpr bool direct = Direct;
+  static constexpr bool padded = !Direct && Dims == 3;
+
+  /// Teams on a multiprocessor, which sets how many registers a thread may have.
+  using Bounds = Kokkos::LaunchBounds<gpu_team_size, (sizeof(Real) * Dims * Taps > 48 ? 2 : 3)>;
+};
+
+template <class Real, class F>
+void with_form_of(Job const& job, bool direct, F const& f) {
+  int const taps = tap_count(job.sampler.filter);
+  if (job.dims == 2 && taps <= 2)
+    return direct ? f(Form<Real, 2, 2, true>{}) : f(Form<Real, 2, 2, false>{});
+  if (!direct) return f(Form<Real, 3, 4, false>{});
+  if (job.dims == 1) return f(Form<Real, 1, 4, true>{});
+  if (job.dims == 2) return f(Form<Real, 2, 4, true>{});
+  if (taps <= 2) return f(Form<Real, 3, 2, true>{});
+  return taps == 3 ? f(Form<Real, 3, 3, true>{}) : f(Form<Real, 3, 4, true>{});
+}
+
+/// Calls `f` with the form that suits the job and these of its members.
+template <class F>
+void with_form(Job const& job, Members const& members, F const& f) {
+  bool const direct = job.all_small && members.format.type == job.real;
+  if (job.real == Type::float32) {
+    with_form_of<float>(job, direct, f);
+  } else {
+    with_form_of<double>(job, direct, f);
+  }
+}
+
+/// The walk's threads, and idle ones to keep every warp whole.
+inline Index whole_teams(Walk const& walk) {
+  return ceil_div(walk.threads(), gpu_team_size) * gpu_team_size;
+}
+
+inline void walk_on_cpu(Context const& context, char const* step, Walk const& walk,
+                        FunctionRef<void(Index)> kernel) {
+  for_each_run(context, step, walk.threads(), Index{8} * walk.steps, [&](Index begin, Index end) {
+    for (Index thread = begin; thread < end; ++thread) kernel(thread);
+  });
+}
+
+template <class Bounds, class Kernel>
+void launch_walk(Context const& context, char const* step, Job const& job, Kernel const& kernel) {
+  if (context.limits().is_gpu) {
+    for_each_on_gpu<Bounds>(context, step, whole_teams(job.walk), kernel);
+  } else {
+    walk_on_cpu(context, step, job.walk, kernel);
+  }
+}
+
+template <class Real>
+[[gnu::noinline]] KOKKOS_FUNCTION Real read_converted(Scalars pixels, Index at) {
+  return pixels.get<Real>(at);
+}
+
+/// One member in registers. Offsets count scalars.
+template <class F>
+struct Image {
+  using Real = typename F::Real;
+  using Int = typename F::Int;
+
+  void* data = nullptr; ///< null if the member is empty, or the point is skipped
+  Int extent[F::dims] = {};
+  Int stride[F::dims] = {};
+  Int channel_stride = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void load(Members const& members, int slot, int dims) {
+    data = nullptr;
+    if (slot < 0) return;
+    data = members.data<void>(slot);
+    int const parts = members.format.parts;
+    SPOROS_UNROLL
+    for (int d = 0; d < F::dims; ++d) {
+      int const axis = F::padded ? d - (F::dims - dims) : d;
+      extent[d] = axis < 0 ? 1 : static_cast<Int>(members.extent(slot, axis));
+      stride[d] = axis < 0 ? 0 : static_cast<Int>(members.stride(slot, axis)) * parts;
+    }
+    channel_stride =
+        members.format.rank > dims ? static_cast<Int>(members.stride(slot, dims)) * parts : 1;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Int channel(Members const& members, int number) const {
+    return (number * channel_stride) + members.first_part;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real read(Members const& members, Int at) const {
+    if constexpr (F::direct) {
+      return load_constant(static_cast<Real const*>(data) + at);
+    } else if constexpr (F::padded) {
+      return read_converted<Real>(Scalars(data, members.format.type), at);
+    } else {
+      return Scalars(data, members.format.type).get<Real>(at);
+    }
+  }
+};
+
+/// Where a thread is among its points, and the taps of the point there.
+template <class F>
+struct Cursor {
+  using Real = typename F::Real;
+
+  Job const& job;
+  Members const& members;
+  Place at;
+  int count;
+  int lane;
+  int slot = -1;
+  Image<F> image;
+  Real origin[F::dims] = {};
+  Real spacing[F::dims] = {};
+
+  AxisTaps<F::taps, Real, typename F::Int> axes[F::dims];
+  bool live;   ///< the point touches pixels
+  bool is_nan; ///< it would, but for a coordinate that is not finite
+
+  KOKKOS_FORCEINLINE_FUNCTION Cursor(Job const& of, Members const& on, Index thread)
+      : job(of), members(on), lane(static_cast<int>(thread) & (of.walk.lanes() - 1)) {
+    Walk::Start const start = job.walk.start(thread);
+    at = start.at;
+    count = start.count;
+  }
+
+  /// How often to step where the lanes of a warp must stay together.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int warp_steps() const {
+    return warp::size > 1 ? job.walk.steps : count;
+  }
+
+  /// The job's number for an axis of the form, which is negative for padding.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int axis_of(int d) const {
+    return F::padded ? d - (F::dims - job.dims) : d;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real weight() const {
+    return job.weights != nullptr ? static_cast<Real const*>(job.weights)[at[at_weights]] : 1;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real& value(int channel) const {
+    return static_cast<Real*>(job.values)[at[at_values] + (channel * job.channel_stride)];
+  }
+
+  /// Finds the taps of the current point. Nothing is read unless the point is `wanted`.
+  KOKKOS_FORCEINLINE_FUNCTION void locate(bool wanted) {
+    auto const* const coords = static_cast<Real const*>(job.coords) + at[at_coords];
+    Real x[F::dims];
+    SPOROS_UNROLL
+    for (int d = 0; d < F::dims; ++d)
+      x[d] = wanted && axis_of(d) >= 0 ? coords[axis_of(d) * job.coord_stride] : 0;
+    if (wanted) turn_to(job.picker(at[at_slot]));
+
+    bool finite = true;
+    bool reaches = true;
+    SPOROS_UNROLL
+    for (int d = 0; d < F::dims; ++d) {
+      if (axis_of(d) < 0) {
+        axes[d] = {{}, {1}, {}, false, true};
+        continue;
+      }
+      if (job.framed) x[d] = (x[d] - origin[d]) / spacing[d];
+      auto const extent = image.extent[d];
+      axes[d].place(job.sampler, pixel_map(job.sampler.coordinates, static_cast<Real>(extent)),
+                    x[d], extent);
+      finite = finite && is_finite(x[d]);
+      reaches = reaches && axes[d].reaches;
+    }
+    bool const has_pixels = wanted && image.data != nullptr;
+    live = has_pixels && finite && reaches;
+    is_nan = has_pixels && !finite;
+  }
+
+private:
+  KOKKOS_FORCEINLINE_FUNCTION void turn_to(int next) {
+    if (next == slot) return;
+    slot = next;
+    image.load(members, slot, F::padded ? job.dims : F::dims);
+    if (!job.framed || slot < 0) return;
+    SPOROS_UNROLL
+    for (int d = 0; d < F::dims; ++d) {
+      if (axis_of(d) < 0) continue;
+      origin[d] = job.origin.get<Real>(slot, axis_of(d));
+      spacing[d] = job.spacing.get<Real>(slot, axis_of(d));
+    }
+  }
+};
+
+} // namespace sporos::detail::stacks

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "stack/members.hpp"
+
+#include <sporos/core/fixed_point.hpp>
+#include <sporos/stack/accumulator.hpp>
+
+#include "core/elementwise.hpp"
+#include "core/messages.hpp"
+
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+namespace sporos::detail::stacks {
+namespace {
+
+/// Gives `count` words of each element one value, starting with word `first`.
+template <class Word>
+struct FillWords {
+  static constexpr bool needs_number = false;
+  Word value;
+  int words;
+  int first;
+  int count;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index /*slot*/, void* data, Index offset,
+                                              Index /*number*/) const {
+    if (words == 1) {
+      static_cast<Word*>(data)[offset] = value;
+      return;
+    }
+    for (int i = 0; i < count; ++i) static_cast<Word*>(data)[(offset * words) + first + i] = value;
+  }
+};
+
+/// Calls `add(target, offset, cell)` for each scalar, with the number of its packed cell.
+template <class Add>
+struct Drain {
+  static constexpr bool needs_number = true;
+  Members packed;
+  Index first_address;
+  int address_bits;  ///< Its address, less the first, is shifted by these
+  int address_scale; ///< and multiplied by this to give a packed member's first cell.
+  Type type;
+  Add add;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index slot, void* data, Index offset,
+                                              Index number) const {
+    int const parts = packed.format.parts;
+    Index const first = ((packed.word(slot, 0) - first_address) >> address_bits) * address_scale;
+    for (int i = 0; i < parts; ++i)
+      add(Scalars(data, type), (offset * parts) + i, first + (number * parts) + i);
+  }
+};
+
+struct AddCell {
+  Scalars cells;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Scalars const& target, Index at, Index cell) const {
+    target.add(at, cells, cell);
+    cells.set(cell, -0.0F);
+  }
+};
+
+template <class Real>
+struct AddLimbs {
+  std::int32_t const* scales;
+  typename FixedPoint<Real>::Limbs const* limbs;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Scalars const& target, Index at, Index cell) const {
+    if (scales[cell] == FixedPoint<Real>::empty_scale) return;
+    target.set(at, FixedPoint<Real>::add_to(target.get<Real>(at), limbs[cell], scales[cell]));
+  }
+};
+
+Index address_word(void const* address) {
+  return static_cast<Index>(reinterpret_cast<std::uintptr_t>(address));
+}
+
+bool members_overlap(Context const& context, Images const& targets) {
+  return targets.table != nullptr &&
+         targets.table->require_writable(context.function(), nullptr).members_overlap;
+}
+
+template <class Add>
+void drain_by(Context const& context, Images const& targets, Packed const& from, Add const& add) {
+  int const bits = std::countr_zero(static_cast<unsigned>(size_of(from.cells.type)));
+  for_each_member_element(context, "contribute", targets, members_overlap(context, targets),
+                          Drain<Add>{from.members, address_word(from.cells.data), bits, 1,
+                                     census_of(targets).format.type, add});
+}
+
+} // namespace
+
+Members::Members(Images const& images) {
+  if (!images) return;
+  format = census_of(images).format;
+  if (images.table != nullptr) {
+    records = images.table->device_records();
+  } else {
+    write_record(images.view, own);
+  }
+}
+
+Census census_of(Images const& images) {
+  if (MemberTable const* const table = images.table) {
+    return {table->format(),   table->shape(),         table->name(),
+            table->elements(), table->most_elements(), table->all_small()};
+  }
+  Array const& view = images.view;
+  auto const parts = static_cast<int>(view.shape.extent[view.shape.rank()]);
+  Index const elements = view.shape.size() / parts;
+  return {{view.shape.rank(), view.type, parts}, {1, {1}}, view.name, elements, elements,
+          is_small(view)};
+}
+
+void copy_member(Context const& context, Array const& to, Array const& from) {
+  copy(context, to, from);
+}
+
+Array packed(Context& context, Type type, Array const& from) {
+  AxisOrder const order = row_major_order(from.shape);
+  PerAxis const strides = packed_strides(from.shape, order);
+  auto const is_packed = [&](int axis) { return from.stride[axis] == strides[axis]; };
+  if (from.type == type && std::all_of(order.begin(), order.end(), is_packed)) return from;
+  Array to = temporary(context, type, from.shape, order);
+  to.name = from.name;
+  copy(context, to, from);
+  return to;
+}
+
+void fill_members(Context const& context, MemberTable const& table, void const* element) {
+  Images const images{&table, {}};
+  int const parts = table.format().parts;
+  with_size(size_of(table.format().type), [&]<class Word>(Word) {
+    if constexpr (std::integral<Word>) {
+      std::vector<Word> words(parts);
+      std::memcpy(words.data(), element, parts * sizeof(Word));
+      // Equal words go in one pass.
+      for (int first = 0, end = 0; first < parts; first = end) {
+        while (end < parts && words[end] == words[first]) ++end;
+        for_each_member_element(context, "fill", images, false,
+                                FillWords<Word>{words[first], parts, first, end - first});
+      }
+    }
+  });
+}
+
+void fill_with_zeros(Context const& context, Images const& targets) {
+  if (targets.table == nullptr) return fill(context, targets.view, 0);
+  Format const& format = targets.table->format();
+  fill_members(context, *targets.table,
+               std::vector<std::byte>(format.parts * size_of(format.type)).data());
+}
+
+void pack_records(Context const& context, MemberTable const& table, Index* records, Index address,
+                  Index element_bytes) {
+  Index const* const originals = table.device_records();
+  int const rank = table.format().rank;
+  scan(
+      context, "pack_records", table.size(),
+      KOKKOS_LAMBDA(Index slot, Index & before, bool is_final) {
+        Index const* const from = originals + (slot * record_size(rank));
+        Index* const to = records + (slot * record_size(rank));
+        Index size = 1;
+        for (int axis = rank - 1; axis >= 0; --axis) {
+          if (is_final) {
+            to[1 + (2 * axis)] = from[1 + (2 * axis)];
+            to[2 + (2 * axis)] = size;
+          }
+          size *= from[1 + (2 * axis)];
+        }
+        if (is_final) to[0] = size > 0 ? address + (before * element_bytes) : 0;
+        before += size;
+      });
+}
+
+Packed pack_like(Context& context, Images const& images, Type type) {
+  Census const census = census_of(images);
+  Shape const shape{1, {census.elements * census.format.parts}};
+  Packed result{{}, temporary(context, type, shape, row_major_order(shape))};
+  if (images.table == nullptr) {
+    Array view = images.view;
+    view.data = result.cells.data;
+    view.stride = packed_strides(view.shape, row_major_order(view.shape));
+    result.members = Members({nullptr, view});
+  } else {
+    auto* const records =
+        context.take<Index>(images.table->size() * record_size(census.format.rank));
+    pack_records(context, *images.table, records, address_word(result.cells.data),
+                 census.format.parts * size_of(type));
+    result.members.records = records;
+  }
+  result.members.format = {census.format.rank, type, census.format.parts};
+  return result;
+}
+
+void drain(Context const& context, Images const& targets, Packed const& from) {
+  drain_by(context, targets, from, AddCell{Scalars(from.cells)});
+}
+
+void drain_fixed_point(Context const& context, Images const& targets, Packed const& scales,
+                       void const* limbs, Type real) {
+  auto const* const scale = scales.cells.as<std::int32_t>();
+  if (real == Type::float32) {
+    drain_by(context, targets, scales,
+             AddLimbs<float>{scale, static_cast<FixedPoint<float>::Limbs const*>(limbs)});
+  } else {
+    drain_by(context, targets, scales,
+             AddLimbs<double>{scale, static_cast<FixedPoint<double>::Limbs const*>(limbs)});
+  }
+}
+
+void drain_packed(Context const& context, MemberTable const& table, std::uint64_t version,
+                  Index const* records, Array const& cells) {
+  if (table.version() != version) {
+    fail<ShapeError>(context.function(), "a member of ", table.name(),
+                     " was replaced; call rebind before the kernel that adds to it");
+  }
+  Images const targets{&table, {}};
+  Members numbered(targets);
+  numbered.records = records;
+  for_each_member_element(context, "contribute", targets, members_overlap(context, targets),
+                          Drain<AddCell>{numbered, 0, 0, table.format().parts, table.format().type,
+                                         AddCell{Scalars(cells)}});
+}
+
+} // namespace sporos::detail::stacks

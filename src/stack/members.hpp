@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/stack/engine.hpp>
+
+#include "core/parallel.hpp"
+#include "stack/tuning.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <algorithm>
+
+// A stack or one plain View, as compiled kernels see it.
+
+namespace sporos::detail::stacks {
+
+/// The records of a stack, or the one of a View, which travels in the kernel's argument.
+struct Members {
+  Index const* records = nullptr;
+  Index own[record_size(4)] = {};
+  Format format{};
+  int first_part = 0; ///< of each element, where a kernel takes one part at a time
+
+  Members() = default;
+  explicit Members(Images const& images);
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index word(Index slot, int number) const {
+    return records != nullptr ? records[(slot * record_size(format.rank)) + number] : own[number];
+  }
+
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* data(Index slot) const {
+    Index const address = word(slot, 0);
+    return address_in<T>(&address);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index extent(Index slot, int axis) const {
+    return word(slot, 1 + (2 * axis));
+  }
+
+  /// In elements.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index stride(Index slot, int axis) const {
+    return word(slot, 2 + (2 * axis));
+  }
+};
+
+/// What the host knows of a stack or a View.
+struct Census {
+  Format format;
+  Shape slots; ///< of rank 0 for a View
+  Name name;
+  Index elements;
+  Index most_elements;
+  bool all_small;
+};
+
+Census census_of(Images const& images);
+
+/// Calls `f(slot, address, offset, number)` for each element of some members, where `number` is
+/// its row-major position in the member. `F::needs_number` is false if any numbering will do.
+template <class F>
+struct OverMembers {
+  Members members;
+  Index first_slot;
+  int shares; ///< teams for each member
+  int team_size;
+  F f;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    auto const team = static_cast<unsigned>(team_size > 1 ? thread / gpu_team_size : thread);
+    Index const slot = first_slot + (team / shares);
+    void* const data = members.data<void>(slot);
+    if (data == nullptr) return;
+    int const rank = members.format.rank;
+    Index size = 1;
+    Index span = 1;
+    bool in_order = true;
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      Index const extent = members.extent(slot, axis);
+      in_order = in_order && (extent == 1 || members.stride(slot, axis) == size);
+      span += (extent - 1) * members.stride(slot, axis);
+      size *= extent;
+    }
+    Index const share = ceil_div(ceil_div(size, gpu_team_size), shares) * gpu_team_size;
+    Index const end = Kokkos::min(size, ((team % shares) + 1) * share);
+    Index number = ((team % shares) * share) + (thread & (team_size - 1));
+    if (in_order || (!F::needs_number && span == size)) {
+      SPOROS_UNROLL_BY_4
+      for (; number < end; number += team_size) f(slot, data, number, number);
+      return;
+    }
+    for (; number < end; number += team_size) {
+      Index offset = 0;
+      Index rest = number;
+      for (int axis = rank - 1; axis >= 0; --axis) {
+        offset += rest % members.extent(slot, axis) * members.stride(slot, axis);
+        rest /= members.extent(slot, axis);
+      }
+      f(slot, data, offset, number);
+    }
+  }
+};
+
+/// With `in_turn`, members that share elements are taken one after another.
+template <class F>
+void for_each_member_element(Context const& context, char const* step, Images const& images,
+                             bool in_turn, F const& f) {
+  Census const census = census_of(images);
+  if (census.elements == 0) return;
+  Index const slots = census.slots.size();
+  Index const together = in_turn ? 1 : slots;
+  // Enough teams for the largest member, unless most of them would then be idle.
+  Index const affordable = std::max(tuning::spare_teams / together,
+                                    2 * census.elements / slots / tuning::elements_per_team);
+  Index const shares = std::clamp<Index>(census.most_elements / tuning::elements_per_team, 1,
+                                         std::max<Index>(affordable, 1));
+  int const threads = team_size(context.limits());
+  for (Index first = 0; first < slots; first += together) {
+    for_each(context, step, together * shares * threads,
+             OverMembers<F>{Members(images), first, static_cast<int>(shares), threads, f},
+             ceil_div(census.elements, slots * shares));
+  }
+}
+
+/// Temporary members like those of `images`, packed one after another, with scalars of `type`.
+struct Packed {
+  Members members;
+  Array cells;
+};
+
+Packed pack_like(Context& context, Images const& images, Type type);
+
+/// Adds the packed members to those of `targets`, and clears them.
+void drain(Context const& context, Images const& targets, Packed const& from);
+
+/// The same for fixed-point sums. `scales` has a cell, and `limbs` an entry, for each scalar.
+void drain_fixed_point(Context const& context, Images const& targets, Packed const& scales,
+                       void const* limbs, Type real);
+
+void fill_with_zeros(Context const& context, Images const& targets);
+
+} // namespace sporos::detail::stacks

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "stack/job.hpp"
+#include "stack/tuning.hpp"
+
+#include <sporos/core/cuda/warp.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace sporos::detail::stacks {
+namespace {
+
+using Strides = std::array<PerAxis, stream_count>;
+
+int bits_for(Index count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
+
+/// The point axes as the coordinates lie in memory, except that one which stays on a member leads.
+AxisOrder walking_order(Shape const& points, Strides const& strides, AxisSet among) {
+  Array coords;
+  coords.shape = points;
+  coords.stride = strides[at_coords];
+  AxisOrder order = memory_order(coords, among);
+  int* const axes = order.axis.data();
+  int* const steady = std::find_if(axes, axes + order.count, [&](int axis) {
+    return strides[at_slot][axis] == 0 && points.extent[axis] >= tuning::interleaved_span;
+  });
+  if (steady != axes + order.count) std::rotate(axes, steady, steady + 1);
+  return order;
+}
+
+/// Cuts the walked axis into spans and steps. A warp's accesses are whole lines where the axis is
+/// long enough, and a thread takes several points only if the device is full without that.
+void size_for_gpu(Walk& walk, DeviceLimits const& device, Index points, bool interleaved) {
+  Index const resident = Index{device.multiprocessors} * device.threads_per_multiprocessor;
+  Index const steps = std::clamp<Index>((points << walk.lane_bits) / resident, 1, tuning::knob("STEPS", tuning::gpu_steps));
+  Index const widest = interleaved ? tuning::knob("ISPAN", tuning::interleaved_span) : tuning::knob("SPAN", gpu_team_size) >> walk.lane_bits;
+  walk.span_bits = bits_for(std::min(walk.length, widest));
+  while ((1 << (walk.span_bits + walk.lane_bits)) > device.warp_size &&
+         (steps << walk.span_bits) > walk.length) {
+    --walk.span_bits;
+  }
+  Index const spans = ceil_div(walk.length, Index{1} << walk.span_bits);
+  walk.steps = static_cast<int>(ceil_div(spans, ceil_div(spans, steps)));
+}
+
+} // namespace
+
+Walk plan_walk(DeviceLimits const& device, Shape const& points, Strides const& strides,
+               int channels, bool summed) {
+  Walk walk;
+  if (channels >= tuning::channels_for_lanes)
+    walk.lane_bits = bits_for(std::min(channels, device.warp_size));
+
+  int const last = points.rank() - 1;
+  AxisOrder const order = walking_order(points, strides, summed ? ~(1U << last) : all_axes);
+  Grid<stream_count> const grid(points, order, strides);
+  if (summed) {
+    walk.rows = grid;
+    walk.length = points.extent[last];
+    walk.steps = static_cast<int>(walk.length);
+    for (int n = 0; n < stream_count; ++n) walk.stride[n] = walk.jump[n] = strides[n][last];
+    return walk;
+  }
+
+  walk.length = grid.extent[0].value();
+  walk.stride = grid.stride[0];
+  walk.stride[at_position] = 1;
+  bool const interleaved = grid.rank > 1 && grid.stride[1][at_coords] < grid.stride[0][at_coords];
+  if (device.is_gpu) {
+    size_for_gpu(walk, device, grid.size, interleaved);
+  } else {
+    walk.steps = static_cast<int>(std::min<Index>(walk.length, tuning::cpu_steps));
+  }
+  Place chunk{};
+  for (int n = 0; n < stream_count; ++n) {
+    walk.jump[n] = walk.stride[n] * (Index{1} << walk.span_bits);
+    chunk[n] = walk.jump[n] * walk.steps;
+  }
+  int axis = 1;
+  if (interleaved && device.is_gpu) walk.rows.append(grid.extent[1].value(), grid.stride[axis++]);
+  walk.rows.append(ceil_div(walk.length, chunk[at_position]), chunk);
+  for (; axis < grid.rank; ++axis) walk.rows.append(grid.extent[axis].value(), grid.stride[axis]);
+  return walk;
+}
+
+} // namespace sporos::detail::stacks
