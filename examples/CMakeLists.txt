@@ -4,6 +4,7 @@
 add_library(sporos_example_readers STATIC
   common/gmsh.cpp
   common/mesh.cpp
+  common/picture.cpp
   common/sparse_matrix.cpp
   common/su2.cpp
   common/text_reader.cpp)
@@ -19,6 +20,7 @@ endfunction()
 
 sporos_add_example(graph_attention)
 sporos_add_example(lumped_mass)
+sporos_add_example(rotate_images)
 
 sporos_add_example(sparse_products)
 if(SPOROS_ENABLE_KOKKOS_KERNELS)

@@ -8,7 +8,8 @@ add_executable(
   indexing/cases.cpp
   indexing/neighbourhood.cpp
   indexing/workloads.cpp
-  softmax/cases.cpp)
+  softmax/cases.cpp
+  stack/cases.cpp)
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sporos_benchmarks PRIVATE Sporos::sporos benchmark::benchmark)
 sporos_warnings(sporos_benchmarks)

@@ -2,10 +2,12 @@
 #include "harness/harness.hpp"
 #include "indexing/cases.hpp"
 #include "softmax/cases.hpp"
+#include "stack/cases.hpp"
 
 int main(int argc, char** argv) {
   return perf::run_benchmarks(argc, argv,
                               {perf::indexing::add_table_cases,
                                perf::indexing::add_neighbourhood_cases,
-                               perf::indexing::add_sweep_cases, perf::softmax::add_cases});
+                               perf::indexing::add_sweep_cases, perf::softmax::add_cases,
+                               perf::stack::add_cases});
 }

@@ -23,11 +23,14 @@ set(suite_sources
   indexing/selections.cpp
   indexing/sizes.cpp
   softmax/contract.cpp
-  softmax/forms.cpp)
+  softmax/forms.cpp
+  stack/container.cpp
+  stack/sampling.cpp)
 
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.
 set(reference_sources
   softmax/reference.cpp
+  stack/reference.cpp
   support/layout.cpp
   support/problem.cpp
   support/reference.cpp
@@ -47,8 +50,9 @@ set(suites
   errors overlap costs launch choice
   small_arrays value_types
   selections bounds operations adjoints plans reproducible_sums hashes accumulator
-  softmax_forms softmax_edges)
-set(long_suites sizes largest softmax_lengths softmax_largest)
+  softmax_forms softmax_edges
+  stack_members stack_kernels stack_sampling stack_edges)
+set(long_suites sizes largest softmax_lengths softmax_largest stack_sizes)
 foreach(suite IN LISTS suites long_suites)
   add_test(NAME unit.${suite} COMMAND sporos_unit_tests --run_test=${suite})
 endforeach()

@@ -18,25 +18,32 @@ namespace examples {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
-/// Calls `example(exec, file)` with the one optional argument, and returns the exit status.
+/// Calls `example(exec, arguments)`, which says whether it understood them. Returns the exit status.
 template <class Example>
-int run_main(int argc, char** argv, char const* usage, Example example) {
+int run_main_with(int argc, char** argv, char const* usage, Example example) {
   if (argc == 2 && (argv[1] == std::string_view("--help") || argv[1] == std::string_view("-h"))) {
     std::cout << usage;
     return EXIT_SUCCESS;
   }
   try {
     Kokkos::ScopeGuard const kokkos(argc, argv); // Takes the --kokkos-... arguments away.
-    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-      std::cerr << usage;
-      return 2;
-    }
-    example(Exec(), argc == 2 ? std::optional<std::string>(argv[1]) : std::nullopt);
-    return EXIT_SUCCESS;
+    if (example(Exec(), std::vector<std::string>(argv + 1, argv + argc))) return EXIT_SUCCESS;
+    std::cerr << usage;
+    return 2;
   } catch (std::exception const& error) {
     std::cerr << error.what() << '\n';
     return EXIT_FAILURE;
   }
+}
+
+/// The same for `example(exec, file)`, with one optional argument.
+template <class Example>
+int run_main(int argc, char** argv, char const* usage, Example example) {
+  return run_main_with(argc, argv, usage, [&](Exec const& exec, auto const& arguments) {
+    if (arguments.size() > 1 || (!arguments.empty() && arguments[0].starts_with('-'))) return false;
+    example(exec, arguments.empty() ? std::nullopt : std::optional(arguments[0]));
+    return true;
+  });
 }
 
 template <class T>

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-add_executable(example_tests matrix_reader.cpp mesh_reader.cpp programs.cpp)
+add_executable(example_tests matrix_reader.cpp mesh_reader.cpp picture_reader.cpp programs.cpp)
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE
   GRAPH_ATTENTION="$<TARGET_FILE:graph_attention>"
   LUMPED_MASS="$<TARGET_FILE:lumped_mass>"
+  ROTATE_IMAGES="$<TARGET_FILE:rotate_images>"
   SPARSE_PRODUCTS="$<TARGET_FILE:sparse_products>")
-add_dependencies(example_tests graph_attention lumped_mass sparse_products)
+add_dependencies(example_tests graph_attention lumped_mass rotate_images sparse_products)
 sporos_warnings(example_tests)
 
-foreach(suite matrix_reader mesh_reader programs)
+foreach(suite matrix_reader mesh_reader picture_reader programs)
   add_test(NAME examples.${suite} COMMAND example_tests --run_test=${suite})
 endforeach()
 if(SPOROS_DATA_DIR)

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // Runs the examples as a user would, and compares what they print with known values.
 
+#include "common/picture.hpp"
+
 #include <boost/test/unit_test.hpp>
 
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <initializer_list>
 #include <iomanip>
@@ -21,16 +24,20 @@ struct Outcome {
   std::string output; ///< Standard output and standard error, after a leading line break.
 };
 
-Outcome run(std::string const& program, std::string const& argument = "") {
+Outcome run(std::string const& program, std::initializer_list<std::string> arguments = {}) {
   std::ostringstream command;
   command << std::quoted(program) << " 2>&1 ";
-  if (!argument.empty()) command << std::quoted(argument);
+  for (std::string const& argument : arguments) command << ' ' << std::quoted(argument);
   std::FILE* const pipe = popen(command.str().c_str(), "r");
   BOOST_TEST_REQUIRE(pipe);
   std::string output = "\n";
   std::array<char, 256> chunk{};
   while (std::fgets(chunk.data(), chunk.size(), pipe) != nullptr) output += chunk.data();
   return {.status = pclose(pipe), .output = output};
+}
+
+Outcome run(std::string const& program, std::string const& argument) {
+  return run(program, {argument});
 }
 
 /// Writes a file in the working directory, and returns its name.
@@ -127,6 +134,17 @@ BOOST_AUTO_TEST_CASE(bad_input_gives_a_message_and_a_failing_status) {
   check_failure(run(LUMPED_MASS, "--mesh"), "usage: lumped_mass");
 }
 
+BOOST_AUTO_TEST_CASE(rotate_images_recovers_the_angles) {
+  std::filesystem::remove_all("rotated");
+  check_values(run(ROTATE_IMAGES), {{"image 0 rows", 61},
+                                    {"image 0 recovered degrees", 20},
+                                    {"image 1 recovered degrees", -17},
+                                    {"image 2 recovered degrees", 14}});
+  BOOST_TEST(read_picture("rotated/2-waves-rotated.ppm").columns == 150);
+  check_failure(run(ROTATE_IMAGES, file_with("short.pgm", "P5 2 2 255 abc")),
+                "short.pgm: 2 x 2 pixels take 4 bytes, but the file has 3");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 // The expected values come from exact rational arithmetic on the files' numbers. The suite runs
@@ -196,6 +214,23 @@ BOOST_AUTO_TEST_CASE(hang_glider_2) {
                 {"last row sum", 99},
                 {"largest row sum", 5058.76311537273},
                 {"its row", 36}});
+}
+
+BOOST_AUTO_TEST_CASE(photographs) {
+  std::string const output = "--output=" + (std::filesystem::path(ROTATE_IMAGES) += "_output").string();
+  check_values(run(ROTATE_IMAGES, {output, "images/microaneurysms.pgm", "images/text.pgm",
+                                   "images/clock_motion.pgm", "images/cell.pgm", "images/chelsea.ppm"}),
+               {{"image 0 mean", 99.3398692810458},
+                {"image 0 at (10.25, 20.75)", 79.1875},
+                {"image 1 mean", 129.262004256645},
+                {"image 1 at (10.25, 20.75)", 129.8125},
+                {"image 2 mean", 146.331533333333},
+                {"image 2 at (10.25, 20.75)", 166.0625},
+                {"image 3 mean", 67.9607327823691},
+                {"image 3 at (10.25, 20.75)", 72.25},
+                {"image 4 mean", 115.305141660508},
+                {"image 4 at (10.25, 20.75)", 152.375},
+                {"image 4 recovered degrees", 8}});
 }
 
 BOOST_AUTO_TEST_CASE(rajat01) {

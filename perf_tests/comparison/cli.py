@@ -19,6 +19,7 @@ from comparison.results import Results
 from comparison.run_cases import run_cases
 from comparison.run_peers import Task, run_peers
 from comparison.softmax import part as softmax
+from comparison.stack import part as stack
 from comparison.table import Table, report
 
 
@@ -29,7 +30,7 @@ class Part(Protocol):
     def charts(self, results: Results) -> list[Chart]: ...
 
 
-PARTS: list[Part] = [indexing, softmax]
+PARTS: list[Part] = [indexing, softmax, stack]
 GROUPS = [group for part in PARTS for group in part.groups()]
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOROS_BUILD_DIR") or SOURCE / "build")

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/indexing/axis_rule.hpp>
 #include <sporos/stack/engine.hpp>
 
 #include "core/grid.hpp"
 #include "core/scalars.hpp"
-#include "indexing/axis_rule.hpp"
 #include "stack/members.hpp"
 
 #include <Kokkos_Core.hpp>

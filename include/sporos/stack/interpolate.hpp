@@ -64,7 +64,7 @@ template <int Axis = 0, int Dims, int Taps, class T, class Read>
 KOKKOS_FORCEINLINE_FUNCTION T blend_active(AxisTaps<Taps, T, Index> const (&axes)[Dims],
                                            Index const (&stride)[Dims], Read const& read, int taps,
                                            Index offset = 0) {
-  T sum(Plain<T>{0});
+  T sum(Primal<T>{0});
   SPOROS_UNROLL
   for (int i = 0; i < Taps; ++i) {
     if (i >= taps || axes[Axis].index[i] < 0) continue;
@@ -85,7 +85,7 @@ KOKKOS_FORCEINLINE_FUNCTION T blend_active(AxisTaps<Taps, T, Index> const (&axes
 /// A point's taps on each axis of an image.
 template <int Taps, class T, int Dims>
 struct Footprint {
-  using Real = Plain<T>;
+  using Real = Primal<T>;
 
   AxisTaps<Taps, T, Index> axes[Dims];
   bool finite = true;
@@ -129,7 +129,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto interpolate_parts(Image const& image, Pixel con
   auto const part = [&](int number) {
     return footprint.value(sampler, stride, [&](Index at) {
       auto const* const parts = reinterpret_cast<Part const*>(data + at);
-      return static_cast<Plain<T>>(static_cast<RealFor<Part>>(parts[number]));
+      return static_cast<Primal<T>>(static_cast<RealFor<Part>>(parts[number]));
     });
   };
   if constexpr (std::same_as<Part, Pixel>) {
@@ -202,7 +202,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto stencil(Sampler const& sampler, X const& x, Ind
   using namespace detail::stacks;
   using T = std::conditional_t<std::integral<X>, double, X>;
   AxisTaps<most_taps, T, Index> taps;
-  taps.place(sampler, pixel_map(sampler.coordinates, static_cast<Plain<T>>(extent)),
+  taps.place(sampler, pixel_map(sampler.coordinates, static_cast<detail::Primal<T>>(extent)),
              static_cast<T>(x), extent);
   Stencil<T> result;
   result.finite = is_finite(primal(static_cast<T>(x)));

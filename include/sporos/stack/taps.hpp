@@ -2,25 +2,20 @@
 #pragma once
 
 #include <sporos/core/config.hpp>
-#include <sporos/core/math.hpp>
+#include <sporos/core/lift.hpp>
 #include <sporos/stack/filters.hpp>
 #include <sporos/stack/sampler.hpp>
 
 #include <Kokkos_Core.hpp>
 
+#include <cmath>
 #include <concepts>
 #include <limits>
-#include <type_traits>
-#include <utility>
 
 // From a coordinate to the pixels that it touches. Every kernel of this part goes through here, so
 // values and gradients follow one rule at every edge.
 
 namespace sporos::detail::stacks {
-
-/// The floating-point type inside `T`, which may be an AD scalar.
-template <class T>
-using Plain = std::remove_cvref_t<decltype(primal(std::declval<T const&>()))>;
 
 template <class Real>
 inline constexpr Real not_a_number = std::numeric_limits<Real>::quiet_NaN();
@@ -70,7 +65,7 @@ KOKKOS_FORCEINLINE_FUNCTION PixelMap<Real> pixel_map(Coordinates coordinates, Re
 /// The pixels that a coordinate touches along one axis.
 template <int Taps, class T, class Int>
 struct AxisTaps {
-  using Real = Plain<T>;
+  using Real = Primal<T>;
 
   Int index[Taps];  ///< -1 outside a zero border
   T weight[Taps];   ///< 0 there, and beyond the filter's own taps
@@ -83,7 +78,8 @@ struct AxisTaps {
                                          Int extent) {
     T const position = x * map.scale + map.shift;
     Real const at = primal(position);
-    Real anchor = Kokkos::rint(at);
+    using std::rint; // as Kokkos does from version 5 on
+    Real anchor = rint(at);
     if (!is_centred(sampler.filter) && anchor > at) anchor -= 1;
     T const t = is_finite(at) ? position - anchor : T(Real{0});
 
