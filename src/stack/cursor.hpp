@@ -32,48 +32,23 @@ struct Form {
   using Bounds = Kokkos::LaunchBounds<gpu_team_size, (sizeof(Real) * Dims * Taps > 48 ? 2 : 3)>;
 };
 
-template <class Real, class F>
-void with_form_of(Job const& job, bool direct, F const& f) {
-  int const taps = tap_count(job.sampler.filter);
-  if (job.dims == 2 && taps <= 2)
-    return direct ? f(Form<Real, 2, 2, true>{}) : f(Form<Real, 2, 2, false>{});
-  if (!direct) return f(Form<Real, 3, 4, false>{});
-  if (job.dims == 1) return f(Form<Real, 1, 4, true>{});
-  if (job.dims == 2) return f(Form<Real, 2, 4, true>{});
-  if (taps <= 2) return f(Form<Real, 3, 2, true>{});
-  return taps == 3 ? f(Form<Real, 3, 3, true>{}) : f(Form<Real, 3, 4, true>{});
-}
+/// Which of its points a thread takes.
+struct EveryStep {
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr bool has(int /*step*/) { return true; }
+};
 
-/// Calls `f` with the form that suits the job and these of its members.
-template <class F>
-void with_form(Job const& job, Members const& members, F const& f) {
-  bool const direct = job.all_small && members.format.type == job.real;
-  if (job.real == Type::float32) {
-    with_form_of<float>(job, direct, f);
-  } else {
-    with_form_of<double>(job, direct, f);
+/// The lanes of a warp may differ in these, so they cannot work together.
+struct SomeSteps {
+  unsigned bits = 0;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int step) const {
+    return ((bits >> step) & 1U) != 0;
   }
-}
+};
 
 /// The walk's threads, and idle ones to keep every warp whole.
 inline Index whole_teams(Walk const& walk) {
   return ceil_div(walk.threads(), gpu_team_size) * gpu_team_size;
-}
-
-inline void walk_on_cpu(Context const& context, char const* step, Walk const& walk,
-                        FunctionRef<void(Index)> kernel) {
-  for_each_run(context, step, walk.threads(), Index{8} * walk.steps, [&](Index begin, Index end) {
-    for (Index thread = begin; thread < end; ++thread) kernel(thread);
-  });
-}
-
-template <class Bounds, class Kernel>
-void launch_walk(Context const& context, char const* step, Job const& job, Kernel const& kernel) {
-  if (context.limits().is_gpu) {
-    for_each_on_gpu<Bounds>(context, step, whole_teams(job.walk), kernel);
-  } else {
-    walk_on_cpu(context, step, job.walk, kernel);
-  }
 }
 
 template <class Real>

@@ -66,8 +66,10 @@ Picker picker_of(Call const& call, Layout const& layout) {
     picker.rule[axis] =
         AxisRule(layout.census.slots.extent[axis], call.which_origin, call.bounds, call.which.type);
   }
-  if (picker.axes == 1 && call.which_origin == 0 && size_of(call.which.type) >= 4)
+  if (picker.axes == 1 && call.which_origin == 0 && size_of(call.which.type) >= 4) {
     picker.words = call.which.as<unsigned>();
+    picker.words_each = size_of(call.which.type) / 4;
+  }
   return picker;
 }
 

@@ -71,6 +71,7 @@ struct Walk {
 struct Picker {
   Scalars which;
   unsigned const* words = nullptr; ///< `which`, if an index of 32 or 64 bits in range is the slot
+  int words_each = 0;
   int axes = 0; ///< 0 without `which`
   Index axis_stride = 0;
   AxisRule rule[max_rank];

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
 // The values at the points, for any filter and number of axes.
 
 #include "stack/cursor.hpp"
 
 namespace sporos::detail::stacks {
-namespace {
 
-template <class F>
+template <class F, class Steps = EveryStep>
 struct Sample {
   using Real = typename F::Real;
-  Job job;
+  Job const& job;
+  Steps steps = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Cursor<F> point(job, job.images, thread);
@@ -17,6 +19,7 @@ struct Sample {
     int const lanes = job.walk.lanes();
     Real sum = 0; // of the lane's first channel; the others are summed where they are stored
     for (int step = 0; step < point.count; ++step, job.walk.advance(point.at)) {
+      if (!steps.has(step)) continue;
       Real const weight = point.weight();
       point.locate(weight != 0);
       SPOROS_NO_UNROLL
@@ -33,13 +36,5 @@ struct Sample {
     }
   }
 };
-
-} // namespace
-
-void launch_sample(Context const& context, Job const& job) {
-  with_form(job, job.images, [&]<class F>(F /*form*/) {
-    launch_walk<typename F::Bounds>(context, "values", job, Sample<F>{job});
-  });
-}
 
 } // namespace sporos::detail::stacks

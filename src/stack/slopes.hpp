@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
 // The gradients of the coordinates and of the weights, for any filter and number of axes.
 
 #include "stack/cursor.hpp"
 
 namespace sporos::detail::stacks {
-namespace {
 
 /// A value and its derivative along each axis.
 template <class Real, int Dims>
@@ -40,16 +41,18 @@ KOKKOS_FORCEINLINE_FUNCTION Jet<Real, Dims> blend_jet(AxisTaps<Taps, Real, Int> 
   return sum;
 }
 
-template <class F>
+template <class F, class Steps = EveryStep>
 struct Slopes {
   using Real = typename F::Real;
   using Sums = Jet<Real, F::dims>;
-  Job job;
+  Job const& job;
+  Steps steps = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Cursor<F> point(job, job.images, thread);
     int const lanes = job.walk.lanes();
     for (int step = 0; step < point.warp_steps(); ++step, job.walk.advance(point.at)) {
+      if (!steps.has(step)) continue;
       bool const is_own = step < point.count;
       Real const weight = is_own ? point.weight() : 0;
       point.locate(is_own && (weight != 0 || job.d_weights != nullptr));
@@ -97,13 +100,5 @@ struct Slopes {
     }
   }
 };
-
-} // namespace
-
-void launch_slopes(Context const& context, Job const& job) {
-  with_form(job, job.images, [&]<class F>(F /*form*/) {
-    launch_walk<typename F::Bounds>(context, "slopes", job, Slopes<F>{job});
-  });
-}
 
 } // namespace sporos::detail::stacks

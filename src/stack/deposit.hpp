@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
 // Adds each point's values to the pixels around it, for any filter and number of axes.
 //
 // Atomic additions to one address take turns, and sorted particles make many of those. So
@@ -11,7 +13,6 @@
 #include <cstdint>
 
 namespace sporos::detail::stacks {
-namespace {
 
 /// The runs of neighbouring lanes that have one key. A negative key matches none.
 struct Runs {
@@ -69,7 +70,7 @@ template <class Real>
     DeviceAtomics::add(sink.limbs + ((scale - sink.scales) * Fixed::limb_count) + i, limbs.limb[i]);
 }
 
-template <class F>
+template <class F, class Steps = EveryStep>
 struct Deposit {
   using Real = typename F::Real;
   using Int = typename F::Int;
@@ -77,14 +78,16 @@ struct Deposit {
   static constexpr int taps = F::taps;
   static constexpr int planes = dims == 3 ? taps : 1;
   static constexpr int rows = dims >= 2 ? taps : 1;
-  static constexpr bool merges = F::direct && warp::size > 1;
+  static constexpr bool merges = F::direct && warp::size > 1 && std::same_as<Steps, EveryStep>;
 
-  Job job;
+  Job const& job;
   Sink sink;
+  Steps steps = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Cursor<F> point(job, job.targets, thread);
     for (int step = 0; step < point.warp_steps(); ++step, job.walk.advance(point.at)) {
+      if (!steps.has(step)) continue;
       bool const is_own = step < point.count;
       Real const weight = is_own ? point.weight() : 0;
       Real next = is_own && point.lane < job.channels ? point.value(point.lane) : 0;
@@ -152,30 +155,5 @@ struct Deposit {
     }
   }
 };
-
-/// Each thread of a CPU takes the points of its own slots.
-void deal_slots(Context const& context, Walk const& walk, FunctionRef<void(Index)> kernel) {
-  int const owners = context.limits().multiprocessors;
-  for_each_task(context, "add", owners, [&](int owner) {
-    for (Index row = 0; row < walk.rows.size; ++row) {
-      if (owners == 1 || walk.rows(row)[at_slot] % owners == owner) kernel(row);
-    }
-  });
-}
-
-} // namespace
-
-void launch_deposit(Context const& context, Job const& job, Sink const& sink) {
-  with_form(job, job.targets, [&]<class F>(F /*form*/) {
-    Deposit<F> const kernel{job, sink};
-    if (context.limits().is_gpu) {
-      for_each_on_gpu<typename F::Bounds>(context, "add", whole_teams(job.walk), kernel);
-    } else if (sink.mode == Sink::Mode::exclusive) {
-      deal_slots(context, job.walk, kernel);
-    } else {
-      walk_on_cpu(context, "add", job.walk, kernel);
-    }
-  });
-}
 
 } // namespace sporos::detail::stacks
