@@ -30,7 +30,7 @@ struct Interpolate {
   typename sporos::Stack<T**>::device_type images;
 
   KOKKOS_FUNCTION T operator()(int i, T row, T column) const {
-    return sporos::interpolate(images(i), {bilinear.filter, bilinear.border, bilinear.coordinates},
+    return sporos::interpolate(images(i), bilinear,
                                row, column);
   }
 };

@@ -111,8 +111,7 @@ struct Particles {
     auto const charge = q;
     Kokkos::parallel_for(
         "perf::accumulate", Range(0, which.size()), KOKKOS_LAMBDA(int k) {
-          sporos::Sampler const sampler{shape.filter, shape.border, shape.coordinates};
-          sporos::deposit(accumulator.access()(patch(k)), sampler, charge(k), place(k, 0),
+          sporos::deposit(accumulator.access()(patch(k)), shape, charge(k), place(k, 0),
                           place(k, 1), place(k, 2));
         });
     accumulator.contribute(Exec());

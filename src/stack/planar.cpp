@@ -3,37 +3,22 @@
 //
 // A thread first takes the easy points, several at a time to cover their two trips to memory: those
 // between four finite pixels of one member. It notes the others, and leaves them to the general code.
-//
-// The memory system charges by the lines that an instruction touches. So pairs of lanes trade taps,
-// and one instruction serves both columns of 16 points instead of one column of 32.
 
+#include "core/teams.hpp"
 #include "stack/deposit.hpp"
+#include "stack/line_cache.hpp"
 #include "stack/sample.hpp"
 #include "stack/slopes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 
 namespace sporos::detail::stacks {
 namespace {
 
 template <class Real>
 using Bilinear = Form<Real, 2, 2, true>;
-
-/// Transposes a pair of lanes' values: `both[k]` is then one of lane k's, the first in the even lane
-/// and the second in the odd one.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void trade(int lane, T (&both)[2]) {
-  if constexpr (warp::size > 1) {
-    bool const odd = (lane & 1) != 0;
-    T const got = warp::read_lane(odd ? both[0] : both[1], lane ^ 1);
-    both[0] = odd ? got : both[0];
-    both[1] = odd ? both[1] : got;
-  }
-}
-
-/// The even lanes take the first half of a warp's points, and the odd lanes the second.
-KOKKOS_FORCEINLINE_FUNCTION Index paired(Index thread) {
-  int const lane = static_cast<int>(thread) & (warp::size - 1);
-  return thread - lane + ((lane & 1) * (warp::size / 2)) + (lane >> 1);
-}
 
 /// A point as a pixel and two fractions.
 template <class Real>
@@ -102,59 +87,38 @@ struct Stretch {
   }
 };
 
-/// The taps that a lane serves on one member: a column of its own point and one of its partner's.
-template <class Real, bool Pairs>
-struct Columns {
-  int lane;
-  int stride[2];
-  Real* first[2];
-  int down[2];
+/// The four pixels around the points of one member, row by row.
+template <class Real>
+struct Corners {
+  Image<Bilinear<Real>> image;
 
-  KOKKOS_FORCEINLINE_FUNCTION Columns(Members const& members, int slot, Index thread)
-      : lane(static_cast<int>(thread)) {
-    Image<Bilinear<Real>> image;
+  KOKKOS_FORCEINLINE_FUNCTION Corners(Members const& members, int slot) {
     image.load(members, slot, 2);
-    down[0] = down[1] = stride[0] = image.stride[0];
-    stride[1] = image.stride[1];
-    first[0] = static_cast<Real*>(image.data);
-    first[1] = first[0] + stride[1];
-    if (Pairs) trade(lane, first);
-    if (Pairs) trade(lane, down);
   }
 
-  /// Calls `f(row, k, address)`.
-  template <class F>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each(Spot<Real> const& spot, F const& f) const {
-    int const own = spot.is_easy ? (spot.pixel[0] * stride[0]) + (spot.pixel[1] * stride[1]) : -1;
-    int offset[2] = {own, own};
-    if (Pairs) trade(lane, offset);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real* address(Spot<Real> const& spot, int corner) const {
+    int const first = (spot.pixel[0] * image.stride[0]) + (spot.pixel[1] * image.stride[1]);
+    int const step = (corner / 2 * image.stride[0]) + (corner % 2 * image.stride[1]);
+    return static_cast<Real*>(image.data) + (first + step);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void load(Spot<Real> const& spot, Real (&pixels)[4]) const {
     SPOROS_UNROLL
-    for (int k = 0; k < 2; ++k) {
-      if (offset[k] < 0) continue;
-      f(0, k, first[k] + offset[k]);
-      f(1, k, first[k] + (offset[k] + down[k]));
-    }
+    for (int i = 0; i < 4; ++i) pixels[i] = spot.is_easy ? load_constant(address(spot, i)) : 0;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void request(Spot<Real> const& spot, Real (&pixels)[2][2]) const {
-    for_each(spot, [&](int row, int k, Real const* from) { pixels[row][k] = load_constant(from); });
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void receive(Real (&pixels)[2][2]) const {
-    if (Pairs) trade(lane, pixels[0]);
-    if (Pairs) trade(lane, pixels[1]);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void add(Spot<Real> const& spot, Real value) const {
-    Real terms[2][2];
+  template <int Mode>
+  KOKKOS_FORCEINLINE_FUNCTION void add(LineCache<Real> const& cache, Spot<Real> const& spot,
+                                       Real value) const {
+    Real* cells[4];
+    Real terms[4];
     SPOROS_UNROLL
-    for (int row = 0; row < 2; ++row) {
-      Real const share = (row == 0 ? 1 - spot.fraction[0] : spot.fraction[0]) * value;
-      terms[row][0] = (1 - spot.fraction[1]) * share;
-      terms[row][1] = spot.fraction[1] * share;
-      trade(lane, terms[row]);
+    for (int i = 0; i < 4; ++i) {
+      cells[i] = address(spot, i);
+      terms[i] = (i % 2 == 0 ? 1 - spot.fraction[1] : spot.fraction[1]) *
+                 ((i / 2 == 0 ? 1 - spot.fraction[0] : spot.fraction[0]) * value);
     }
-    for_each(spot, [&](int row, int k, Real* to) { add_to_global(to, terms[row][k]); });
+    cache.template add<Mode>(cells, terms);
   }
 };
 
@@ -163,30 +127,28 @@ KOKKOS_FORCEINLINE_FUNCTION Real between(Real a, Real b, Real fraction) {
   return ((1 - fraction) * a) + (fraction * b);
 }
 
-template <class Real, int Batch, bool Pairs>
+template <class Real>
 struct PlanarSample {
+  static constexpr int batch = 4;
   Job job;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lane) const {
-    Index const thread = Pairs ? paired(lane) : lane;
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Stretch<Real> points(job, job.images, thread);
-    Columns<Real, Pairs> const image(job.images, points.slot, lane);
+    Corners<Real> const image(job.images, points.slot);
     Real* out = static_cast<Real*>(job.values) + points.start.at[at_values];
     unsigned left = points.all_steps();
     SPOROS_NO_UNROLL
-    for (int step = 0; step < job.walk.steps; step += Batch) {
-      Spot<Real> spots[Batch];
-      Real pixels[Batch][2][2] = {};
+    for (int step = 0; step < job.walk.steps; step += batch) {
+      Spot<Real> spots[batch];
+      Real pixels[batch][4];
       points.next(job, step, spots);
       SPOROS_UNROLL
-      for (int b = 0; b < Batch; ++b) image.request(spots[b], pixels[b]);
+      for (int b = 0; b < batch; ++b) image.load(spots[b], pixels[b]);
       SPOROS_UNROLL
-      for (int b = 0; b < Batch; ++b, out += job.walk.jump[at_values]) {
-        image.receive(pixels[b]);
+      for (int b = 0; b < batch; ++b, out += job.walk.jump[at_values]) {
         auto const& p = pixels[b];
         auto const& t = spots[b].fraction;
-        Real const value =
-            between(between(p[0][0], p[0][1], t[1]), between(p[1][0], p[1][1], t[1]), t[0]);
+        Real const value = between(between(p[0], p[1], t[1]), between(p[2], p[3], t[1]), t[0]);
         if (!spots[b].is_easy || !is_finite(value)) continue;
         *out = value;
         left ^= 1U << (step + b);
@@ -196,55 +158,78 @@ struct PlanarSample {
   }
 };
 
-template <class Real, int Batch, bool Pairs>
+template <class Real, int Mode>
 struct PlanarAdjoint {
-  Job job;
+  static constexpr int batch = 2;
+  static constexpr int most_threads = gpu_team_size;
+  static constexpr int least_resident = (sizeof(Real) == 4 ? 4 : 3);
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = false;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lane) const {
-    Index const thread = paired(lane);
-    bool const has_slopes = job.d_coords != nullptr;
+  Job job;
+  int line_bits;
+
+  /// The steps that are left to the general code.
+  struct Left {
+    unsigned adds;
+    unsigned slopes;
+  };
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
+    Index const thread = (team.league_rank() * gpu_team_size) + team.rank();
+    LineCache<Real> const cache(team.scratch(), line_bits, team.rank());
     Stretch<Real> points(job, job.targets, thread);
-    Columns<Real, true> const target(job.targets, points.slot, lane);
-    Columns<Real, Pairs> const image(job.images, has_slopes ? points.slot : -1, lane);
+    team.barrier();
+    Left const left = take_easy_points(points, cache);
+    team.barrier();
+    cache.flush(team.rank());
+    if (left.adds != 0) Deposit<Bilinear<Real>, SomeSteps>{job, {}, {left.adds}}(thread);
+    if (left.slopes != 0) Slopes<Bilinear<Real>, SomeSteps>{job, {left.slopes}}(thread);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Left take_easy_points(Stretch<Real>& points,
+                                                    LineCache<Real> const& cache) const {
+    bool const has_slopes = job.d_coords != nullptr;
+    Corners<Real> const target(job.targets, points.slot);
+    Corners<Real> const image(job.images, has_slopes ? points.slot : -1);
     Real const* in = static_cast<Real const*>(job.values) + points.start.at[at_values];
     Real* out = static_cast<Real*>(job.d_coords) + points.start.at[at_d_coords];
-    unsigned adds_left = points.all_steps();
-    unsigned slopes_left = has_slopes ? adds_left : 0;
+    Left left{points.all_steps(), has_slopes ? points.all_steps() : 0};
     SPOROS_NO_UNROLL
-    for (int step = 0; step < job.walk.steps; step += Batch) {
-      Real value[Batch];
+    for (int step = 0; step < job.walk.steps; step += batch) {
+      Real value[batch];
       SPOROS_UNROLL
-      for (int b = 0; b < Batch; ++b, in += job.walk.jump[at_values])
+      for (int b = 0; b < batch; ++b, in += job.walk.jump[at_values])
         value[b] = step + b < points.start.count ? load_constant(in) : 0;
-      Spot<Real> spots[Batch];
-      Real pixels[Batch][2][2] = {};
+      Spot<Real> spots[batch];
+      Real pixels[batch][4] = {};
       points.next(job, step, spots);
       SPOROS_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < batch; ++b) {
         spots[b].is_easy &= is_finite(value[b]);
-        if (has_slopes) image.request(spots[b], pixels[b]);
+        if (has_slopes) image.load(spots[b], pixels[b]);
       }
       SPOROS_UNROLL
-      for (int b = 0; b < Batch; ++b) {
-        target.add(spots[b], value[b]);
-        if (spots[b].is_easy) adds_left ^= 1U << (step + b);
+      for (int b = 0; b < batch; ++b) {
+        if (!spots[b].is_easy) continue;
+        target.template add<Mode>(cache, spots[b], value[b]);
+        left.adds ^= 1U << (step + b);
       }
-      if (!has_slopes) continue;
       SPOROS_UNROLL
-      for (int b = 0; b < Batch; ++b, out += job.walk.jump[at_d_coords]) {
-        image.receive(pixels[b]);
-        if (store_slopes(out, points, spots[b], pixels[b], value[b])) slopes_left ^= 1U << (step + b);
+      for (int b = 0; b < batch; ++b, out += job.walk.jump[at_d_coords]) {
+        if (has_slopes && store_slopes(out, points, spots[b], pixels[b], value[b]))
+          left.slopes ^= 1U << (step + b);
       }
     }
-    if (adds_left != 0) Deposit<Bilinear<Real>, SomeSteps>{job, {}, {adds_left}}(thread);
-    if (slopes_left != 0) Slopes<Bilinear<Real>, SomeSteps>{job, {slopes_left}}(thread);
+    return left;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool store_slopes(Real* out, Stretch<Real> const& points,
-                                                Spot<Real> const& spot, Real const (&p)[2][2],
+                                                Spot<Real> const& spot, Real const (&p)[4],
                                                 Real value) const {
-    Real const down = between(p[1][0] - p[0][0], p[1][1] - p[0][1], spot.fraction[1]);
-    Real const across = between(p[0][1] - p[0][0], p[1][1] - p[1][0], spot.fraction[0]);
+    Real const down = between(p[2] - p[0], p[3] - p[1], spot.fraction[1]);
+    Real const across = between(p[1] - p[0], p[3] - p[2], spot.fraction[0]);
     if (!spot.is_easy || !is_finite(down + across)) return false;
     Real* const second = out + job.d_coord_stride;
     Real const old[2] = {job.overwrite ? 0 : *out, job.overwrite ? 0 : *second};
@@ -254,10 +239,23 @@ struct PlanarAdjoint {
   }
 };
 
-template <int Resident, class Kernel>
-void launch_planar(Context const& context, Kernel const& kernel) {
-  for_each_on_gpu<Kokkos::LaunchBounds<gpu_team_size, Resident>>(
-      context, "planar", whole_teams(kernel.job.walk), kernel);
+template <class Real>
+void sample_planes(Context const& context, Job const& job) {
+  for_each_on_gpu<Kokkos::LaunchBounds<gpu_team_size, (sizeof(Real) == 4 ? 4 : 3)>>(
+      context, "planar", whole_teams(job.walk), PlanarSample<Real>{job});
+}
+
+template <class Real, int Mode>
+void add_to_planes(Context const& context, Job const& job) {
+  constexpr Index line_bytes = LineCache<Real>::line_bytes;
+  Index const room = scratch_share(context.limits(), (sizeof(Real) == 4 ? 4 : 3)) - scratch_padding;
+  // More lines than twice the points would be cleared and flushed for nothing.
+  Index const lines = std::min(room / line_bytes, Index{2} * gpu_team_size * job.walk.steps);
+  int const line_bits = tuning::knob("LINES", static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines))) - 1);
+  kernel_traits<PlanarAdjoint<Real, Mode>>(context);
+  launch_teams(context, "planar",
+               {whole_teams(job.walk) / gpu_team_size, gpu_team_size, 1, line_bytes << line_bits},
+               PlanarAdjoint<Real, Mode>{job, line_bits});
 }
 
 } // namespace
@@ -271,22 +269,12 @@ bool is_planar(Context const& context, Job const& job, Members const& members) {
 }
 
 void launch_planar_sample(Context const& context, Job const& job) {
-  if (job.real == Type::float64) return launch_planar<3>(context, PlanarSample<double, 4, false>{job});
-  switch (tuning::knob("FWD", 0)) {
-  case 0: return launch_planar<4>(context, PlanarSample<float, 4, false>{job});
-  case 1: return launch_planar<4>(context, PlanarSample<float, 4, true>{job});
-  case 2: return launch_planar<6>(context, PlanarSample<float, 2, false>{job});
-  default: return launch_planar<5>(context, PlanarSample<float, 2, true>{job});
-  }
+  (job.real == Type::float32 ? sample_planes<float> : sample_planes<double>)(context, job);
 }
 
 void launch_planar_adjoint(Context const& context, Job const& job) {
-  if (job.real == Type::float64) return launch_planar<3>(context, PlanarAdjoint<double, 2, false>{job});
-  switch (tuning::knob("ADJ", 0)) {
-  case 0: return launch_planar<4>(context, PlanarAdjoint<float, 2, false>{job});
-  case 1: return launch_planar<4>(context, PlanarAdjoint<float, 2, true>{job});
-  default: return launch_planar<3>(context, PlanarAdjoint<float, 4, true>{job});
-  }
+  int const m = tuning::knob("ADJ", 1);
+  (job.real == Type::float32 ? (m == 0 ? add_to_planes<float, 0> : m == 1 ? add_to_planes<float, 1> : add_to_planes<float, 2>) : add_to_planes<double, 1>)(context, job);
 }
 
 } // namespace sporos::detail::stacks

@@ -45,6 +45,20 @@ void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> con
   sporos::softmax(exec, a, i);
   // error: logsumexp drops the axis
   sporos::logsumexp(exec, a, a);
+
+  sporos::Stack<float**> const stack("stack", 1);
+  // error: read between its pixels with sporos::interpolate
+  stack.device()(0)(1.3, 1.2);
+  // error: the View must have the rank of the stack's members
+  stack.set(exec, 0, a);
+  // error: adopt needs a View of the stack's element type
+  stack.adopt(exec, 0, grid);
+  // error: samples, deposits and gradients go into floating-point arrays
+  sporos::sample(exec, i, stack, i, grid, {});
+  // error: the sampler's border decides about coordinates
+  sporos::sample(exec, a, grid, grid, {}, sporos::bounds::clamp);
+  // error: sporos::frames makes no sense for this call
+  sporos::gather(exec, a, a, i, sporos::frames(grid, grid));
 }
 
 #endif

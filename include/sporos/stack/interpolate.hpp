@@ -169,7 +169,7 @@ struct Channels {
 /// of a stack, and the coordinates may be AD scalars. An axis beyond them is channels, and then the
 /// result is called with one: `interpolate(rgb, sampler, row, col)(c)`.
 template <class Image, class... X>
-KOKKOS_FORCEINLINE_FUNCTION auto interpolate(Image const& image, Sampler const& sampler,
+KOKKOS_FORCEINLINE_FUNCTION auto interpolate(Image const& image, Sampler sampler,
                                              X const&... x) {
   using namespace detail::stacks;
   constexpr int dims = sizeof...(X);
@@ -198,7 +198,7 @@ struct Stencil {
 
 /// One axis's taps and weights. Those of weight zero are left out, unless `x` is an AD scalar.
 template <class X>
-KOKKOS_FORCEINLINE_FUNCTION auto stencil(Sampler const& sampler, X const& x, Index extent) {
+KOKKOS_FORCEINLINE_FUNCTION auto stencil(Sampler sampler, X const& x, Index extent) {
   using namespace detail::stacks;
   using T = std::conditional_t<std::integral<X>, double, X>;
   AxisTaps<most_taps, T, Index> taps;

@@ -72,9 +72,10 @@ void copy_from(Exec const& exec, Context const& context, Array const& to, Array 
   } else {
     Context near(context.function(), typename From::execution_space());
     Array const run = packed(near, to.type, from);
-    near.fence("pack");
+    bool const waits = run.data != from.data || !can_access<Kokkos::DefaultHostExecutionSpace, From>;
+    if (waits) near.fence("pack");
     Kokkos::deep_copy(exec, bytes_of<typename Exec::memory_space>(to), bytes_of<From>(run));
-    context.fence("transfer"); // The source is the caller's to change or free from here on.
+    if (waits) context.fence("transfer");
   }
 }
 

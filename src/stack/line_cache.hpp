@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/cuda/global_memory.hpp>
+#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/cuda/scratch_atomics.hpp>
+
+#include "core/parallel.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace sporos::detail::stacks {
+
+/// Sums a team's terms in scratch, by the sector of memory that they go to, and then adds each
+/// sector once. The points of a team lie on some curve or band, so a hash of the address stands in
+/// for a tile. The first sector to reach a line keeps it, and any other goes straight to memory.
+template <class Real>
+class LineCache {
+  using Tag = unsigned long long;
+  static constexpr int sector_bytes = 32;
+  static constexpr int width = pack_bytes / sizeof(Real);
+  using Cells = Pack<Real, width>;
+
+public:
+  static constexpr Index line_bytes = sector_bytes + sizeof(Tag);
+
+  /// The team must pass a barrier before it adds, and another before it flushes.
+  KOKKOS_FORCEINLINE_FUNCTION LineCache(std::byte* scratch, int line_bits, int rank)
+      : sums_(scratch), tags_(reinterpret_cast<Tag*>(scratch + (sector_bytes << line_bits))),
+        line_bits_(line_bits) {
+    auto* const all = reinterpret_cast<Cells*>(scratch);
+    int const count = static_cast<int>((line_bytes << line_bits) / pack_bytes);
+    for (int i = rank; i < count; i += gpu_team_size) all[i] = {};
+  }
+
+  template <int Mode, int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void add(Real* const (&cells)[Count],
+                                       Real const (&terms)[Count]) const {
+    Tag wanted[Count];
+    Tag held[Count];
+    unsigned line[Count];
+    // A tag that another thread is setting reads as it is or as 0, and either will do.
+    SPOROS_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      wanted[i] = reinterpret_cast<std::uintptr_t>(cells[i]) & ~Tag{sector_bytes - 1};
+      line[i] = (static_cast<unsigned>(wanted[i]) / sector_bytes * 0x9E3779B1U) >> (32 - line_bits_);
+      held[i] = Mode == 0 ? ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]) : 0;
+    }
+    SPOROS_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      if (Mode == 1) { held[i] = *static_cast<Tag volatile*>(tags_ + line[i]); if (held[i] == 0) held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]); }
+      if (Mode == 2) { if (i % 2 == 1 && wanted[i] == wanted[i - (i % 2)]) held[i] = held[i - (i % 2)]; else held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]); }
+      if (held[i] == 0 || held[i] == wanted[i]) {
+        auto const within = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(cells[i]));
+        std::byte* const sum = sums_ + (line[i] * sector_bytes) + (within % sector_bytes);
+        ScratchAtomics::add(reinterpret_cast<Real*>(sum), terms[i]);
+      } else {
+        add_to_global(cells[i], terms[i]);
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void flush(int rank) const {
+    constexpr int packs = sector_bytes / pack_bytes;
+    SPOROS_UNROLL_BY_2
+    for (int i = rank; i < packs << line_bits_; i += gpu_team_size) {
+      Tag const address = tags_[i / packs] + ((i % packs) * pack_bytes);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): a tag is an address
+      add_nonzero_to_global(reinterpret_cast<Real*>(address), reinterpret_cast<Cells*>(sums_)[i]);
+    }
+  }
+
+private:
+  std::byte* sums_;
+  Tag* tags_; ///< the address of each line's sector, or 0
+  int line_bits_;
+};
+
+} // namespace sporos::detail::stacks
