@@ -32,7 +32,7 @@ using Place = Kokkos::Array<Index, stream_count>;
 
 /// Deals the points out to threads. From its lowest bits up, a thread's number gives its lane among
 /// the channels, its place in a span of neighbouring points, and its row. It then takes up to
-/// `steps` points, a span apart.
+/// `steps` points, a jump apart.
 struct Walk {
   Grid<stream_count> rows;
   Place stride{}; ///< between neighbouring points
@@ -40,6 +40,7 @@ struct Walk {
   Index length = 0;
   int steps = 1;
   int span_bits = 0;
+  int jump_bits = 0;
   int lane_bits = 0;
 
   struct Start {
@@ -56,7 +57,7 @@ struct Walk {
     Start first{rows(row < rows.size ? row : 0), 0};
     SPOROS_UNROLL
     for (int n = 0; n < stream_count; ++n) first.at[n] += place * stride[n];
-    Index const left = (length - first.at[at_position] + (1 << span_bits) - 1) >> span_bits;
+    Index const left = (length - first.at[at_position] + (1 << jump_bits) - 1) >> jump_bits;
     if (row < rows.size) first.count = static_cast<int>(Kokkos::clamp<Index>(left, 0, steps));
     return first;
   }

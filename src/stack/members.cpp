@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "stack/members.hpp"
 
+#include <sporos/core/cuda/pack.hpp>
 #include <sporos/core/fixed_point.hpp>
 #include <sporos/stack/accumulator.hpp>
 
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <vector>
 
@@ -17,7 +20,7 @@ namespace {
 /// Gives `count` words of each element one value, starting with word `first`.
 template <class Word>
 struct FillWords {
-  static constexpr bool needs_number = false;
+  static constexpr bool takes_runs = true;
   Word value;
   int words;
   int first;
@@ -25,18 +28,34 @@ struct FillWords {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index /*slot*/, void* data, Index offset,
                                               Index /*number*/) const {
-    if (words == 1) {
-      static_cast<Word*>(data)[offset] = value;
+    for (int i = 0; i < count; ++i) static_cast<Word*>(data)[(offset * words) + first + i] = value;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void run(void* data, Index begin, Index end, int lane,
+                                       int lanes) const {
+    if (count < words) {
+      for (Index offset = begin + lane; offset < end; offset += lanes) (*this)(0, data, offset, 0);
       return;
     }
-    for (int i = 0; i < count; ++i) static_cast<Word*>(data)[(offset * words) + first + i] = value;
+    constexpr int width = pack_bytes / sizeof(Word);
+    Pack<Word, width> pack;
+    for (Word& word : pack.entry) word = value;
+    Word* const to = static_cast<Word*>(data) + (begin * words);
+    Index const size = (end - begin) * words;
+    auto const gap = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % pack_bytes / sizeof(Word));
+    Index const head = Kokkos::min(gap, size);
+    Index const tail = size - ((size - head) % width);
+    for (Index i = lane; i < head; i += lanes) to[i] = value;
+    for (Index i = head + (lane * width); i < tail; i += lanes * width)
+      *reinterpret_cast<Pack<Word, width>*>(to + i) = pack;
+    for (Index i = tail + lane; i < size; i += lanes) to[i] = value;
   }
 };
 
 /// Calls `add(target, offset, cell)` for each scalar, with the number of its packed cell.
 template <class Add>
 struct Drain {
-  static constexpr bool needs_number = true;
+  static constexpr bool takes_runs = false;
   Members packed;
   Index first_address;
   int address_bits;  ///< Its address, less the first, is shifted by these

@@ -57,7 +57,8 @@ struct Census {
 Census census_of(Images const& images);
 
 /// Calls `f(slot, address, offset, number)` for each element of some members, where `number` is
-/// its row-major position in the member. `F::needs_number` is false if any numbering will do.
+/// its row-major position in the member. If `F::takes_runs`, the order does not matter to `f`, and
+/// a team gives it its whole share of a member without gaps.
 template <class F>
 struct OverMembers {
   Members members;
@@ -83,16 +84,15 @@ struct OverMembers {
     }
     Index const share = ceil_div(ceil_div(size, gpu_team_size), shares) * gpu_team_size;
     Index const end = Kokkos::min(size, ((team % shares) + 1) * share);
-    Index number = ((team % shares) * share) + (thread & (team_size - 1));
-    if (in_order || (!F::needs_number && span == size)) {
-      SPOROS_UNROLL_BY_4
-      for (; number < end; number += team_size) f(slot, data, number, number);
-      return;
+    Index const begin = Kokkos::min(size, (team % shares) * share);
+    auto const lane = static_cast<int>(thread & (team_size - 1));
+    if constexpr (F::takes_runs) {
+      if (span == size) return f.run(data, begin, end, lane, team_size);
     }
-    for (; number < end; number += team_size) {
-      Index offset = 0;
+    for (Index number = begin + lane; number < end; number += team_size) {
+      Index offset = in_order ? number : 0;
       Index rest = number;
-      for (int axis = rank - 1; axis >= 0; --axis) {
+      for (int axis = rank - 1; axis >= 0 && !in_order; --axis) {
         offset += rest % members.extent(slot, axis) * members.stride(slot, axis);
         rest /= members.extent(slot, axis);
       }
@@ -112,7 +112,7 @@ void for_each_member_element(Context const& context, char const* step, Images co
   // Enough teams for the largest member, unless most of them would then be idle.
   Index const affordable = std::max(tuning::spare_teams / together,
                                     2 * census.elements / slots / tuning::elements_per_team);
-  Index const shares = std::clamp<Index>(census.most_elements / tuning::elements_per_team, 1,
+  Index const shares = std::clamp<Index>(census.most_elements / tuning::knob("EPT", tuning::elements_per_team), 1,
                                          std::max<Index>(affordable, 1));
   int const threads = team_size(context.limits());
   for (Index first = 0; first < slots; first += together) {

@@ -274,7 +274,7 @@ void launch_planar_sample(Context const& context, Job const& job) {
 
 void launch_planar_adjoint(Context const& context, Job const& job) {
   int const m = tuning::knob("ADJ", 1);
-  (job.real == Type::float32 ? (m == 0 ? add_to_planes<float, 0> : m == 1 ? add_to_planes<float, 1> : add_to_planes<float, 2>) : add_to_planes<double, 1>)(context, job);
+  (job.real == Type::float32 ? (m == 3 ? add_to_planes<float, 3> : m == 1 ? add_to_planes<float, 1> : add_to_planes<float, 2>) : add_to_planes<double, 1>)(context, job);
 }
 
 } // namespace sporos::detail::stacks

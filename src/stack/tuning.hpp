@@ -23,11 +23,14 @@ inline constexpr int cpu_steps = 1024;
 /// Neighbouring lanes on one member, where the points are stored with the members' axis fastest.
 inline constexpr int interleaved_span = 4;
 
+/// The members that a team then takes together, if their number divides by it.
+inline constexpr int interleaved_members = 8;
+
 /// Channels from which a point has a lane for each. Not tuned.
 inline constexpr int channels_for_lanes = 8;
 
 /// What a team fills or drains of one member. Not tuned.
-inline constexpr Index elements_per_team = 8192;
+inline constexpr Index elements_per_team = 32768;
 
 /// Teams that may be launched in vain, so that one large member among many small ones gets enough.
 inline constexpr Index spare_teams = Index{1} << 15;

@@ -2,8 +2,6 @@
 #include "stack/job.hpp"
 #include "stack/tuning.hpp"
 
-#include <sporos/core/cuda/warp.hpp>
-
 #include <algorithm>
 #include <bit>
 
@@ -30,19 +28,39 @@ AxisOrder walking_order(Shape const& points, Strides const& strides, AxisSet amo
   return order;
 }
 
-/// Cuts the walked axis into spans and steps. A warp's accesses are whole lines where the axis is
+/// Cuts the walked axis into jumps and steps. A warp's accesses are whole lines where the axis is
 /// long enough, and a thread takes several points only if the device is full without that.
-void size_for_gpu(Walk& walk, DeviceLimits const& device, Index points, bool interleaved) {
+void size_for_gpu(Walk& walk, DeviceLimits const& device, Index points, Index longest_jump) {
   Index const resident = Index{device.multiprocessors} * device.threads_per_multiprocessor;
   Index const steps = std::clamp<Index>((points << walk.lane_bits) / resident, 1, tuning::knob("STEPS", tuning::gpu_steps));
-  Index const widest = interleaved ? tuning::knob("ISPAN", tuning::interleaved_span) : tuning::knob("SPAN", gpu_team_size) >> walk.lane_bits;
-  walk.span_bits = bits_for(std::min(walk.length, widest));
-  while ((1 << (walk.span_bits + walk.lane_bits)) > device.warp_size &&
-         (steps << walk.span_bits) > walk.length) {
-    --walk.span_bits;
+  walk.jump_bits = bits_for(std::min(walk.length, longest_jump));
+  while ((1 << (walk.jump_bits + walk.lane_bits)) > device.warp_size &&
+         (steps << walk.jump_bits) > walk.length) {
+    --walk.jump_bits;
   }
-  Index const spans = ceil_div(walk.length, Index{1} << walk.span_bits);
-  walk.steps = static_cast<int>(ceil_div(spans, ceil_div(spans, steps)));
+  Index const jumps = ceil_div(walk.length, Index{1} << walk.jump_bits);
+  walk.steps = static_cast<int>(ceil_div(jumps, ceil_div(jumps, steps)));
+  walk.span_bits = walk.jump_bits;
+}
+
+Place times(Place place, Index factor) {
+  for (int n = 0; n < stream_count; ++n) place[n] *= factor;
+  return place;
+}
+
+/// For points that are stored with the members' axis fastest. A warp takes a few points of a few
+/// members, so that it reads whole sectors, and a team more points of the same members.
+void interleave(Walk& walk, Index members, Place const& member_stride) {
+  walk.span_bits = std::min(walk.jump_bits, bits_for(tuning::knob("ISPAN", tuning::interleaved_span)));
+  Index const span = Index{1} << walk.span_bits;
+  Index const spans = Index{1} << (walk.jump_bits - walk.span_bits);
+  Index const group = tuning::knob("GROUP", tuning::interleaved_members);
+  Index const together = members % group == 0 ? group : members;
+  Index const near = std::min(spans, std::max<Index>(gpu_team_size / group / span, 1));
+  walk.rows.append(together, member_stride);
+  walk.rows.append(near, times(walk.stride, span));
+  walk.rows.append(members / together, times(member_stride, together));
+  walk.rows.append(spans / near, times(walk.stride, span * near));
 }
 
 } // namespace
@@ -67,19 +85,19 @@ Walk plan_walk(DeviceLimits const& device, Shape const& points, Strides const& s
   walk.length = grid.extent[0].value();
   walk.stride = grid.stride[0];
   walk.stride[at_position] = 1;
-  bool const interleaved = grid.rank > 1 && grid.stride[1][at_coords] < grid.stride[0][at_coords];
-  if (device.is_gpu) {
-    size_for_gpu(walk, device, grid.size, interleaved);
-  } else {
-    walk.steps = static_cast<int>(std::min<Index>(walk.length, tuning::cpu_steps));
-  }
-  Place chunk{};
-  for (int n = 0; n < stream_count; ++n) {
-    walk.jump[n] = walk.stride[n] * (Index{1} << walk.span_bits);
-    chunk[n] = walk.jump[n] * walk.steps;
-  }
   int axis = 1;
-  if (interleaved && device.is_gpu) walk.rows.append(grid.extent[1].value(), grid.stride[axis++]);
+  if (!device.is_gpu) {
+    walk.steps = static_cast<int>(std::min<Index>(walk.length, tuning::cpu_steps));
+  } else if (grid.rank == 1 || grid.rank > max_axes - 2 ||
+             grid.stride[1][at_coords] >= grid.stride[0][at_coords]) {
+    size_for_gpu(walk, device, grid.size, gpu_team_size >> walk.lane_bits);
+  } else {
+    bool const groups = grid.extent[1].value() % tuning::interleaved_members == 0;
+    size_for_gpu(walk, device, grid.size, groups ? gpu_team_size : tuning::interleaved_span);
+    interleave(walk, grid.extent[1].value(), grid.stride[axis++]);
+  }
+  walk.jump = times(walk.stride, Index{1} << walk.jump_bits);
+  Place const chunk = times(walk.jump, walk.steps);
   walk.rows.append(ceil_div(walk.length, chunk[at_position]), chunk);
   for (; axis < grid.rank; ++axis) walk.rows.append(grid.extent[axis].value(), grid.stride[axis]);
   return walk;

@@ -332,9 +332,14 @@ BOOST_AUTO_TEST_CASE(elements_need_not_be_numbers) {
 }
 
 BOOST_AUTO_TEST_CASE(fill_reaches_every_element_of_large_and_strided_members) {
-  Held<Device, double, 2> const held({ramp({301, 99}, 0), ramp({1, 1}, 0), ramp({203, 131}, 0)});
+  std::vector<Table> tables(7, ramp({301, 299}, 0));
+  tables.push_back(ramp({1, 1}, 0));
+  Held<Device, float, 2> const held(tables);
   sporos::fill(Device(), held.stack, -3);
   for (Table const& table : held.tables()) BOOST_TEST(matches(table, filled(table.shape, -3)));
+  Held<Device, sporos::Vector<short, 3>, 1> const triples({filled({2, 3}, 0)});
+  sporos::fill(Device(), triples.stack, sporos::Vector<short, 3>{1, 1, 2});
+  BOOST_TEST(matches(triples.tables()[0], {{2, 3}, {1, 1, 2, 1, 1, 2}}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

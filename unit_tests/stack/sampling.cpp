@@ -429,6 +429,19 @@ BOOST_AUTO_TEST_CASE(any_number_of_points_is_served) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(points_may_be_stored_member_by_member_or_interleaved) {
+  Random random(9);
+  Size const columns = std::is_same_v<Device, support::Host> ? 1'031 : 70'001;
+  for (Size const rows : {15, 16}) {
+    Problem const problem = make_problem(random, {.coordinates = Coordinates::centers},
+                                         {.rows = rows, .columns = columns, .batched = true});
+    for (Layout const layout : {Layout::right, Layout::left}) {
+      BOOST_TEST(agree(run<Device, float, float, 2, 2>(problem, {true, false, false, layout}),
+                       reference(problem), 1e-5));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 } // namespace stack_tests
