@@ -5,9 +5,8 @@
 #include "stack/cases.hpp"
 
 int main(int argc, char** argv) {
-  return perf::run_benchmarks(argc, argv,
-                              {perf::indexing::add_table_cases,
-                               perf::indexing::add_neighbourhood_cases,
-                               perf::indexing::add_sweep_cases, perf::softmax::add_cases,
-                               perf::stack::add_cases});
+  return perf::run_benchmarks(
+      argc, argv,
+      {perf::indexing::add_table_cases, perf::indexing::add_neighbourhood_cases,
+       perf::indexing::add_sweep_cases, perf::softmax::add_cases, perf::stack::add_cases});
 }

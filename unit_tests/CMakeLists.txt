@@ -25,6 +25,7 @@ set(suite_sources
   softmax/contract.cpp
   softmax/forms.cpp
   stack/container.cpp
+  stack/edges.cpp
   stack/sampling.cpp)
 
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.

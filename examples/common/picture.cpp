@@ -109,7 +109,8 @@ Picture read_picture(std::string const& path) {
 
 std::string encode_picture(Picture const& picture) {
   std::string bytes = (picture.channels == 3 ? "P6\n" : "P5\n") + std::to_string(picture.columns) +
-                      " " + std::to_string(picture.rows) + "\n" + std::to_string(picture.white) + "\n";
+                      " " + std::to_string(picture.rows) + "\n" + std::to_string(picture.white) +
+                      "\n";
   for (int const value : picture.values) {
     if (picture.white > 255) bytes += static_cast<char>(value / 256);
     bytes += static_cast<char>(value % 256);

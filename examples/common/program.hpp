@@ -18,7 +18,8 @@ namespace examples {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
-/// Calls `example(exec, arguments)`, which says whether it understood them. Returns the exit status.
+/// Calls `example(exec, arguments)`, which says whether it understood them. Returns the exit
+/// status.
 template <class Example>
 int run_main_with(int argc, char** argv, char const* usage, Example example) {
   if (argc == 2 && (argv[1] == std::string_view("--help") || argv[1] == std::string_view("-h"))) {

@@ -47,7 +47,8 @@ void load(Exec const& exec, Images const& images, int slot, Picture const& pictu
 
 void save(Exec const& exec, Images::member_type const& image, Picture picture,
           std::filesystem::path path) {
-  std::vector<double> const values = to_host(exec, Kokkos::View<double*>(image.data(), image.size()));
+  std::vector<double> const values =
+      to_host(exec, Kokkos::View<double*>(image.data(), image.size()));
   std::size_t const step = image.extent(2) / picture.channels;
   for (std::size_t n = 0; n < picture.values.size(); ++n)
     picture.values[n] = std::lround(std::clamp<double>(values[n * step], 0, picture.white));
@@ -95,11 +96,13 @@ void run(Exec const& exec, std::vector<std::string> names, std::filesystem::path
     print(image, names[i]);
     print(image + " rows", pictures[i].rows);
     print(image + " columns", pictures[i].columns);
-    print(image + " mean", total({values.begin(), values.end()}) / static_cast<double>(values.size()));
+    print(image + " mean",
+          total({values.begin(), values.end()}) / static_cast<double>(values.size()));
     print(image + " at (10.25, 20.75)", probed[i]);
     print(image + " rotated by degrees", std::round(angles[i] / degree));
     print(image + " recovered degrees", std::round(1e4 * recovered[i] / degree) / 1e4);
-    std::string const stem = std::to_string(i) + "-" + std::filesystem::path(names[i]).stem().string();
+    std::string const stem =
+        std::to_string(i) + "-" + std::filesystem::path(names[i]).stem().string();
     save(exec, rotated.get(i), pictures[i], folder / (stem + "-rotated"));
     save(exec, restored.get(i), pictures[i], folder / (stem + "-restored"));
   }

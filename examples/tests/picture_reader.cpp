@@ -37,15 +37,16 @@ BOOST_AUTO_TEST_CASE(wide_colours_survive_writing) {
 }
 
 BOOST_AUTO_TEST_CASE(faults_are_named) {
-  check_faults(parsed, "P5\n3 1\n255\nabc",
-               {{"P5", "\x89PNG", R"(a.pgm: a PGM or PPM file starts with P2, P3, P5 or P6, not "\x89)"},
-                {"3 1", "3 -1", R"(a.pgm: the height must be a whole number from 1 to 1048576, not "-1")"},
-                {"3 1", "3x1", "a.pgm: the width must be"},
-                {"255\nabc", "", "a.pgm: the file ends before the largest value"},
-                {"abc", "ab", "a.pgm: 3 x 1 pixels take 3 bytes, but the file has 2"},
-                {"abc", "abcd", "a.pgm: 3 x 1 pixels take 3 bytes, but the file has 4"},
-                {"3 1", "999999 999999", "a.pgm: 999999 x 999999 pixels take 999998000001 bytes"},
-                {"255", "98", "a.pgm: value 3 is 99, but the header says that the largest is 98"}});
+  check_faults(
+      parsed, "P5\n3 1\n255\nabc",
+      {{"P5", "\x89PNG", R"(a.pgm: a PGM or PPM file starts with P2, P3, P5 or P6, not "\x89)"},
+       {"3 1", "3 -1", R"(a.pgm: the height must be a whole number from 1 to 1048576, not "-1")"},
+       {"3 1", "3x1", "a.pgm: the width must be"},
+       {"255\nabc", "", "a.pgm: the file ends before the largest value"},
+       {"abc", "ab", "a.pgm: 3 x 1 pixels take 3 bytes, but the file has 2"},
+       {"abc", "abcd", "a.pgm: 3 x 1 pixels take 3 bytes, but the file has 4"},
+       {"3 1", "999999 999999", "a.pgm: 999999 x 999999 pixels take 999998000001 bytes"},
+       {"255", "98", "a.pgm: value 3 is 99, but the header says that the largest is 98"}});
   check_faults(parsed, "P2 2 1 9 4 5",
                {{" 5", "", "a.pgm: the file ends before value 2 of 2"},
                 {"5", "50", "a.pgm: value 2 of 2 must be a whole number from 0 to 9"},

@@ -217,20 +217,22 @@ BOOST_AUTO_TEST_CASE(hang_glider_2) {
 }
 
 BOOST_AUTO_TEST_CASE(photographs) {
-  std::string const output = "--output=" + (std::filesystem::path(ROTATE_IMAGES) += "_output").string();
-  check_values(run(ROTATE_IMAGES, {output, "images/microaneurysms.pgm", "images/text.pgm",
-                                   "images/clock_motion.pgm", "images/cell.pgm", "images/chelsea.ppm"}),
-               {{"image 0 mean", 99.3398692810458},
-                {"image 0 at (10.25, 20.75)", 79.1875},
-                {"image 1 mean", 129.262004256645},
-                {"image 1 at (10.25, 20.75)", 129.8125},
-                {"image 2 mean", 146.331533333333},
-                {"image 2 at (10.25, 20.75)", 166.0625},
-                {"image 3 mean", 67.9607327823691},
-                {"image 3 at (10.25, 20.75)", 72.25},
-                {"image 4 mean", 115.305141660508},
-                {"image 4 at (10.25, 20.75)", 152.375},
-                {"image 4 recovered degrees", 8}});
+  std::string const output =
+      "--output=" + (std::filesystem::path(ROTATE_IMAGES) += "_output").string();
+  check_values(
+      run(ROTATE_IMAGES, {output, "images/microaneurysms.pgm", "images/text.pgm",
+                          "images/clock_motion.pgm", "images/cell.pgm", "images/chelsea.ppm"}),
+      {{"image 0 mean", 99.3398692810458},
+       {"image 0 at (10.25, 20.75)", 79.1875},
+       {"image 1 mean", 129.262004256645},
+       {"image 1 at (10.25, 20.75)", 129.8125},
+       {"image 2 mean", 146.331533333333},
+       {"image 2 at (10.25, 20.75)", 166.0625},
+       {"image 3 mean", 67.9607327823691},
+       {"image 3 at (10.25, 20.75)", 72.25},
+       {"image 4 mean", 115.305141660508},
+       {"image 4 at (10.25, 20.75)", 152.375},
+       {"image 4 recovered degrees", 8}});
 }
 
 BOOST_AUTO_TEST_CASE(rajat01) {

@@ -30,8 +30,7 @@ struct Interpolate {
   typename sporos::Stack<T**>::device_type images;
 
   KOKKOS_FUNCTION T operator()(int i, T row, T column) const {
-    return sporos::interpolate(images(i), bilinear,
-                               row, column);
+    return sporos::interpolate(images(i), bilinear, row, column);
   }
 };
 
@@ -134,7 +133,8 @@ void add_workload(Suite& suite, Workload const& w) {
   add_pair<double>(suite, near + "double_", w);
   add_pair<float>(suite, near + "odd_", {w.name, w.images, w.shortest, w.longest, w.side + 1});
   add_pair<float>(suite, near + "unaligned_", {w.name, w.images, w.shortest, w.longest, w.side, 1});
-  add_pair<float>(suite, near + "left_", {w.name, w.images, w.shortest, w.longest, w.side, 0, true});
+  add_pair<float>(suite, near + "left_",
+                  {w.name, w.images, w.shortest, w.longest, w.side, 0, true});
 }
 
 struct Five {
@@ -142,7 +142,8 @@ struct Five {
 };
 
 /// Replaces a member of 32 x 32 by one of its own size, or by one that needs new storage. The
-/// latter also frees the old one, which a stack would otherwise put off for longer the larger it is.
+/// latter also frees the old one, which a stack would otherwise put off for longer the larger it
+/// is.
 void run_replacement(Case& run, int slots, bool resizes) {
   Array<float**> const pixels("pixels", 33, 32);
   Kokkos::deep_copy(pixels, 5);
@@ -182,7 +183,8 @@ void add_deposits(Suite& suite, std::string const& name, int patches, int side, 
   });
   add("atomic_loop", [](Particles const& p) { return [&p] { p.add_by_hand(p.patches); }; });
   add("accumulator", [](Particles const& p) {
-    return [&p, accumulator = sporos::Accumulator(Exec(), p.patches)] { p.add_through(accumulator); };
+    return
+        [&p, accumulator = sporos::Accumulator(Exec(), p.patches)] { p.add_through(accumulator); };
   });
 }
 

@@ -74,7 +74,8 @@ public:
       double const v = (1.4 * (k % side) / (side - 1)) - 0.7;
       x(i, k, 0) = static_cast<T>((0.9 * u) - (0.3 * v));
       x(i, k, 1) = static_cast<T>((0.3 * u) + (0.9 * v));
-      incoming(i, k) = static_cast<T>(random_value(Stream::old_values, (i * side * side) + k)) / 256;
+      incoming(i, k) =
+          static_cast<T>(random_value(Stream::old_values, (i * side * side) + k)) / 256;
       return 0.0;
     });
   }
@@ -125,7 +126,8 @@ public:
       double error = values(i, k) - ((1 - s) * above) - (s * below);
       if (is_adjoint) {
         bool const on_a_kink = s < tolerance || s > 1 - tolerance;
-        error = on_a_kink ? 0 : (2 * dx(i, k, 0) / image.extent(0)) - (values(i, k) * (below - above));
+        error =
+            on_a_kink ? 0 : (2 * dx(i, k, 0) / image.extent(0)) - (values(i, k) * (below - above));
       }
       return Kokkos::fabs(error) <= tolerance ? 0.0 : 1.0;
     }));
@@ -141,7 +143,8 @@ public:
   [[nodiscard]] double gradient_product() const {
     auto const a = stack.device();
     auto const b = gradient.device();
-    return over_pixels(KOKKOS_LAMBDA(int i, int p) { return double{a(i).data()[p]} * b(i).data()[p]; });
+    return over_pixels(
+        KOKKOS_LAMBDA(int i, int p) { return double{a(i).data()[p]} * b(i).data()[p]; });
   }
 
   [[nodiscard]] double slope_size() const {
@@ -163,14 +166,14 @@ private:
   Strided<T***> pairs(Workload const& w) {
     int const n = w.side * w.side;
     return Strided<T***>(storage_.make<Array<T*>>(2 * w.points()).data(),
-            w.left ? Kokkos::LayoutStride(w.images, 1, n, w.images, 2, w.points())
-                   : Kokkos::LayoutStride(w.images, 2 * n, n, 2, 2, 1));
+                         w.left ? Kokkos::LayoutStride(w.images, 1, n, w.images, 2, w.points())
+                                : Kokkos::LayoutStride(w.images, 2 * n, n, 2, 2, 1));
   }
 
   Strided<T**> singles(Workload const& w) {
     int const n = w.side * w.side;
     return Strided<T**>(storage_.make<Array<T*>>(w.points()).data(),
-            Kokkos::LayoutStride(w.images, w.left ? 1 : n, n, w.left ? w.images : 1));
+                        Kokkos::LayoutStride(w.images, w.left ? 1 : n, n, w.left ? w.images : 1));
   }
 
   Storage storage_;

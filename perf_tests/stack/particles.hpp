@@ -63,7 +63,8 @@ struct Particles {
             patch(k) = cell / n / n / n;
             charge(k) = static_cast<float>(random_value(Stream::old_values, k)) / 256;
             for (int d = 0; d < 3; ++d) {
-              auto const fraction = static_cast<float>(random_bits(Stream::values, (3 * k) + d) >> 20U);
+              auto const fraction =
+                  static_cast<float>(random_bits(Stream::values, (3 * k) + d) >> 20U);
               place(k, d) = static_cast<float>(corner[d]) + ((fraction + 0.5F) / 4096);
             }
           }
@@ -125,7 +126,8 @@ struct Particles {
     Kokkos::parallel_reduce(
         "perf::count_wrong", Range(0, patches.size() * cells),
         KOKKOS_LAMBDA(int n, std::int64_t& count) {
-          float const error = got(n / cells).data()[n % cells] - wanted(n / cells).data()[n % cells];
+          float const error =
+              got(n / cells).data()[n % cells] - wanted(n / cells).data()[n % cells];
           count += Kokkos::fabs(error) <= 1e-4F ? 0 : 1;
         },
         wrong);

@@ -62,7 +62,8 @@ class Layouter {
 public:
   Layouter(char const* function, Call const& call, bool is_forward)
       : function_(function), call_(call), is_forward_(is_forward),
-        images_(call.images ? call.images : call.targets), layout_{census_of(images_), {}, {}, {}, {}, {}, {}} {}
+        images_(call.images ? call.images : call.targets),
+        layout_{census_of(images_), {}, {}, {}, {}, {}, {}} {}
 
   Layout finish() {
     coords();
@@ -199,8 +200,8 @@ private:
     bool const is_bare = dims() == 1 && array.shape == slots;
     PerPoint split = is_bare ? split_at(array, slots.rank()) : split_last(array);
     Shape const& shape = split.points.shape;
-    if (split.count == dims() &&
-        (shape == slots || shape.size() == 1 || (shape.rank() == 1 && shape.size() == slots.size())))
+    if (split.count == dims() && (shape == slots || shape.size() == 1 ||
+                                  (shape.rank() == 1 && shape.size() == slots.size())))
       return split;
     fail<ShapeError>(function_, array.name, " has shape ", array.shape, ", but the frames of ",
                      census().name, " need ", appended(slots, dims()));
@@ -263,7 +264,8 @@ void check_which(Context const& context, Call const& call, Layout const& layout)
                      ", so there is no slot to clamp or wrap ", call.which.name, " to");
   }
   int const rank = call.which.shape.rank();
-  bool const is_bare = leaves_of(call.which) > 1 || (slots.shape.rank() == 1 && rank <= layout.points().rank());
+  bool const is_bare =
+      leaves_of(call.which) > 1 || (slots.shape.rank() == 1 && rank <= layout.points().rank());
   Selectors where;
   for (int axis = 0; axis < slots.shape.rank(); ++axis) {
     Selector& selector = where.add(Selector::Kind::indices);

@@ -13,7 +13,8 @@
 
 #include <type_traits>
 
-// What the general kernels share: the forms they are compiled in, and a thread's way along its points.
+// What the general kernels share: the forms they are compiled in, and a thread's way along its
+// points.
 
 namespace sporos::detail::stacks {
 

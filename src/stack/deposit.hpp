@@ -17,8 +17,8 @@ namespace sporos::detail::stacks {
 /// The runs of neighbouring lanes that have one key. A negative key matches none.
 struct Runs {
   int lane = 0;
-  int behind = 0;  ///< the lanes after this one in its run
-  int reach = 1;   ///< no run of the warp is longer
+  int behind = 0; ///< the lanes after this one in its run
+  int reach = 1;  ///< no run of the warp is longer
   bool leads = true;
 
   Runs() = default;
@@ -58,7 +58,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_real(Sink::Mode mode, Real* cell, Real term
 template <class Real>
 [[gnu::noinline]] KOKKOS_FUNCTION void add_in_any_mode(Sink sink, void* cells, Index at,
                                                        Real term) {
-  if (sink.mode <= Sink::Mode::exclusive) return add_real(sink.mode, static_cast<Real*>(cells) + at, term);
+  if (sink.mode <= Sink::Mode::exclusive)
+    return add_real(sink.mode, static_cast<Real*>(cells) + at, term);
   using Fixed = FixedPoint<Real>;
   std::int32_t* const scale = static_cast<std::int32_t*>(cells) + at;
   if (sink.mode == Sink::Mode::scales) {

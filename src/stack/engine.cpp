@@ -159,8 +159,9 @@ void sample_reproducibly(Context& context, Call call, Layout layout, Type real) 
   layout.values.points.stride[last] = values.shape.size();
   for_each_pass(job_of(context, call, layout, real, false), layout.passes,
                 [&](Job const& job) { launch_sample(context, job); });
-  (real == Type::float32 ? sum_in_fixed_point<float> : sum_in_fixed_point<double>)(
-      context, values, call.values, count, values.shape.size());
+  (real == Type::float32
+       ? sum_in_fixed_point<float>
+       : sum_in_fixed_point<double>)(context, values, call.values, count, values.shape.size());
 }
 
 /// On a CPU, threads that each have members of their own need no atomics.
@@ -227,11 +228,11 @@ void run_sample(Context& context, Call const& given) {
 void run_adjoint(Context& context, Call const& given) {
   Layout layout = lay_out(context.function(), given, false);
   check_memory(context, given, layout, false);
+  Type const real = real_of(given);
+  Call const call = in_reals(context, given, real, false);
   if (given.overwrite && given.targets) fill_with_zeros(context, given.targets);
   if (layout.points().size() == 0) return;
 
-  Type const real = real_of(given);
-  Call const call = in_reals(context, given, real, false);
   layout = lay_out(context.function(), call, false);
   Job const job = job_of(context, call, layout, real, false);
   bool const adds = call.targets && census_of(call.targets).elements > 0;

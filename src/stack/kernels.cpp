@@ -32,7 +32,7 @@ void with_form(Job const& job, Members const& members, F const& f) {
 }
 
 void walk_on_cpu(Context const& context, char const* step, Walk const& walk,
-                        FunctionRef<void(Index)> kernel) {
+                 FunctionRef<void(Index)> kernel) {
   for_each_run(context, step, walk.threads(), Index{8} * walk.steps, [&](Index begin, Index end) {
     for (Index thread = begin; thread < end; ++thread) kernel(thread);
   });

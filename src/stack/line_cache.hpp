@@ -46,12 +46,16 @@ public:
     SPOROS_UNROLL
     for (int i = 0; i < Count; ++i) {
       wanted[i] = reinterpret_cast<std::uintptr_t>(cells[i]) & ~Tag{sector_bytes - 1};
-      line[i] = (static_cast<unsigned>(wanted[i]) / sector_bytes * 0x9E3779B1U) >> (32 - line_bits_);
+      line[i] =
+          (static_cast<unsigned>(wanted[i]) / sector_bytes * 0x9E3779B1U) >> (32 - line_bits_);
       held[i] = Mode == 0 ? ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]) : 0;
     }
     SPOROS_UNROLL
     for (int i = 0; i < Count; ++i) {
-      if (Mode == 1) { held[i] = *static_cast<Tag volatile*>(tags_ + line[i]); if (held[i] == 0) held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]); }
+      if (Mode == 1) {
+        held[i] = *static_cast<Tag volatile*>(tags_ + line[i]);
+        if (held[i] == 0) held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]);
+      }
       if (Mode == 3) {
         line[i] &= ~1U;
         Tag const a = *static_cast<Tag volatile*>(tags_ + line[i]);
@@ -62,7 +66,12 @@ public:
           held[i] = b == 0 ? ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]) : b;
         }
       }
-      if (Mode == 2) { if (i % 2 == 1 && wanted[i] == wanted[i - (i % 2)]) held[i] = held[i - (i % 2)]; else held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]); }
+      if (Mode == 2) {
+        if (i % 2 == 1 && wanted[i] == wanted[i - (i % 2)])
+          held[i] = held[i - (i % 2)];
+        else
+          held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]);
+      }
       if (held[i] == 0 || held[i] == wanted[i]) {
         auto const within = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(cells[i]));
         std::byte* const sum = sums_ + (line[i] * sector_bytes) + (within % sector_bytes);

@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <limits>
 #include <sstream>
 #include <utility>
@@ -67,11 +66,13 @@ void write_record(Array const& member, Index* record) {
 }
 
 bool is_small(Array const& member) {
-  // Taps are up to four pixels outside before they are left out.
-  constexpr Index limit = extent_limit<int> / 4;
-  auto const fits = [](Index number) { return number < limit; };
-  return fits(span_of(member)) && std::ranges::all_of(member.shape.extent, fits) &&
-         std::ranges::all_of(member.stride, fits);
+  Index reach = 0;
+  for (int axis = 0; axis < member.shape.axes; ++axis) {
+    if (member.shape.extent[axis] >= extent_limit<int>) return false;
+    // A tap that is left out has the index -1.
+    reach += std::max<Index>(member.shape.extent[axis] - 1, 1) * member.stride[axis];
+  }
+  return reach < std::numeric_limits<int>::max();
 }
 
 MemberTable::MemberTable(std::string label, int stack_rank, Format format, Allocator allocator)
@@ -228,8 +229,8 @@ void MemberTable::resize(Context const& context, Index const* extents) {
 }
 
 Index MemberTable::bytes() const {
-  return (elements_ * element_bytes()) + retired_bytes_ - (std::ssize(retired_) * retired_overhead) +
-         static_cast<Index>(device_records_.bytes);
+  return (elements_ * element_bytes()) + retired_bytes_ -
+         (std::ssize(retired_) * retired_overhead) + static_cast<Index>(device_records_.bytes);
 }
 
 Index MemberTable::find_other_channels(Index channels) const {

@@ -42,7 +42,8 @@ struct FillWords {
     for (Word& word : pack.entry) word = value;
     Word* const to = static_cast<Word*>(data) + (begin * words);
     Index const size = (end - begin) * words;
-    auto const gap = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % pack_bytes / sizeof(Word));
+    auto const gap =
+        static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % pack_bytes / sizeof(Word));
     Index const head = Kokkos::min(gap, size);
     Index const tail = size - ((size - head) % width);
     for (Index i = lane; i < head; i += lanes) to[i] = value;
@@ -129,7 +130,11 @@ Census census_of(Images const& images) {
   Array const& view = images.view;
   auto const parts = static_cast<int>(view.shape.extent[view.shape.rank()]);
   Index const elements = view.shape.size() / parts;
-  return {{view.shape.rank(), view.type, parts}, {1, {1}}, view.name, elements, elements,
+  return {{view.shape.rank(), view.type, parts},
+          {1, {1}},
+          view.name,
+          elements,
+          elements,
           is_small(view)};
 }
 
@@ -149,6 +154,7 @@ Array packed(Context& context, Type type, Array const& from) {
 }
 
 void fill_members(Context const& context, MemberTable const& table, void const* element) {
+  table.require_writable(context.function(), nullptr);
   Images const images{&table, {}};
   int const parts = table.format().parts;
   with_size(size_of(table.format().type), [&]<class Word>(Word) {

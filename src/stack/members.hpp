@@ -74,12 +74,10 @@ struct OverMembers {
     if (data == nullptr) return;
     int const rank = members.format.rank;
     Index size = 1;
-    Index span = 1;
     bool in_order = true;
     for (int axis = rank - 1; axis >= 0; --axis) {
       Index const extent = members.extent(slot, axis);
       in_order = in_order && (extent == 1 || members.stride(slot, axis) == size);
-      span += (extent - 1) * members.stride(slot, axis);
       size *= extent;
     }
     Index const share = ceil_div(ceil_div(size, gpu_team_size), shares) * gpu_team_size;
@@ -87,7 +85,7 @@ struct OverMembers {
     Index const begin = Kokkos::min(size, (team % shares) * share);
     auto const lane = static_cast<int>(thread & (team_size - 1));
     if constexpr (F::takes_runs) {
-      if (span == size) return f.run(data, begin, end, lane, team_size);
+      if (in_order || is_column_major(slot)) return f.run(data, begin, end, lane, team_size);
     }
     for (Index number = begin + lane; number < end; number += team_size) {
       Index offset = in_order ? number : 0;
@@ -98,6 +96,15 @@ struct OverMembers {
       }
       f(slot, data, offset, number);
     }
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_column_major(Index slot) const {
+    Index size = 1;
+    for (int axis = 0; axis < members.format.rank; ++axis) {
+      if (members.stride(slot, axis) != size) return false;
+      size *= members.extent(slot, axis);
+    }
+    return true;
   }
 };
 
@@ -112,8 +119,9 @@ void for_each_member_element(Context const& context, char const* step, Images co
   // Enough teams for the largest member, unless most of them would then be idle.
   Index const affordable = std::max(tuning::spare_teams / together,
                                     2 * census.elements / slots / tuning::elements_per_team);
-  Index const shares = std::clamp<Index>(census.most_elements / tuning::knob("EPT", tuning::elements_per_team), 1,
-                                         std::max<Index>(affordable, 1));
+  Index const shares =
+      std::clamp<Index>(census.most_elements / tuning::knob("EPT", tuning::elements_per_team), 1,
+                        std::max<Index>(affordable, 1));
   int const threads = team_size(context.limits());
   for (Index first = 0; first < slots; first += together) {
     for_each(context, step, together * shares * threads,

@@ -2,7 +2,8 @@
 // The commonest call on a GPU: one channel, two axes, the linear filter, and no weights or frames.
 //
 // A thread first takes the easy points, several at a time to cover their two trips to memory: those
-// between four finite pixels of one member. It notes the others, and leaves them to the general code.
+// between four finite pixels of one member. It notes the others, and leaves them to the general
+// code.
 
 #include "core/teams.hpp"
 #include "stack/deposit.hpp"
@@ -96,7 +97,8 @@ struct Corners {
     image.load(members, slot, 2);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real* address(Spot<Real> const& spot, int corner) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real* address(Spot<Real> const& spot,
+                                                          int corner) const {
     int const first = (spot.pixel[0] * image.stride[0]) + (spot.pixel[1] * image.stride[1]);
     int const step = (corner / 2 * image.stride[0]) + (corner % 2 * image.stride[1]);
     return static_cast<Real*>(image.data) + (first + step);
@@ -251,7 +253,8 @@ void add_to_planes(Context const& context, Job const& job) {
   Index const room = scratch_share(context.limits(), (sizeof(Real) == 4 ? 4 : 3)) - scratch_padding;
   // More lines than twice the points would be cleared and flushed for nothing.
   Index const lines = std::min(room / line_bytes, Index{2} * gpu_team_size * job.walk.steps);
-  int const line_bits = tuning::knob("LINES", static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines))) - 1);
+  int const line_bits = tuning::knob(
+      "LINES", static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines))) - 1);
   kernel_traits<PlanarAdjoint<Real, Mode>>(context);
   launch_teams(context, "planar",
                {whole_teams(job.walk) / gpu_team_size, gpu_team_size, 1, line_bytes << line_bits},
@@ -274,7 +277,10 @@ void launch_planar_sample(Context const& context, Job const& job) {
 
 void launch_planar_adjoint(Context const& context, Job const& job) {
   int const m = tuning::knob("ADJ", 1);
-  (job.real == Type::float32 ? (m == 3 ? add_to_planes<float, 3> : m == 1 ? add_to_planes<float, 1> : add_to_planes<float, 2>) : add_to_planes<double, 1>)(context, job);
+  (job.real == Type::float32 ? (m == 3   ? add_to_planes<float, 3>
+                                : m == 1 ? add_to_planes<float, 1>
+                                         : add_to_planes<float, 2>)
+                             : add_to_planes<double, 1>)(context, job);
 }
 
 } // namespace sporos::detail::stacks

@@ -17,8 +17,9 @@ void require_texture_fits(Context const& context, Array const& image) {
   auto const most = largest_texture(context, dims);
   for (int axis = 0; axis < dims; ++axis) {
     if (image.shape.extent[axis] <= most[dims - 1 - axis]) continue;
-    fail<LimitError>(context.function(), image.name, " has shape ", image.shape, ", but axis ", axis,
-                     " of a texture has at most ", most[dims - 1 - axis], " entries on this device");
+    fail<LimitError>(context.function(), image.name, " has shape ", image.shape, ", but axis ",
+                     axis, " of a texture has at most ", most[dims - 1 - axis],
+                     " entries on this device");
   }
 }
 
@@ -30,7 +31,8 @@ void set_texture(Context const& context, MemberTable& table, Index slot, Array c
                  Sampler const& sampler) {
   if (image.shape.size() == 0) return table.replace(context, slot, image, nullptr, false);
   if (table.owns_one_like(slot, image))
-    return write_texture(context, *static_cast<Texture const*>(table.owner(slot)), image.as<float>());
+    return write_texture(context, *static_cast<Texture const*>(table.owner(slot)),
+                         image.as<float>());
 
   int const dims = image.shape.rank();
   TextureFormat format{dims, {}, sampler.filter == Filter::linear, sampler.border == Border::zero};

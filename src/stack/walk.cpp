@@ -32,7 +32,8 @@ AxisOrder walking_order(Shape const& points, Strides const& strides, AxisSet amo
 /// long enough, and a thread takes several points only if the device is full without that.
 void size_for_gpu(Walk& walk, DeviceLimits const& device, Index points, Index longest_jump) {
   Index const resident = Index{device.multiprocessors} * device.threads_per_multiprocessor;
-  Index const steps = std::clamp<Index>((points << walk.lane_bits) / resident, 1, tuning::knob("STEPS", tuning::gpu_steps));
+  Index const steps = std::clamp<Index>((points << walk.lane_bits) / resident, 1,
+                                        tuning::knob("STEPS", tuning::gpu_steps));
   walk.jump_bits = bits_for(std::min(walk.length, longest_jump));
   while ((1 << (walk.jump_bits + walk.lane_bits)) > device.warp_size &&
          (steps << walk.jump_bits) > walk.length) {
@@ -51,7 +52,8 @@ Place times(Place place, Index factor) {
 /// For points that are stored with the members' axis fastest. A warp takes a few points of a few
 /// members, so that it reads whole sectors, and a team more points of the same members.
 void interleave(Walk& walk, Index members, Place const& member_stride) {
-  walk.span_bits = std::min(walk.jump_bits, bits_for(tuning::knob("ISPAN", tuning::interleaved_span)));
+  walk.span_bits =
+      std::min(walk.jump_bits, bits_for(tuning::knob("ISPAN", tuning::interleaved_span)));
   Index const span = Index{1} << walk.span_bits;
   Index const spans = Index{1} << (walk.jump_bits - walk.span_bits);
   Index const group = tuning::knob("GROUP", tuning::interleaved_members);

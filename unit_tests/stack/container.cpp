@@ -1,121 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // Stack and TextureStack as containers, and what a user's own kernel does with them.
 
-#include "stack/stacks.hpp"
+#include "stack/kernels.hpp"
 #include "support/events.hpp"
 
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 
 namespace stack_tests {
 namespace {
 
-using support::contents;
 using support::events_of;
 using support::Random;
-
-template <class Exec>
-using Image = Kokkos::View<float**, Kokkos::LayoutRight, typename Exec::memory_space>;
-
-template <class Exec>
-using Numbers = Kokkos::View<double*, typename Exec::memory_space>;
-
-/// `first`, `first + 1`, ... in row-major order.
-Table ramp(Shape const& shape, double first) {
-  Table table = filled(shape, 0);
-  std::iota(table.data.begin(), table.data.end(), first);
-  return table;
-}
-
-/// Queues a kernel that writes a member's extents, and then its first pixels, through `device()`.
-template <class Exec, class Images>
-Numbers<Exec> queue_look(Images const& images, int i, int j, int pixels) {
-  Numbers<Exec> const seen("seen", 2 + pixels);
-  Kokkos::parallel_for(
-      Kokkos::RangePolicy<Exec>(0, 1), KOKKOS_LAMBDA(int) {
-        auto const image = images(i, j);
-        seen(0) = image.extent(0);
-        seen(1) = image.view().extent(1);
-        for (int n = 0; n < pixels; ++n)
-          seen(2 + n) = image(n / image.extent(1), n % image.extent(1));
-      });
-  return seen;
-}
-
-template <class Exec, class Images>
-support::Verdict holds(Images const& images, int i, int j, Table const& image) {
-  Table expected = list({static_cast<double>(image.shape[0]), static_cast<double>(image.shape[1])});
-  expected.data.insert(expected.data.end(), image.data.begin(), image.data.end());
-  expected.shape = {std::ssize(expected.data)};
-  return matches(list(contents(queue_look<Exec>(images, i, j, std::ssize(image.data)))), expected);
-}
-
-/// Calls `f(k, p, x)` for each point of a problem with two coordinates, and returns its values.
-template <class Exec, class F>
-Table at_points(Problem const& problem, F const& f) {
-  Array<Exec, int, 2> const picks(problem.which);
-  Array<Exec, double, 3> const points(problem.coords);
-  Array<Exec, double, 2> const results(problem.d_out);
-  auto const which = picks.view();
-  auto const x = points.view();
-  auto const values = results.view();
-  int const columns = which.extent_int(1);
-  Kokkos::parallel_for(
-      Kokkos::RangePolicy<Exec>(0, which.size()), KOKKOS_LAMBDA(int n) {
-        int const k = n / columns;
-        int const p = n % columns;
-        values(k, p) = f(which(k, p), x(k, p, 0), x(k, p, 1), values(k, p));
-      });
-  return results.table();
-}
-
-template <class Images>
-struct Interpolating {
-  Images images;
-  Sampler sampler;
-
-  KOKKOS_FUNCTION double operator()(int slot, double row, double column, double /*q*/) const {
-    return sporos::interpolate(images(slot), sampler, row, column);
-  }
-};
-
-template <class Images>
-struct ByStencils {
-  Images images;
-  Sampler sampler;
-
-  KOKKOS_FUNCTION double operator()(int slot, double row, double column, double /*q*/) const {
-    auto const down = sporos::stencil(sampler, row, images(slot).extent(0));
-    auto const across = sporos::stencil(sampler, column, images(slot).extent(1));
-    double sum = 0;
-    for (int r = 0; r < down.count; ++r) {
-      for (int c = 0; c < across.count; ++c)
-        sum += down.weight[r] * across.weight[c] * images(slot)(down.index[r], across.index[c]);
-    }
-    return sum;
-  }
-};
-
-template <class Textures>
-struct Fetching {
-  Textures textures;
-
-  KOKKOS_FUNCTION double operator()(int slot, double row, double column, double /*q*/) const {
-    return textures(slot)(row, column);
-  }
-};
-
-template <class Accumulator>
-struct Depositing {
-  Accumulator accumulator;
-  Sampler sampler;
-
-  KOKKOS_FUNCTION double operator()(int slot, double row, double column, double q) const {
-    sporos::deposit(accumulator.access()(slot), sampler, q, row, column);
-    return 0;
-  }
-};
 
 template <class Exec, class Pixel, class... Options>
 void check_accumulator(Options const&... options) {
@@ -135,57 +31,6 @@ void check_accumulator(Options const&... options) {
     for (Table& table : got.d_members) table = plus(table, -1);
     BOOST_TEST(agree(got, expected, sizeof(Pixel) == 8 ? 1e-13 : 2e-3));
   }
-}
-
-template <class Exec>
-std::vector<double> twenty_textures_at_one_point() {
-  sporos::TextureStack<float**, 2, typename Exec::memory_space> const stack(
-      "textures", {.coordinates = Coordinates::texel}, 4, 5);
-  for (int n = 0; n < 20; ++n)
-    stack.set(Exec(), {n / 5, n % 5}, Array<support::Host, int, 2>(ramp({2, 2}, n)).view());
-  auto const textures = stack.device();
-  Numbers<Exec> const values("values", 20);
-  Kokkos::parallel_for(
-      Kokkos::RangePolicy<Exec>(0, 20),
-      KOKKOS_LAMBDA(int n) { values(n) = textures(n / 5, n % 5)(1.2, 1.2); });
-  return contents(values);
-}
-
-template <class Exec>
-std::vector<double> line_and_volume() {
-  using Space = typename Exec::memory_space;
-  sporos::TextureStack<float*, 1, Space> const line("line", {.border = Border::wrap}, 1);
-  sporos::TextureStack<float***, 1, Space> const volume("volume", {.border = Border::wrap}, 1);
-  line.set(Exec(), 0, Array<Exec, float>(ramp({3}, 1)).view());
-  volume.set(Exec(), 0, Array<Exec, float, 3>(ramp({2, 3, 4}, 0), Layout::left).view());
-  auto const lines = line.device();
-  auto const volumes = volume.device();
-  Numbers<Exec> const values("values", 4);
-  Kokkos::parallel_for(
-      Kokkos::RangePolicy<Exec>(0, 1), KOKKOS_LAMBDA(int) {
-        values(0) = lines(0)(0.25);
-        values(1) = lines(0)(2.5);
-        values(2) = volumes(0)(0.5, 1.25, 2);
-        values(3) = volumes(0)(-1, 2, 3.5);
-      });
-  return contents(values);
-}
-
-/// Deposits two channels on a plain View, and reads them back.
-template <class Exec>
-std::vector<double> channels_there_and_back() {
-  Image<Exec> const image("image", 3, 2);
-  Numbers<Exec> const values("values", 2);
-  sporos::Accumulator const accumulator(Exec(), image, sporos::strategy::atomic);
-  Kokkos::parallel_for(
-      Kokkos::RangePolicy<Exec>(0, 1), KOKKOS_LAMBDA(int) {
-        sporos::deposit(accumulator.access(), {}, sporos::Vector<float, 2>{8, 16}, 0.25F);
-      });
-  accumulator.contribute(Exec());
-  Kokkos::parallel_for(
-      Kokkos::RangePolicy<Exec>(0, 2),
-      KOKKOS_LAMBDA(int c) { values(c) = sporos::interpolate(image, {}, 0.5)(c); });
-  return contents(values);
 }
 
 struct Particle {
@@ -222,7 +67,7 @@ BOOST_AUTO_TEST_CASE(members_are_shared_cleared_and_kept_by_a_resize) {
   Device const exec;
   StackOf<Device, float, 2, 2> const stack("tiles", 2, 2);
   auto const copy = stack; // NOLINT(performance-unnecessary-copy-initialization)
-  Image<Device> const adopted("adopted", 2, 3);
+  Kokkos::View<float**, Kokkos::LayoutLeft> const adopted("adopted", 2, 3);
   stack.adopt(exec, {1, 0}, adopted);
   stack.set(exec, {0, 1}, adopted);
   stack.set(exec, {0, 0}, adopted);
@@ -285,10 +130,12 @@ BOOST_AUTO_TEST_CASE(memory_stays_bounded_and_is_all_freed) {
     StackOf<Device, float, 2> const stack("tiles", slots);
     for (int n = 0; n < 300; ++n) {
       Size const slot = random.between(0, slots - 1);
-      stack.set(exec, slot, Image<Device>(large.data(), random.between(0, 40), random.between(1, 40)));
+      stack.set(exec, slot,
+                Image<Device>(large.data(), random.between(0, 40), random.between(1, 40)));
       if (n % 7 == 0) stack.clear(exec, random.between(0, slots - 1));
       Size live = 0;
-      for (Size k = 0; k < slots; ++k) live += static_cast<Size>(stack.get(k).size() * sizeof(float));
+      for (Size k = 0; k < slots; ++k)
+        live += static_cast<Size>(stack.get(k).size() * sizeof(float));
       BOOST_TEST(kept() <= (2 * live) + (256 * slots));
       BOOST_TEST(stack.bytes() <= kept());
       if (n % 100 < 99) continue;
@@ -315,8 +162,10 @@ BOOST_AUTO_TEST_CASE(a_call_that_throws_leaves_the_stack_as_it_was) {
   BOOST_TEST(throws<IndexError>([&] { stack.adopt(exec, {0, 5}, good); }, outside));
   BOOST_TEST(throws<IndexError>([&] { stack.clear(exec, {-1, 0}); }, "index -1"));
   BOOST_TEST(throws<IndexError>([&] { return stack.get({0, 5}); }, outside));
-  BOOST_TEST(throws<ShapeError>([&] { stack.set(exec, {1, 1}, wide); }, "have 3 entries on axis 1"));
-  BOOST_TEST(throws<ShapeError>([&] { stack.resize(exec, -1, 5); }, "cannot have the shape (-1, 5)"));
+  BOOST_TEST(
+      throws<ShapeError>([&] { stack.set(exec, {1, 1}, wide); }, "have 3 entries on axis 1"));
+  BOOST_TEST(
+      throws<ShapeError>([&] { stack.resize(exec, -1, 5); }, "cannot have the shape (-1, 5)"));
   BOOST_TEST(throws<LimitError>([&] { stack.resize(exec, 1 << 20, 1 << 20); }, "at most 2^31 - 1"));
   BOOST_TEST(stack.size() == 20);
   BOOST_TEST(holds<Device>(stack.device(), 1, 1, filled({2, 3}, 0)));
@@ -354,8 +203,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(interpolate_stencils_and_textures_agree_with_the_r
     Table const expected = reference(problem).out;
     Held<Exec, float, 2> const held(problem.members);
     using Images = decltype(held.stack.device());
-    BOOST_TEST(matches(at_points<Exec>(problem, Interpolating<Images>{held.stack.device(), sampler}),
-                       expected, 1e-13));
+    BOOST_TEST(
+        matches(at_points<Exec>(problem, Interpolating<Images>{held.stack.device(), sampler}),
+                expected, 1e-13));
     BOOST_TEST(matches(at_points<Exec>(problem, ByStencils<Images>{held.stack.device(), sampler}),
                        expected, 1e-13));
 
@@ -364,9 +214,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(interpolate_stencils_and_textures_agree_with_the_r
     for (int k = 0; k < textures.size(); ++k) textures.set(Exec(), k, held.stack.get(k));
     // The pixels are up to 9, and each weight may be off by 2^-8.
     bool const is_coarse = Textures::in_hardware && sampler.filter == Filter::linear;
-    BOOST_TEST(
-        matches(at_points<Exec>(problem, Fetching<typename Textures::device_type>{textures.device()}),
-                expected, is_coarse ? 18.0 / 256 : 1e-5));
+    BOOST_TEST(matches(
+        at_points<Exec>(problem, Fetching<typename Textures::device_type>{textures.device()}),
+        expected, is_coarse ? 18.0 / 256 : 1e-5));
   }
 }
 

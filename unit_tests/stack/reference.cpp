@@ -21,9 +21,11 @@ std::pair<double, double> kernel(Sampler const& sampler, double x, double pixel)
   double const a = sampler.cubic_a;
   switch (sampler.filter) {
   case Filter::nearest: return {std::nearbyint(x) == pixel ? 1 : 0, 0};
-  case Filter::linear: return x - pixel < -1 || x - pixel >= 1 ? std::pair(0., 0.) : std::pair(1 - d, -sign);
+  case Filter::linear:
+    return x - pixel < -1 || x - pixel >= 1 ? std::pair(0., 0.) : std::pair(1 - d, -sign);
   case Filter::cubic:
-    if (d < 1) return {((a + 2) * d - (a + 3)) * d * d + 1, sign * (3 * (a + 2) * d - 2 * (a + 3)) * d};
+    if (d < 1)
+      return {((a + 2) * d - (a + 3)) * d * d + 1, sign * (3 * (a + 2) * d - 2 * (a + 3)) * d};
     if (d < 2) return {a * (((d - 5) * d + 8) * d - 4), sign * a * ((3 * d - 10) * d + 8)};
     break;
   case Filter::bspline2:
@@ -113,6 +115,13 @@ std::vector<Sampler> every_sampler() {
   return all;
 }
 
+std::vector<Sampler> some_samplers() {
+  std::vector<Sampler> const all = every_sampler();
+  std::vector<Sampler> some;
+  for (int n = 0; n < 25; ++n) some.push_back(all[(5 * n) + ((n + (n / 5)) % 5)]);
+  return some;
+}
+
 std::string describe(Sampler const& sampler) {
   std::ostringstream text;
   text << "filter " << static_cast<int>(sampler.filter) << ", border "
@@ -143,8 +152,9 @@ Problem make_problem(support::Random& random, Sampler const& sampler, Recipe con
     if (!recipe.batched) problem.which.data[k] = k % 97 == 0 ? 3 : 0;
     for (Size at = k * recipe.dims; at < (k + 1) * recipe.dims; ++at) {
       auto const fraction = static_cast<double>(random.between(0, 7)) / 16;
-      problem.coords.data[at] = fraction + (repeats ? std::floor(problem.coords.data[at - recipe.dims])
-                                                    : static_cast<double>(random.between(0, 4)));
+      problem.coords.data[at] =
+          fraction + (repeats ? std::floor(problem.coords.data[at - recipe.dims])
+                              : static_cast<double>(random.between(0, 4)));
     }
   }
   if (recipe.weighted) problem.weights = scaled(random.integers(points, -2, 3), 0.5);
@@ -153,16 +163,18 @@ Problem make_problem(support::Random& random, Sampler const& sampler, Recipe con
     problem.spacing = random.integers({slots, recipe.dims}, -1, 1);
     for (double& x : problem.spacing.data) x = std::exp2(x);
   }
-  problem.d_out =
-      random.integers(support::joined(recipe.weighted ? Shape{recipe.rows} : points, channels), -3, 3);
+  problem.d_out = random.integers(
+      support::joined(recipe.weighted ? Shape{recipe.rows} : points, channels), -3, 3);
   return problem;
 }
 
 Results reference(Problem const& problem) {
   bool const weighted = !problem.weights.data.empty();
   Size const channels = std::max(problem.channels, 1);
-  Results results{support::filled(problem.d_out.shape, 0), {},
-                  support::filled(problem.coords.shape, 0), support::filled(problem.which.shape, 0)};
+  Results results{support::filled(problem.d_out.shape, 0),
+                  {},
+                  support::filled(problem.coords.shape, 0),
+                  support::filled(problem.which.shape, 0)};
   for (Table const& member : problem.members)
     results.d_members.push_back(support::filled(member.shape, 0));
   for (Size k = 0; k < std::ssize(problem.which.data); ++k) {
@@ -195,7 +207,8 @@ support::Verdict agree(Results const& got, Results const& expected, double toler
     support::Verdict const match = support::matches(ours, theirs, tolerance * largest);
     if (match || !verdict) return;
     verdict = false;
-    verdict.message() << name << ": " << std::string(match.message().begin(), match.message().end());
+    verdict.message() << name << ": "
+                      << std::string(match.message().begin(), match.message().end());
   };
   compare("out", got.out, expected.out);
   for (std::size_t slot = 0; slot < expected.d_members.size(); ++slot)

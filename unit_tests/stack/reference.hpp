@@ -18,6 +18,10 @@ using support::Size;
 using support::Table;
 
 std::vector<sporos::Sampler> every_sampler();
+
+/// Every filter and border, each with some coordinates.
+std::vector<sporos::Sampler> some_samplers();
+
 std::string describe(sporos::Sampler const& sampler);
 
 /// The points are (k, p), and `coords` is (k, p, d).
@@ -45,8 +49,8 @@ struct Recipe {
   bool sorted = false;  ///< runs of points share their taps
 };
 
-/// Members of a few pixels, one of them one pixel high and one empty, and points in and around them.
-/// Every number has few enough digits for half precision, or for `float` in the coordinates.
+/// Members of a few pixels, one of them one pixel high and one empty, and points in and around
+/// them. Every number has few enough digits for half precision, or for `float` in the coordinates.
 Problem make_problem(support::Random& random, sporos::Sampler const& sampler, Recipe const& recipe);
 
 struct Results {

@@ -27,8 +27,8 @@ using support::list;
 using support::matches;
 
 template <class Exec, class T, int MemberRank, int Rank = 1>
-using StackOf = sporos::Stack<typename support::Stars<T, MemberRank>::Type, Rank,
-                              typename Exec::memory_space>;
+using StackOf =
+    sporos::Stack<typename support::Stars<T, MemberRank>::Type, Rank, typename Exec::memory_space>;
 
 /// A stack that has adopted tables, each in another layout and with guards around it.
 template <class Exec, class T, int Rank>

@@ -89,8 +89,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto scaled(Real weight, Charge const& q) {
 /// or `acc.access()(p)` for a stack. An axis beyond the coordinates takes a `Vector` of channels.
 template <class Access, Value Charge, class... X>
   requires(detail::stacks::access_rank<Access> >= 0)
-KOKKOS_FORCEINLINE_FUNCTION void deposit(Access const& target, Sampler sampler,
-                                         Charge const& q, X const&... x) {
+KOKKOS_FORCEINLINE_FUNCTION void deposit(Access const& target, Sampler sampler, Charge const& q,
+                                         X const&... x) {
   using namespace detail::stacks;
   constexpr int dims = sizeof...(X);
   constexpr int rank = access_rank<Access>;

@@ -144,8 +144,8 @@ Call call_with(Which const& which, Coords const& coords, Sampler const& sampler,
                Options const&... options) {
   Takes<Framing, Weighting, Reproducible, Bounds, Arena,
         std::conditional_t<Way != Direction::sample, Overwrite, None>,
-        std::conditional_t<Way == Direction::adjoint, WeightingWithGradient, None>>::
-      template check<Options...>();
+        std::conditional_t<Way == Direction::adjoint, WeightingWithGradient,
+                           None>>::template check<Options...>();
   static_assert(Way == Direction::adjoint || !(asks_weights_gradient<Options> || ...),
                 "sporos::weights with a gradient makes no sense for this call");
   static_assert(!has_option<Weighting, Options...> ||

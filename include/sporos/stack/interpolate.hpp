@@ -169,8 +169,7 @@ struct Channels {
 /// of a stack, and the coordinates may be AD scalars. An axis beyond them is channels, and then the
 /// result is called with one: `interpolate(rgb, sampler, row, col)(c)`.
 template <class Image, class... X>
-KOKKOS_FORCEINLINE_FUNCTION auto interpolate(Image const& image, Sampler sampler,
-                                             X const&... x) {
+KOKKOS_FORCEINLINE_FUNCTION auto interpolate(Image const& image, Sampler sampler, X const&... x) {
   using namespace detail::stacks;
   constexpr int dims = sizeof...(X);
   constexpr int rank = static_cast<int>(Image::rank());

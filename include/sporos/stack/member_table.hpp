@@ -119,7 +119,8 @@ private:
   std::map<Index, Index> sizes_;    ///< how many have each number of elements
   std::map<Index, Index> channels_; ///< how many have each last extent
   std::map<Index, Index> spans_;    ///< how many reach over each number of bytes
-  std::map<std::pair<Index, Index>, Index> ends_; ///< by first byte and slot, the byte past the last
+  std::map<std::pair<Index, Index>, Index>
+      ends_; ///< by first byte and slot, the byte past the last
 
   mutable std::mutex mutex_;
   mutable Findings findings_;

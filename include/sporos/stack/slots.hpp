@@ -72,7 +72,8 @@ void copy_from(Exec const& exec, Context const& context, Array const& to, Array 
   } else {
     Context near(context.function(), typename From::execution_space());
     Array const run = packed(near, to.type, from);
-    bool const waits = run.data != from.data || !can_access<Kokkos::DefaultHostExecutionSpace, From>;
+    bool const waits =
+        run.data != from.data || !can_access<Kokkos::DefaultHostExecutionSpace, From>;
     if (waits) near.fence("pack");
     Kokkos::deep_copy(exec, bytes_of<typename Exec::memory_space>(to), bytes_of<From>(run));
     if (waits) context.fence("transfer");

@@ -38,7 +38,8 @@ public:
                 "sporos: the elements of a stack must be trivially copyable");
 
   /// A stack of no slots.
-  explicit Stack(std::string label = "") : Slots(std::move(label), format()) {}
+  Stack() : Stack(std::string()) {}
+  explicit Stack(std::string label) : Slots(std::move(label), format()) {}
 
   /// A stack of empty slots.
   template <detail::stacks::Subscript... Extents>
@@ -109,8 +110,8 @@ public:
 
 private:
   static detail::stacks::Format format() {
-    using Part = std::conditional_t<Value<value_type>, detail::stacks::PartOf<value_type>,
-                                    unsigned char>;
+    using Part =
+        std::conditional_t<Value<value_type>, detail::stacks::PartOf<value_type>, unsigned char>;
     return {member_rank, detail::type_of<Part>, sizeof(value_type) / sizeof(Part)};
   }
 

@@ -162,7 +162,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real blend(AxisTaps<Taps, Real, Int> const (&axes)[D
     Int const at = offset + (axes[Axis].index[i] * stride[Axis]);
     if constexpr (Axis + 1 == Dims) {
       sum += weight * (counts ? read(at) : Real{0});
-    } else if (Taps == 2 || counts) { // Without a branch, a GPU has all the loads under way at once.
+    } else if (Taps == 2 ||
+               counts) { // Without a branch, a GPU has all the loads under way at once.
       sum += weight * blend<Axis + 1>(axes, stride, read, counts, at);
     }
   }

@@ -76,8 +76,9 @@ std::shared_ptr<Texture const> make_texture(Context const& context, std::string 
   cudaResourceDesc resource{};
   resource.resType = cudaResourceTypeArray;
   auto const& extent = format.extent;
-  require_texture_call(context, cudaMalloc3DArray(&resource.res.array.array, &channel,
-                                                  make_cudaExtent(extent[0], extent[1], extent[2])));
+  require_texture_call(context,
+                       cudaMalloc3DArray(&resource.res.array.array, &channel,
+                                         make_cudaExtent(extent[0], extent[1], extent[2])));
   texture->pixels = resource.res.array.array;
   Kokkos::Tools::allocateData(OwnedTexture::space(), label, texture->pixels, texture->bytes());
 

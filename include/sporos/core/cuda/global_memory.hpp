@@ -42,8 +42,9 @@ KOKKOS_FORCEINLINE_FUNCTION void add_nonzero_to_global(T* cells, Pack<T, N> cons
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
   if constexpr (sizeof(T) == 4 && N == 4) {
     if (term[0] != 0 && term[1] != 0 && term[2] != 0 && term[3] != 0) {
-      asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(cells)),
-                   "f"(term[0]), "f"(term[1]), "f"(term[2]), "f"(term[3]));
+      asm volatile(
+          "red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(cells)),
+          "f"(term[0]), "f"(term[1]), "f"(term[2]), "f"(term[3]));
       return;
     }
   }
