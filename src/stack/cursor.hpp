@@ -33,6 +33,14 @@ struct Form {
   using Bounds = Kokkos::LaunchBounds<gpu_team_size, (sizeof(Real) * Dims * Taps > 48 ? 2 : 3)>;
 };
 
+template <class Real>
+using Bilinear = Form<Real, 2, 2, true>;
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real between(Real a, Real b, Real fraction) {
+  return ((1 - fraction) * a) + (fraction * b);
+}
+
 /// Which of its points a thread takes.
 struct EveryStep {
   KOKKOS_FORCEINLINE_FUNCTION static constexpr bool has(int /*step*/) { return true; }

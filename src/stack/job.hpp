@@ -153,7 +153,16 @@ void launch_slopes(Context const& context, Job const& job);
 /// On a CPU, `Sink::Mode::exclusive` deals the slots out to the threads.
 void launch_deposit(Context const& context, Job const& job, Sink const& sink);
 
-/// Whether the job is one for the kernels of planar.cpp, with these of its members.
+/// Whether the job has two axes, the linear filter, no weights or frames, and these members in its
+/// own type.
+bool is_bilinear(Job const& job, Members const& members);
+
+enum class Work : std::uint8_t { values, slopes, add };
+
+/// One thread's share of such a job, on the first part of each element.
+void run_planar_on_cpu(Work work, Job const& job, Sink const& sink, Index thread);
+
+/// Whether it is also one for the GPU kernels of planar.cpp.
 bool is_planar(Context const& context, Job const& job, Members const& members);
 void launch_planar_sample(Context const& context, Job const& job);
 

@@ -31,69 +31,72 @@ void with_form(Job const& job, Members const& members, F const& f) {
   }
 }
 
-void walk_on_cpu(Context const& context, char const* step, Walk const& walk,
+char const* step_of(Work work) {
+  return work == Work::values ? "values" : work == Work::slopes ? "slopes" : "add";
+}
+
+void walk_on_cpu(Context const& context, Work work, Walk const& walk, Sink const& sink,
                  FunctionRef<void(Index)> kernel) {
-  for_each_run(context, step, walk.threads(), Index{8} * walk.steps, [&](Index begin, Index end) {
-    for (Index thread = begin; thread < end; ++thread) kernel(thread);
-  });
-}
-
-template <class Bounds, class Kernel>
-void launch_walk(Context const& context, char const* step, Job const& job, Kernel const& kernel) {
-  if (context.limits().is_gpu) {
-    for_each_on_gpu<Bounds>(context, step, whole_teams(job.walk), kernel);
-  } else {
-    walk_on_cpu(context, step, job.walk, kernel);
-  }
-}
-
-/// Each thread of a CPU takes the points of its own slots.
-void deal_slots(Context const& context, Walk const& walk, FunctionRef<void(Index)> kernel) {
   int const owners = context.limits().multiprocessors;
-  for_each_task(context, "add", owners, [&](int owner) {
-    for (Index row = 0; row < walk.rows.size; ++row) {
-      if (owners == 1 || walk.rows(row)[at_slot] % owners == owner) kernel(row);
-    }
-  });
+  if (sink.mode == Sink::Mode::exclusive && owners > 1) {
+    for_each_task(context, step_of(work), owners, [&](int owner) {
+      for (Index row = 0; row < walk.rows.size; ++row) {
+        if (walk.rows(row)[at_slot] % owners == owner) kernel(row);
+      }
+    });
+    return;
+  }
+  for_each_run(context, step_of(work), walk.threads(), Index{8} * walk.steps,
+               [&](Index begin, Index end) {
+                 for (Index thread = begin; thread < end; ++thread) kernel(thread);
+               });
 }
 
-template <class Body>
-struct Reading {
-  Job job;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const { Body{job}(thread); }
-};
-
-template <class F>
-struct Adding {
+template <Work Which, class F>
+struct General {
   Job job;
   Sink sink;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const { Deposit<F>{job, sink}(thread); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    if constexpr (Which == Work::values) {
+      Sample<F>{job}(thread);
+    } else if constexpr (Which == Work::slopes) {
+      Slopes<F>{job}(thread);
+    } else {
+      Deposit<F>{job, sink}(thread);
+    }
+  }
 };
+
+template <Work Which>
+void launch(Context const& context, Job const& job, Members const& members, Sink const& sink) {
+  bool const is_gpu = context.limits().is_gpu;
+  if (!is_gpu && is_bilinear(job, members) && members.first_part == 0) {
+    return walk_on_cpu(context, Which, job.walk, sink,
+                       [&](Index thread) { run_planar_on_cpu(Which, job, sink, thread); });
+  }
+  with_form(job, members, [&]<class F>(F /*form*/) {
+    General<Which, F> const kernel{job, sink};
+    if (is_gpu) {
+      for_each_on_gpu<typename F::Bounds>(context, step_of(Which), whole_teams(job.walk), kernel);
+    } else {
+      walk_on_cpu(context, Which, job.walk, sink, kernel);
+    }
+  });
+}
 
 } // namespace
 
 void launch_sample(Context const& context, Job const& job) {
-  with_form(job, job.images, [&]<class F>(F /*form*/) {
-    launch_walk<typename F::Bounds>(context, "values", job, Reading<Sample<F>>{job});
-  });
+  launch<Work::values>(context, job, job.images, {});
 }
 
 void launch_slopes(Context const& context, Job const& job) {
-  with_form(job, job.images, [&]<class F>(F /*form*/) {
-    launch_walk<typename F::Bounds>(context, "slopes", job, Reading<Slopes<F>>{job});
-  });
+  launch<Work::slopes>(context, job, job.images, {});
 }
 
 void launch_deposit(Context const& context, Job const& job, Sink const& sink) {
-  with_form(job, job.targets, [&]<class F>(F /*form*/) {
-    if (sink.mode == Sink::Mode::exclusive) {
-      deal_slots(context, job.walk, Adding<F>{job, sink});
-    } else {
-      launch_walk<typename F::Bounds>(context, "add", job, Adding<F>{job, sink});
-    }
-  });
+  launch<Work::add>(context, job, job.targets, sink);
 }
 
 } // namespace sporos::detail::stacks

@@ -36,45 +36,21 @@ public:
     for (int i = rank; i < count; i += gpu_team_size) all[i] = {};
   }
 
-  template <int Mode, int Count>
-  KOKKOS_FORCEINLINE_FUNCTION void add(Real* const (&cells)[Count],
-                                       Real const (&terms)[Count]) const {
-    Tag wanted[Count];
-    Tag held[Count];
-    unsigned line[Count];
-    // A tag that another thread is setting reads as it is or as 0, and either will do.
+  /// Adds to two cells, which are often in one sector.
+  KOKKOS_FORCEINLINE_FUNCTION void add(Real* const (&cells)[2], Real const (&terms)[2]) const {
+    Tag sector = 0;
+    Tag held = 0;
     SPOROS_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      wanted[i] = reinterpret_cast<std::uintptr_t>(cells[i]) & ~Tag{sector_bytes - 1};
-      line[i] =
-          (static_cast<unsigned>(wanted[i]) / sector_bytes * 0x9E3779B1U) >> (32 - line_bits_);
-      held[i] = Mode == 0 ? ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]) : 0;
-    }
-    SPOROS_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      if (Mode == 1) {
-        held[i] = *static_cast<Tag volatile*>(tags_ + line[i]);
-        if (held[i] == 0) held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]);
+    for (int i = 0; i < 2; ++i) {
+      auto const address = static_cast<Tag>(reinterpret_cast<std::uintptr_t>(cells[i]));
+      auto const low = static_cast<unsigned>(address);
+      unsigned const line = (low / sector_bytes * 0x9E3779B1U) >> (32 - line_bits_);
+      if (Tag const own = address & ~Tag{sector_bytes - 1}; i == 0 || own != sector) {
+        sector = own;
+        held = ScratchAtomics::exchange_if<Tag>(tags_ + line, 0, sector);
       }
-      if (Mode == 3) {
-        line[i] &= ~1U;
-        Tag const a = *static_cast<Tag volatile*>(tags_ + line[i]);
-        held[i] = a == 0 ? ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]) : a;
-        if (held[i] != 0 && held[i] != wanted[i]) {
-          line[i] += 1;
-          Tag const b = *static_cast<Tag volatile*>(tags_ + line[i]);
-          held[i] = b == 0 ? ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]) : b;
-        }
-      }
-      if (Mode == 2) {
-        if (i % 2 == 1 && wanted[i] == wanted[i - (i % 2)])
-          held[i] = held[i - (i % 2)];
-        else
-          held[i] = ScratchAtomics::exchange_if<Tag>(tags_ + line[i], 0, wanted[i]);
-      }
-      if (held[i] == 0 || held[i] == wanted[i]) {
-        auto const within = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(cells[i]));
-        std::byte* const sum = sums_ + (line[i] * sector_bytes) + (within % sector_bytes);
+      if (held == 0 || held == sector) {
+        std::byte* const sum = sums_ + (line * sector_bytes) + (low % sector_bytes);
         ScratchAtomics::add(reinterpret_cast<Real*>(sum), terms[i]);
       } else {
         add_to_global(cells[i], terms[i]);

@@ -119,9 +119,8 @@ void for_each_member_element(Context const& context, char const* step, Images co
   // Enough teams for the largest member, unless most of them would then be idle.
   Index const affordable = std::max(tuning::spare_teams / together,
                                     2 * census.elements / slots / tuning::elements_per_team);
-  Index const shares =
-      std::clamp<Index>(census.most_elements / tuning::knob("EPT", tuning::elements_per_team), 1,
-                        std::max<Index>(affordable, 1));
+  Index const shares = std::clamp<Index>(census.most_elements / tuning::elements_per_team, 1,
+                                         std::max<Index>(affordable, 1));
   int const threads = team_size(context.limits());
   for (Index first = 0; first < slots; first += together) {
     for_each(context, step, together * shares * threads,

@@ -18,9 +18,6 @@
 namespace sporos::detail::stacks {
 namespace {
 
-template <class Real>
-using Bilinear = Form<Real, 2, 2, true>;
-
 /// A point as a pixel and two fractions.
 template <class Real>
 struct Spot {
@@ -109,29 +106,21 @@ struct Corners {
     for (int i = 0; i < 4; ++i) pixels[i] = spot.is_easy ? load_constant(address(spot, i)) : 0;
   }
 
-  template <int Mode>
   KOKKOS_FORCEINLINE_FUNCTION void add(LineCache<Real> const& cache, Spot<Real> const& spot,
                                        Real value) const {
-    Real* cells[4];
-    Real terms[4];
     SPOROS_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      cells[i] = address(spot, i);
-      terms[i] = (i % 2 == 0 ? 1 - spot.fraction[1] : spot.fraction[1]) *
-                 ((i / 2 == 0 ? 1 - spot.fraction[0] : spot.fraction[0]) * value);
+    for (int row = 0; row < 2; ++row) {
+      Real const share = (row == 0 ? 1 - spot.fraction[0] : spot.fraction[0]) * value;
+      Real* const cells[] = {address(spot, 2 * row), address(spot, (2 * row) + 1)};
+      Real const terms[] = {(1 - spot.fraction[1]) * share, spot.fraction[1] * share};
+      cache.add(cells, terms);
     }
-    cache.template add<Mode>(cells, terms);
   }
 };
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real between(Real a, Real b, Real fraction) {
-  return ((1 - fraction) * a) + (fraction * b);
-}
-
-template <class Real>
 struct PlanarSample {
-  static constexpr int batch = 4;
+  static constexpr int batch = tuning::sample_batch;
   Job job;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
@@ -160,16 +149,17 @@ struct PlanarSample {
   }
 };
 
-template <class Real, int Mode>
+template <class Real>
 struct PlanarAdjoint {
-  static constexpr int batch = 2;
+  static constexpr int batch = tuning::adjoint_batch;
   static constexpr int most_threads = gpu_team_size;
-  static constexpr int least_resident = (sizeof(Real) == 4 ? 4 : 3);
+  static constexpr int least_resident = tuning::planar_teams<Real>;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
 
   Job job;
   int line_bits;
+  bool stores_pairs; ///< each point's gradient is an aligned pack
 
   /// The steps that are left to the general code.
   struct Left {
@@ -215,7 +205,7 @@ struct PlanarAdjoint {
       SPOROS_UNROLL
       for (int b = 0; b < batch; ++b) {
         if (!spots[b].is_easy) continue;
-        target.template add<Mode>(cache, spots[b], value[b]);
+        target.add(cache, spots[b], value[b]);
         left.adds ^= 1U << (step + b);
       }
       SPOROS_UNROLL
@@ -233,42 +223,56 @@ struct PlanarAdjoint {
     Real const down = between(p[2] - p[0], p[3] - p[1], spot.fraction[1]);
     Real const across = between(p[1] - p[0], p[3] - p[2], spot.fraction[0]);
     if (!spot.is_easy || !is_finite(down + across)) return false;
-    Real* const second = out + job.d_coord_stride;
-    Real const old[2] = {job.overwrite ? 0 : *out, job.overwrite ? 0 : *second};
-    *out = old[0] + (value * (down * points.map[0].scale));
-    *second = old[1] + (value * (across * points.map[1].scale));
+    Pack<Real, 2> slope{value * (down * points.map[0].scale),
+                        value * (across * points.map[1].scale)};
+    if (!job.overwrite) {
+      slope.entry[0] += out[0];
+      slope.entry[1] += out[job.d_coord_stride];
+    }
+    if (stores_pairs) {
+      store_streaming(out, slope);
+    } else {
+      out[0] = slope.entry[0];
+      out[job.d_coord_stride] = slope.entry[1];
+    }
     return true;
   }
 };
 
 template <class Real>
 void sample_planes(Context const& context, Job const& job) {
-  for_each_on_gpu<Kokkos::LaunchBounds<gpu_team_size, (sizeof(Real) == 4 ? 4 : 3)>>(
+  for_each_on_gpu<Kokkos::LaunchBounds<gpu_team_size, tuning::planar_teams<Real>>>(
       context, "planar", whole_teams(job.walk), PlanarSample<Real>{job});
 }
 
-template <class Real, int Mode>
+template <class Real>
 void add_to_planes(Context const& context, Job const& job) {
   constexpr Index line_bytes = LineCache<Real>::line_bytes;
-  Index const room = scratch_share(context.limits(), (sizeof(Real) == 4 ? 4 : 3)) - scratch_padding;
+  Index const room = scratch_share(context.limits(), tuning::planar_teams<Real>) - scratch_padding;
   // More lines than twice the points would be cleared and flushed for nothing.
   Index const lines = std::min(room / line_bytes, Index{2} * gpu_team_size * job.walk.steps);
-  int const line_bits = tuning::knob(
-      "LINES", static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines))) - 1);
-  kernel_traits<PlanarAdjoint<Real, Mode>>(context);
+  int const line_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(lines))) - 1;
+  Index strides = job.walk.stride[at_d_coords];
+  for (int axis = 0; axis < job.walk.rows.rank; ++axis)
+    strides |= job.walk.rows.stride[axis][at_d_coords];
+  bool const stores_pairs = job.d_coord_stride == 1 && holds_packs<Real, 2>(job.d_coords, strides);
+  kernel_traits<PlanarAdjoint<Real>>(context);
   launch_teams(context, "planar",
                {whole_teams(job.walk) / gpu_team_size, gpu_team_size, 1, line_bytes << line_bits},
-               PlanarAdjoint<Real, Mode>{job, line_bits});
+               PlanarAdjoint<Real>{job, line_bits, stores_pairs});
 }
 
 } // namespace
 
+bool is_bilinear(Job const& job, Members const& members) {
+  return job.dims == 2 && job.sampler.filter == Filter::linear && members.format.type == job.real &&
+         job.all_small && job.weights == nullptr && !job.framed;
+}
+
 bool is_planar(Context const& context, Job const& job, Members const& members) {
   static_assert(tuning::gpu_steps < 32, "a thread notes its steps in one word");
-  return context.limits().is_gpu && job.dims == 2 && job.sampler.filter == Filter::linear &&
-         job.channels == 1 && members.format.parts == 1 && members.format.type == job.real &&
-         job.all_small && job.weights == nullptr && !job.framed &&
-         (job.walk.jump[at_slot] == 0 || job.picker.words != nullptr) && tuning::knob("PLANAR", 1);
+  return context.limits().is_gpu && is_bilinear(job, members) && job.channels == 1 &&
+         members.format.parts == 1 && (job.walk.jump[at_slot] == 0 || job.picker.words != nullptr);
 }
 
 void launch_planar_sample(Context const& context, Job const& job) {
@@ -276,11 +280,7 @@ void launch_planar_sample(Context const& context, Job const& job) {
 }
 
 void launch_planar_adjoint(Context const& context, Job const& job) {
-  int const m = tuning::knob("ADJ", 1);
-  (job.real == Type::float32 ? (m == 3   ? add_to_planes<float, 3>
-                                : m == 1 ? add_to_planes<float, 1>
-                                         : add_to_planes<float, 2>)
-                             : add_to_planes<double, 1>)(context, job);
+  (job.real == Type::float32 ? add_to_planes<float> : add_to_planes<double>)(context, job);
 }
 
 } // namespace sporos::detail::stacks

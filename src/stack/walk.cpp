@@ -32,8 +32,8 @@ AxisOrder walking_order(Shape const& points, Strides const& strides, AxisSet amo
 /// long enough, and a thread takes several points only if the device is full without that.
 void size_for_gpu(Walk& walk, DeviceLimits const& device, Index points, Index longest_jump) {
   Index const resident = Index{device.multiprocessors} * device.threads_per_multiprocessor;
-  Index const steps = std::clamp<Index>((points << walk.lane_bits) / resident, 1,
-                                        tuning::knob("STEPS", tuning::gpu_steps));
+  Index const steps =
+      std::clamp<Index>((points << walk.lane_bits) / resident, 1, tuning::gpu_steps);
   walk.jump_bits = bits_for(std::min(walk.length, longest_jump));
   while ((1 << (walk.jump_bits + walk.lane_bits)) > device.warp_size &&
          (steps << walk.jump_bits) > walk.length) {
@@ -44,6 +44,13 @@ void size_for_gpu(Walk& walk, DeviceLimits const& device, Index points, Index lo
   walk.span_bits = walk.jump_bits;
 }
 
+/// A member's points often form a grid. A thread that jumps by about one row of it finds its next
+/// pixels in the cache.
+Index likely_row(Index points) {
+  return std::clamp<Index>(Index{1} << (bits_for(points) / 2),
+                           gpu_team_size / tuning::interleaved_members, gpu_team_size);
+}
+
 Place times(Place place, Index factor) {
   for (int n = 0; n < stream_count; ++n) place[n] *= factor;
   return place;
@@ -52,11 +59,10 @@ Place times(Place place, Index factor) {
 /// For points that are stored with the members' axis fastest. A warp takes a few points of a few
 /// members, so that it reads whole sectors, and a team more points of the same members.
 void interleave(Walk& walk, Index members, Place const& member_stride) {
-  walk.span_bits =
-      std::min(walk.jump_bits, bits_for(tuning::knob("ISPAN", tuning::interleaved_span)));
+  walk.span_bits = std::min(walk.jump_bits, bits_for(tuning::interleaved_span));
   Index const span = Index{1} << walk.span_bits;
   Index const spans = Index{1} << (walk.jump_bits - walk.span_bits);
-  Index const group = tuning::knob("GROUP", tuning::interleaved_members);
+  Index const group = tuning::interleaved_members;
   Index const together = members % group == 0 ? group : members;
   Index const near = std::min(spans, std::max<Index>(gpu_team_size / group / span, 1));
   walk.rows.append(together, member_stride);
@@ -95,7 +101,8 @@ Walk plan_walk(DeviceLimits const& device, Shape const& points, Strides const& s
     size_for_gpu(walk, device, grid.size, gpu_team_size >> walk.lane_bits);
   } else {
     bool const groups = grid.extent[1].value() % tuning::interleaved_members == 0;
-    size_for_gpu(walk, device, grid.size, groups ? gpu_team_size : tuning::interleaved_span);
+    size_for_gpu(walk, device, grid.size,
+                 groups ? likely_row(walk.length) : tuning::interleaved_span);
     interleave(walk, grid.extent[1].value(), grid.stride[axis++]);
   }
   walk.jump = times(walk.stride, Index{1} << walk.jump_bits);

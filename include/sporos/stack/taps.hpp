@@ -80,7 +80,8 @@ struct AxisTaps {
     Real const at = primal(position);
     using std::rint; // as Kokkos does from version 5 on
     Real anchor = rint(at);
-    if (!is_centred(sampler.filter) && anchor > at) anchor -= 1;
+    // Not a branch, which a CPU would mispredict half the time.
+    if (!is_centred(sampler.filter)) anchor -= static_cast<Real>(static_cast<int>(anchor > at));
     T const t = is_finite(at) ? position - anchor : T(Real{0});
 
     SPOROS_UNROLL
