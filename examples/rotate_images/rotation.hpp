@@ -8,6 +8,7 @@
 #include <sporos/stack.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace examples {
 
@@ -58,11 +59,12 @@ inline Images rotate(Exec const& exec, Images const& images, Angles const& angle
 /// so its loss has no false minimum nearby; each doubling then starts close to the answer.
 class Recovery {
 public:
-  Recovery(Exec const& exec, Images const& originals, Images const& rotated, int channels)
-      : exec_(exec), originals_(originals), rotated_(rotated), count_(originals.size()),
-        angles_("angles", count_), steps_("steps", count_), pixels_("pixels", count_, points),
-        guesses_("guesses", count_, points), slopes_("slopes", count_, points),
-        wanted_("wanted", count_, points, channels), errors_("errors", count_, points, channels) {}
+  Recovery(Exec exec, Images const& originals, Images rotated, int channels)
+      : exec_(std::move(exec)), originals_(originals), rotated_(std::move(rotated)),
+        count_(originals.size()), angles_("angles", count_), steps_("steps", count_),
+        pixels_("pixels", count_, points), guesses_("guesses", count_, points),
+        slopes_("slopes", count_, points), wanted_("wanted", count_, points, channels),
+        errors_("errors", count_, points, channels) {}
 
   Angles run() {
     int widest = 1;

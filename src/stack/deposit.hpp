@@ -91,18 +91,24 @@ struct Deposit {
       if (!steps.has(step)) continue;
       bool const is_own = step < point.count;
       Real const weight = is_own ? point.weight() : 0;
-      Real next = is_own && point.lane < job.channels ? point.value(point.lane) : 0;
+      // Asked for early, so that it arrives with the coordinates.
+      Real const value = is_own && point.lane < job.channels ? point.value(point.lane) : 0;
       point.locate(weight != 0);
       Runs runs;
       if (merges && job.walk.lane_bits == 0) runs = Runs(thread, key_of(point));
-      SPOROS_NO_UNROLL
-      for (int first = 0; first < job.channels; first += job.walk.lanes()) {
-        int const c = first + point.lane;
-        bool const counts = point.live && c < job.channels;
-        if (counts && first > 0) next = point.value(c);
-        if (merges || counts)
-          spread(point, runs, point.image.channel(job.targets, c), counts ? weight * next : 0);
-      }
+      over_channels(point, runs, weight, value);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void over_channels(Cursor<F> const& point, Runs const& runs,
+                                                 Real weight, Real first_value) const {
+    SPOROS_NO_UNROLL
+    for (int first = 0; first < job.channels; first += job.walk.lanes()) {
+      int const c = first + point.lane;
+      bool const counts = point.live && c < job.channels;
+      Real const value = counts && first > 0 ? point.value(c) : first_value;
+      if (merges || counts)
+        spread(point, runs, point.image.channel(job.targets, c), counts ? weight * value : 0);
     }
   }
 
@@ -120,30 +126,35 @@ struct Deposit {
 
   KOKKOS_FORCEINLINE_FUNCTION void spread(Cursor<F> const& point, Runs const& runs, Int channel,
                                           Real value) const {
-    auto const& across = point.axes[dims - 1];
-    auto const& down = point.axes[dims >= 2 ? dims - 2 : 0];
-    Int const* const stride = point.image.stride;
     SPOROS_UNROLL
     for (int p = 0; p < planes; ++p) {
       Real const share = dims == 3 ? weighted(point.axes[0].weight[p], value) : value;
-      if (!merges && share == 0) continue;
-      Real terms[rows * taps];
+      Int const plane = dims == 3 ? point.axes[0].index[p] * point.image.stride[0] : 0;
+      if (merges || share != 0) spread_in_plane(point, runs, channel + plane, share);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void spread_in_plane(Cursor<F> const& point, Runs const& runs,
+                                                   Int plane, Real share) const {
+    constexpr int row_axis = dims >= 2 ? dims - 2 : 0;
+    auto const& across = point.axes[dims - 1];
+    auto const& down = point.axes[row_axis];
+    Int const* const stride = point.image.stride;
+    Real terms[rows * taps];
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      Real const of_row = dims >= 2 ? weighted(down.weight[r], share) : share;
       SPOROS_UNROLL
-      for (int r = 0; r < rows; ++r) {
-        Real const of_row = dims >= 2 ? weighted(down.weight[r], share) : share;
-        SPOROS_UNROLL
-        for (int i = 0; i < taps; ++i) terms[(r * taps) + i] = weighted(across.weight[i], of_row);
-      }
-      if constexpr (merges) runs.sum(terms);
-      if (!runs.leads) continue;
-      Int const plane = channel + (dims == 3 ? point.axes[0].index[p] * stride[0] : 0);
+      for (int i = 0; i < taps; ++i) terms[(r * taps) + i] = weighted(across.weight[i], of_row);
+    }
+    if constexpr (merges) runs.sum(terms);
+    if (!runs.leads) return;
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      Int const row = plane + (dims >= 2 ? down.index[r] * stride[row_axis] : 0);
       SPOROS_UNROLL
-      for (int r = 0; r < rows; ++r) {
-        Int const row = plane + (dims >= 2 ? down.index[r] * stride[dims >= 2 ? dims - 2 : 0] : 0);
-        SPOROS_UNROLL
-        for (int i = 0; i < taps; ++i)
-          add(point.image.data, row + (across.index[i] * stride[dims - 1]), terms[(r * taps) + i]);
-      }
+      for (int i = 0; i < taps; ++i)
+        add(point.image.data, row + (across.index[i] * stride[dims - 1]), terms[(r * taps) + i]);
     }
   }
 

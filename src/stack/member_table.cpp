@@ -39,7 +39,8 @@ Index address_of(Array const& array) {
 }
 
 void tally(std::map<Index, Index>& counts, Index key, int change) {
-  if ((counts[key] += change) == 0) counts.erase(key);
+  counts[key] += change;
+  if (counts[key] == 0) counts.erase(key);
 }
 
 bool same_extents(Shape const& a, Shape const& b) {

@@ -104,10 +104,25 @@ Table scaled(Table table, double factor) {
   return table;
 }
 
+/// Long runs of points in one cell, then short ones, now and then on another member.
+void sort_into_runs(support::Random& random, Problem& problem) {
+  std::vector<double>& x = problem.coords.data;
+  for (Size k = 0; k < std::ssize(problem.which.data); ++k) {
+    bool const repeats = k > 0 && random.between(0, k < 100 ? 40 : 4) > 0;
+    problem.which.data[k] = k % 97 == 0 ? 3 : 0;
+    for (Size at = k * problem.dims; at < (k + 1) * problem.dims; ++at) {
+      x[at] =
+          repeats ? std::floor(x[at - problem.dims]) : static_cast<double>(random.between(0, 4));
+      x[at] += static_cast<double>(random.between(0, 7)) / 16;
+    }
+  }
+}
+
 } // namespace
 
 std::vector<Sampler> every_sampler() {
   std::vector<Sampler> all;
+  all.reserve(125);
   for (int n = 0; n < 125; ++n) {
     all.push_back({static_cast<Filter>(n / 25), static_cast<Border>(n / 5 % 5),
                    static_cast<Coordinates>(n % 5), n % 2 == 0 ? -0.75 : -0.6});
@@ -118,6 +133,7 @@ std::vector<Sampler> every_sampler() {
 std::vector<Sampler> some_samplers() {
   std::vector<Sampler> const all = every_sampler();
   std::vector<Sampler> some;
+  some.reserve(25);
   for (int n = 0; n < 25; ++n) some.push_back(all[(5 * n) + ((n + (n / 5)) % 5)]);
   return some;
 }
@@ -145,18 +161,9 @@ Problem make_problem(support::Random& random, Sampler const& sampler, Recipe con
   // Sixteenths hit whole coordinates and ties too.
   double const step = sampler.coordinates >= Coordinates::unit ? 1.0 / 64 : 1.0 / 16;
   problem.coords = scaled(random.integers(support::joined(points, {recipe.dims}), -110, 190), step);
-  for (Size k = 0; k < support::size_of(points); ++k) {
-    if (recipe.batched) problem.which.data[k] = static_cast<double>(Size{k / recipe.columns});
-    if (!recipe.sorted) continue;
-    bool const repeats = k > 0 && random.between(0, k < 100 ? 40 : 4) > 0;
-    if (!recipe.batched) problem.which.data[k] = k % 97 == 0 ? 3 : 0;
-    for (Size at = k * recipe.dims; at < (k + 1) * recipe.dims; ++at) {
-      auto const fraction = static_cast<double>(random.between(0, 7)) / 16;
-      problem.coords.data[at] =
-          fraction + (repeats ? std::floor(problem.coords.data[at - recipe.dims])
-                              : static_cast<double>(random.between(0, 4)));
-    }
-  }
+  if (recipe.sorted) sort_into_runs(random, problem);
+  for (Size k = 0; recipe.batched && k < support::size_of(points); ++k)
+    problem.which.data[k] = static_cast<double>(Size{k / recipe.columns});
   if (recipe.weighted) problem.weights = scaled(random.integers(points, -2, 3), 0.5);
   if (recipe.framed) {
     problem.origin = scaled(random.integers({slots, recipe.dims}, -4, 4), 0.25);

@@ -46,6 +46,7 @@ struct Held {
 
   [[nodiscard]] std::vector<Table> tables() const {
     std::vector<Table> all;
+    all.reserve(arrays.size());
     for (auto const& array : arrays) all.push_back(array.table());
     return all;
   }

@@ -42,8 +42,8 @@ struct Call {
 };
 
 /// Each checks the arguments, then does the work. A deposit is an adjoint without `images`.
-void run_sample(Context& context, Call const& call);
-void run_adjoint(Context& context, Call const& call);
+void run_sample(Context& context, Call const& given);
+void run_adjoint(Context& context, Call const& given);
 
 template <class T>
 inline constexpr bool is_stack = false;

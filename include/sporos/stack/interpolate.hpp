@@ -45,7 +45,7 @@ template <class Pixel>
 using PartOf = typename WithReal<std::remove_cv_t<Pixel>, float>::Part;
 
 template <class Pixel>
-inline constexpr int parts_of = sizeof(Pixel) / sizeof(PartOf<Pixel>);
+inline constexpr int parts_of = leaf_count<Pixel> * (Complex<Leaf<Pixel>> ? 2 : 1);
 
 /// The narrowest floating-point type that holds every `Part`.
 template <class Part>

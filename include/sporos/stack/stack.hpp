@@ -110,9 +110,12 @@ public:
 
 private:
   static detail::stacks::Format format() {
-    using Part =
-        std::conditional_t<Value<value_type>, detail::stacks::PartOf<value_type>, unsigned char>;
-    return {member_rank, detail::type_of<Part>, sizeof(value_type) / sizeof(Part)};
+    using namespace detail::stacks;
+    if constexpr (Value<value_type>) {
+      return {member_rank, detail::type_of<PartOf<value_type>>, parts_of<value_type>};
+    } else {
+      return {member_rank, detail::Type::uint8, sizeof(value_type)};
+    }
   }
 
   template <class View>

@@ -93,7 +93,7 @@ struct AxisTaps {
     filter_weights(sampler.filter, a, t, weight);
     filter_slopes(sampler.filter, a, primal(t), slope);
 
-    constexpr auto far = static_cast<Real>(extent_limit<Int> + (extent_limit<Int> / 2));
+    constexpr auto far = Real{1.5} * static_cast<Real>(extent_limit<Int>);
     bool const is_near = Kokkos::fabs(anchor) < far;
     int const lead = leading_taps<Taps>(sampler.filter);
     Int const first = static_cast<Int>(is_near ? anchor : Kokkos::copysign(far, anchor)) - lead;
