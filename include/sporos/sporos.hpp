@@ -4,4 +4,3 @@
 #include <sporos/indexing.hpp>
 #include <sporos/small.hpp>
 #include <sporos/softmax.hpp>
-#include <sporos/stack.hpp>
