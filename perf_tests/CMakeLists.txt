@@ -5,6 +5,9 @@ add_executable(
   sporos_benchmarks
   main.cpp
   harness/harness.cpp
+  ad/list_cases.cpp
+  ad/mesh_cases.cpp
+  ad/sacado.cpp
   indexing/cases.cpp
   indexing/neighbourhood.cpp
   indexing/workloads.cpp
@@ -13,5 +16,13 @@ add_executable(
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sporos_benchmarks PRIVATE Sporos::sporos benchmark::benchmark)
 sporos_warnings(sporos_benchmarks)
+
+# Sacado is a peer on CPUs. Only its headers are used.
+find_path(SPOROS_SACADO_INCLUDE_DIR Sacado_No_Kokkos.hpp PATH_SUFFIXES trilinos)
+if(SPOROS_SACADO_INCLUDE_DIR AND NOT Kokkos_ENABLE_CUDA)
+  target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_HAS_SACADO)
+  set_source_files_properties(ad/sacado.cpp PROPERTIES
+    COMPILE_OPTIONS "-isystem${SPOROS_SACADO_INCLUDE_DIR}")
+endif()
 
 add_test(NAME benchmarks COMMAND sporos_benchmarks --scale=2048 --check_only)

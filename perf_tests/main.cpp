@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "ad/cases.hpp"
 #include "harness/harness.hpp"
 #include "indexing/cases.hpp"
 #include "softmax/cases.hpp"
@@ -8,5 +9,6 @@ int main(int argc, char** argv) {
   return perf::run_benchmarks(
       argc, argv,
       {perf::indexing::add_table_cases, perf::indexing::add_neighbourhood_cases,
-       perf::indexing::add_sweep_cases, perf::softmax::add_cases, perf::stack::add_cases});
+       perf::indexing::add_sweep_cases, perf::softmax::add_cases, perf::stack::add_cases,
+       perf::ad::add_mesh_cases, perf::ad::add_list_cases});
 }

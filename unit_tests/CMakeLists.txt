@@ -11,6 +11,10 @@ target_include_directories(sporos_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
 sporos_warnings(sporos_test_main)
 
 set(suite_sources
+  ad/calls.cpp
+  ad/rules.cpp
+  ad/solvers.cpp
+  ad/sums.cpp
   core/costs.cpp
   core/errors.cpp
   core/launch.cpp
@@ -49,7 +53,8 @@ endif()
 
 set(suites
   errors overlap costs launch choice
-  small_arrays value_types
+  small_arrays value_types small_algebra
+  rules autodiff_calls autodiff_sums neighbour_lists hessians
   selections bounds operations adjoints plans reproducible_sums hashes accumulator
   softmax_forms softmax_edges
   stack_members stack_kernels stack_sampling stack_edges)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/ad.hpp>
 #include <sporos/indexing.hpp>
 #include <sporos/small.hpp>
 #include <sporos/softmax.hpp>
+#include <sporos/stack.hpp>

@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
+from comparison.ad import part as ad
 from comparison.chart import Chart, draw
 from comparison.indexing import part as indexing
 from comparison.results import Results
@@ -30,7 +31,7 @@ class Part(Protocol):
     def charts(self, results: Results) -> list[Chart]: ...
 
 
-PARTS: list[Part] = [indexing, softmax, stack]
+PARTS: list[Part] = [indexing, softmax, stack, ad]
 GROUPS = [group for part in PARTS for group in part.groups()]
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOROS_BUILD_DIR") or SOURCE / "build")

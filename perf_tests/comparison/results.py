@@ -26,6 +26,7 @@ class Case:
     workspace_bytes: float | None = None
     plan_bytes: float | None = None
     label: str = ""
+    local_bytes: float | None = None  # what a GPU thread keeps in memory
 
 
 @dataclass

@@ -62,5 +62,6 @@ def run_cases(binary: Path, groups: list[str], pattern: str, scale: int, budget_
                 run.get("workspace_bytes"),
                 run.get("plan_bytes"),
                 run.get("label", ""),
+                run.get("local_bytes"),
             )
     return results

@@ -25,6 +25,15 @@ void accumulate(Context& context, Transfer const& transfer, Operation operation,
 /// Adds real values with the same bits for any order.
 void accumulate_reproducibly(Context& context, Transfer const& transfer, Strategy strategy);
 
+/// Any type with the size of the limbs of `real` can hold them, and its zero is theirs.
+constexpr Type limbs_type(Type real) {
+  return real == Type::float32 ? Type::uint64 : Type::complex128;
+}
+
+/// Adds fixed-point `sums` of terms of type `real` to `table`. They have the strides of `scales`.
+void round_sums(Context const& context, Type real, Array const& table, Array const& scales,
+                Array const& sums);
+
 /// A temporary with one entry a row and stride 0 along the columns: how many updates hit the row.
 Array count_hits(Context& context, Array const& table, IndexMap const& map, Strategy strategy);
 

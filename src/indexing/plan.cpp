@@ -222,7 +222,11 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
   Analysis const analysis =
       analyse(context, model, reachable, bind(context.function(), model, reachable, bounds));
 
-  auto built = std::make_shared<PlanData>(PlanData{true, {}, target.shape, fixed_axes, {}, {}});
+  auto built = std::make_shared<PlanData>();
+  built->is_built = true;
+  built->extents = target.shape;
+  built->fixed_axes = fixed_axes;
+  built->allocator = allocator;
   Writer counter(context, nullptr);
   counter.write(*built, target, reachable, bounds, analysis);
   if (plan.use_count() == 1 && plan->storage.bytes >= counter.bytes()) {
@@ -236,7 +240,11 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
 }
 
 std::size_t plan_bytes(PlanData const& plan) {
-  return plan.storage.bytes;
+  std::scoped_lock const lock(plan.tiles_mutex);
+  std::size_t bytes = plan.storage.bytes;
+  for (auto const& [terms, tiles] : plan.tiles)
+    bytes += tiles->storage.bytes + plan_bytes(*tiles->sums);
+  return bytes;
 }
 
 PlanData const& unbuilt_plan() {

@@ -3,13 +3,23 @@
 
 #include <sporos/core/workspace.hpp>
 #include <sporos/indexing/description.hpp>
+#include <sporos/indexing/tiles.hpp>
 
 #include "core/grid.hpp"
 #include "indexing/segments.hpp"
 
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 
 namespace sporos::detail {
+
+struct TileData {
+  Tiles tiles;
+  Buffer storage;
+  std::shared_ptr<PlanData> sums; ///< the row of each group
+};
 
 struct PlanData {
   bool is_built = false;
@@ -26,6 +36,11 @@ struct PlanData {
 
   /// Holds all the arrays above.
   Buffer storage;
+  Allocator allocator = nullptr;
+
+  /// Made on first use, for each number of terms a tile.
+  mutable std::map<int, std::shared_ptr<TileData const>> tiles;
+  mutable std::mutex tiles_mutex;
 };
 
 } // namespace sporos::detail

@@ -16,13 +16,14 @@ namespace {
 template <class T>
 void add_sums(Context const& context, Array const& table, Array const& scales, Array const& sums) {
   using Fixed = FixedPoint<T>;
-  T* const cells = table.as<T>();
+  Scalars const cells(table);
   auto const* const scale = scales.as<std::int32_t>();
   auto const* const sum = sums.as<typename Fixed::Limbs>();
   for_each_element(
       context, "round_sums",
       KOKKOS_LAMBDA(Offsets<2> at) {
-        cells[at[0]] = Fixed::add_to(cells[at[0]], sum[at[1]], scale[at[1]]);
+        if (scale[at[1]] == Fixed::empty_scale) return;
+        cells.set(at[0], Fixed::add_to(cells.get<T>(at[0]), sum[at[1]], scale[at[1]]));
       },
       table, scales);
 }
@@ -33,9 +34,7 @@ void sum_in_two_passes(Context& context, Transfer transfer, Method method) {
   Array const table = transfer.table;
   AxisOrder const order = order_by_rows(table, transfer.map);
   Array const scales = temporary(context, Type::int32, table.shape, order);
-  // Any type with the size of the limbs can hold them, and its zero is theirs.
-  Array const sums =
-      temporary(context, sizeof(T) == 4 ? Type::uint64 : Type::complex128, table.shape, order);
+  Array const sums = temporary(context, limbs_type(type_of<T>), table.shape, order);
   fill(context, scales, FixedPoint<T>::empty_scale);
   fill(context, sums, 0);
 
@@ -50,6 +49,11 @@ void sum_in_two_passes(Context& context, Transfer transfer, Method method) {
 }
 
 } // namespace
+
+void round_sums(Context const& context, Type real, Array const& table, Array const& scales,
+                Array const& sums) {
+  (real == Type::float32 ? add_sums<float> : add_sums<double>)(context, table, scales, sums);
+}
 
 void accumulate_reproducibly(Context& context, Transfer const& transfer, Strategy strategy) {
   Type const type = transfer.table.type;

@@ -19,12 +19,41 @@
 #define SPOROS_UNROLL_BY_4
 #endif
 
+/// Unrolls a loop over a small array on the host too, where that lets g++ drop the derivatives that
+/// are known to be absent. nvcc does not hand this pragma on to the host compiler.
+#if defined(__CUDACC__) || defined(__HIP_DEVICE_COMPILE__) || !defined(__GNUC__)
+#define SPOROS_UNROLL_SMALL SPOROS_UNROLL
+#else
+#define SPOROS_UNROLL_SMALL _Pragma("GCC unroll 16")
+#endif
+
 /// For the small functions of which a derivative is made. A tape stays in a GPU's registers only if
 /// all of them are inlined; on the host, forcing that would only slow unoptimised builds down.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define SPOROS_INLINE KOKKOS_FORCEINLINE_FUNCTION
 #else
 #define SPOROS_INLINE KOKKOS_INLINE_FUNCTION
+#endif
+
+/// Inlines all that a function calls on the host, a user's code too.
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
+#define SPOROS_FLATTEN __attribute__((flatten))
+#else
+#define SPOROS_FLATTEN
+#endif
+
+/// Declares an option that a kernel may pass by reference.
+#ifdef __CUDA_ARCH__
+#define SPOROS_TAG __device__ constexpr
+#else
+#define SPOROS_TAG inline constexpr
+#endif
+
+/// Lets the next template call host functions, in instances that only the host runs.
+#ifdef __NVCC__
+#define SPOROS_MAY_CALL_HOST _Pragma("nv_exec_check_disable")
+#else
+#define SPOROS_MAY_CALL_HOST
 #endif
 
 namespace sporos {
@@ -36,6 +65,13 @@ using Index = std::int64_t;
 inline constexpr int max_rank = 6;
 
 namespace detail {
+
+/// Whether this pass of the compiler makes code for a GPU.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+inline constexpr bool on_device = true;
+#else
+inline constexpr bool on_device = false;
+#endif
 
 KOKKOS_FORCEINLINE_FUNCTION constexpr Index ceil_div(Index count, Index size) {
   return (count + size - 1) / size;

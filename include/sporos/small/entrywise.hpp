@@ -29,7 +29,7 @@ template <class F, SmallArray First, class... Others>
 SPOROS_INLINE constexpr auto map_entries(F&& f, First const& first, Others const&... others) {
   using Entry = std::remove_cvref_t<decltype(f(first.entries[0], others.entries[0]...))>;
   typename First::template With<Entry> result{};
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 0; i < First::entry_count; ++i)
     result.entries[i] = f(first.entries[i], others.entries[i]...);
   return result;
@@ -82,14 +82,14 @@ SPOROS_INLINE constexpr auto operator/(A const& a, S const& divisor) {
 
 template <class A, detail::SameShape<A> B>
 SPOROS_INLINE constexpr A& operator+=(A& a, B const& b) {
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 0; i < A::entry_count; ++i) a.entries[i] += b.entries[i];
   return a;
 }
 
 template <class A, detail::SameShape<A> B>
 SPOROS_INLINE constexpr A& operator-=(A& a, B const& b) {
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 0; i < A::entry_count; ++i) a.entries[i] -= b.entries[i];
   return a;
 }
@@ -97,14 +97,14 @@ SPOROS_INLINE constexpr A& operator-=(A& a, B const& b) {
 /// `factor` is a copy, since it may be one of the entries.
 template <detail::SmallArray A, detail::Number S>
 SPOROS_INLINE constexpr A& operator*=(A& a, S factor) {
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 0; i < A::entry_count; ++i) a.entries[i] *= factor;
   return a;
 }
 
 template <detail::SmallArray A, detail::Number S>
 SPOROS_INLINE constexpr A& operator/=(A& a, S divisor) {
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 0; i < A::entry_count; ++i) a.entries[i] /= divisor;
   return a;
 }
@@ -118,7 +118,7 @@ SPOROS_INLINE constexpr auto hadamard(A const& a, B const& b) {
 template <detail::SmallArray A>
 SPOROS_INLINE constexpr auto sum(A const& a) {
   auto total = a.entries[0];
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 1; i < A::entry_count; ++i) total += a.entries[i];
   return total;
 }

@@ -91,7 +91,9 @@ SPOROS_INLINE constexpr T det(Matrix<T, N, N> const& m) {
     Matrix<T, N, 1> unused{};
     T const product = detail::eliminate(triangle, unused);
     for (int k = 0; k + 1 < N; ++k) {
-      if (triangle(k, k) == T(0)) return detail::det_without_division(m);
+      if (triangle(k, k) != T(0)) continue;
+      T const rounded = detail::det_without_division(m);
+      return rounded - primal(rounded); // exactly 0, but with its derivative
     }
     return product;
   }

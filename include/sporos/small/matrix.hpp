@@ -24,7 +24,7 @@ struct Matrix {
 
   SPOROS_INLINE static constexpr Matrix identity() {
     Matrix m{};
-    SPOROS_UNROLL
+    SPOROS_UNROLL_SMALL
     for (int i = 0; i < (Rows < Columns ? Rows : Columns); ++i) m(i, i) = T(1);
     return m;
   }
@@ -36,14 +36,14 @@ struct Matrix {
 
   [[nodiscard]] SPOROS_INLINE constexpr Vector<T, Columns> row(int i) const {
     Vector<T, Columns> line{};
-    SPOROS_UNROLL
+    SPOROS_UNROLL_SMALL
     for (int j = 0; j < Columns; ++j) line[j] = (*this)(i, j);
     return line;
   }
 
   [[nodiscard]] SPOROS_INLINE constexpr Vector<T, Rows> column(int j) const {
     Vector<T, Rows> line{};
-    SPOROS_UNROLL
+    SPOROS_UNROLL_SMALL
     for (int i = 0; i < Rows; ++i) line[i] = (*this)(i, j);
     return line;
   }
@@ -65,7 +65,7 @@ namespace detail {
 template <int Rows, int Columns, class F>
 SPOROS_INLINE constexpr auto tabulate_matrix(F const& entry) {
   Matrix<decltype(entry(0, 0)), Rows, Columns> m{};
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int k = 0; k < Rows * Columns; ++k) m.entries[k] = entry(k / Columns, k % Columns);
   return m;
 }
@@ -116,7 +116,7 @@ SPOROS_INLINE constexpr auto operator*(Vector<T, N> const& x, Matrix<U, Rows, Co
 template <class T, int N>
 SPOROS_INLINE constexpr T trace(Matrix<T, N, N> const& m) {
   T total = m(0, 0);
-  SPOROS_UNROLL
+  SPOROS_UNROLL_SMALL
   for (int i = 1; i < N; ++i) total += m(i, i);
   return total;
 }

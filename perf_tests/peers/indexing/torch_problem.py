@@ -2,7 +2,7 @@
 """A workload as PyTorch tensors."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import torch
 
@@ -21,18 +21,23 @@ def select_device(job: Job) -> torch.device:
     return device
 
 
+@lru_cache(maxsize=1)
+def library_on(device: torch.device) -> Library:
+    return Library(
+        arange=lambda start, stop: torch.arange(start, stop, dtype=torch.int64, device=device),
+        cast=lambda array, dtype: array.to(getattr(torch, dtype)),
+        exp=torch.exp,
+        sort=lambda array: torch.sort(array).values,
+        concatenate=torch.cat,
+        chunk=1 << (25 if device.type == "cuda" else 18),
+    )
+
+
 class Problem:
     def __init__(self, workload: Workload, device: torch.device) -> None:
         self.workload = workload
         self.on_gpu = device.type == "cuda"
-        self.library = Library(
-            arange=lambda start, stop: torch.arange(start, stop, dtype=torch.int64, device=device),
-            cast=lambda array, dtype: array.to(getattr(torch, dtype)),
-            exp=torch.exp,
-            sort=lambda array: torch.sort(array).values,
-            concatenate=torch.cat,
-            chunk=1 << (25 if self.on_gpu else 18),
-        )
+        self.library = library_on(device)
         self.old, self.indices, self.values = workload.inputs(self.library)
         self.target = self.old.clone()
 

@@ -2,12 +2,12 @@
 """PyTorch's own kernels, into an output that is already allocated."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 import torch
 
 from peers.arrays import Array, Library
-from peers.indexing.torch_problem import Call, select_device
+from peers.indexing.torch_problem import Call, library_on, select_device
 from peers.peer import Candidate, Job, Peer, Trial
 from peers.softmax.workload import Workload
 
@@ -31,18 +31,6 @@ def eager(w: Workload, arguments: list[Array]) -> Call:
         return partial(torch._softmax, arguments[0], 1, False, out=out)
     y, dy = arguments
     return partial(torch._softmax_backward_data, dy, y, 1, y.dtype, grad_input=out)
-
-
-@lru_cache(maxsize=1)
-def library_on(device: torch.device) -> Library:
-    return Library(
-        arange=lambda start, stop: torch.arange(start, stop, dtype=torch.int64, device=device),
-        cast=lambda array, dtype: array.to(getattr(torch, dtype)),
-        exp=torch.exp,
-        sort=lambda array: torch.sort(array).values,
-        concatenate=torch.cat,
-        chunk=1 << (25 if device.type == "cuda" else 18),
-    )
 
 
 def arguments_of(w: Workload, library: Library) -> list[Array]:

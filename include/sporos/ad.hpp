@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/autodiff.hpp>
+#include <sporos/ad/custom_rule.hpp>
+#include <sporos/ad/derivatives.hpp>
+#include <sporos/ad/sum.hpp>
+#include <sporos/small.hpp>

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/call.hpp>
+#include <sporos/ad/results.hpp>
+#include <sporos/ad/small_view.hpp>
+#include <sporos/ad/sweeps.hpp>
+#include <sporos/core/concepts.hpp>
+#include <sporos/core/options.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace sporos {
+namespace detail::ad {
+
+struct TapeSize;
+
+template <int Nodes>
+struct TapeOption {
+  static_assert(Nodes >= 0, "sporos::tape needs a size that is not negative");
+  using Kind = TapeSize;
+
+  template <bool Allowed>
+  SPOROS_INLINE static constexpr void admit() {
+    static_assert(Allowed, "sporos::tape makes no sense for this call");
+  }
+};
+
+template <class... Arguments>
+inline constexpr int tape_nodes = any_tape;
+
+template <class First, class... Rest>
+inline constexpr int tape_nodes<First, Rest...> = tape_nodes<Rest...>;
+
+template <int Nodes, class... Rest>
+inline constexpr int tape_nodes<TapeOption<Nodes>, Rest...> = Nodes;
+
+/// The base of the arguments that only a sum over terms understands.
+struct PerTerm {};
+
+template <class X, class Gradient = None>
+struct Active {
+  X value;
+  Gradient gradient;
+};
+
+/// `Gradient` is a pointer or a View.
+template <class X, class Gradient>
+struct Duplicated {
+  X value;
+  Gradient gradient;
+};
+
+/// How `autodiff` treats an argument: its `input`, and what `finish` does with the derivatives.
+template <class X>
+struct Treatment {
+  static_assert(!std::derived_from<X, PerTerm>,
+                "sporos::each, gathered, ragged, shared and term_index belong to autodiff_sum");
+  using Real = float;
+  static constexpr bool varies = false;
+
+  SPOROS_INLINE static Fixed<X const&> input(X const& x) { return {x}; }
+  SPOROS_INLINE static Tuple<> finish(X const& /*x*/, auto const* /*by*/) { return {}; }
+};
+
+template <class X, class Gradient>
+struct Treatment<Active<X, Gradient>> {
+  static_assert(std::same_as<Gradient, None>, "sporos::active(x, view) belongs to autodiff_sum");
+  using Real = RealOf<X>;
+  static constexpr bool varies = true;
+
+  SPOROS_INLINE static Varied<X> input(Active<X> const& x) { return {x.value}; }
+
+  SPOROS_INLINE static Tuple<X> finish(Active<X> const& x, auto const* by) {
+    return tuple_of(gradient_like(x.value, by));
+  }
+};
+
+template <class X, class Gradient>
+struct Treatment<Duplicated<X, Gradient*>> {
+  using Real = RealOf<X>;
+  static constexpr bool varies = true;
+
+  SPOROS_INLINE static Varied<X> input(Duplicated<X, Gradient*> const& x) { return {x.value}; }
+
+  SPOROS_INLINE static Tuple<> finish(Duplicated<X, Gradient*> const& x, auto const* by) {
+    add_to_leaves(*x.gradient, by);
+    return {};
+  }
+};
+
+template <class View, class Gradient>
+  requires Kokkos::is_view_v<View>
+struct Treatment<Duplicated<View, Gradient>> {
+  using Real = RealOf<EntryOf<View>>;
+  static constexpr bool varies = true;
+
+  SPOROS_INLINE static ViewInput<View, Gradient> input(Duplicated<View, Gradient> const& x) {
+    return {x.value, x.gradient};
+  }
+
+  SPOROS_INLINE static Tuple<> finish(auto const& /*x*/, auto const* /*by*/) { return {}; }
+};
+
+/// Pointers to those of `arguments` that are options, or to those that are not.
+template <bool Options, class... Arguments>
+SPOROS_INLINE auto pointers_to(Arguments const&... arguments) {
+  [[maybe_unused]] auto const keep = []<class X>(X const& x) {
+    if constexpr (Option<X> == Options) {
+      return tuple_of(&x);
+    } else {
+      return Tuple<>{};
+    }
+  };
+  return joined(keep(arguments)...);
+}
+
+template <class Allowed, class Numbers, class... Options>
+constexpr bool check_options(Slots<Numbers, Options const*...> const* /*options*/) {
+  Allowed::template check<Options...>();
+  return true;
+}
+
+/// Checks the options among `Arguments`, as `Takes` does for a list of options alone.
+template <class Allowed, class... Arguments>
+inline constexpr bool options_are_checked = check_options<Allowed>(
+    static_cast<decltype(pointers_to<true>(std::declval<Arguments const&>()...)) const*>(nullptr));
+
+template <int Nodes, class F, std::size_t... I, class... X>
+SPOROS_INLINE auto
+run_autodiff(F const& f, [[maybe_unused]] Slots<std::index_sequence<I...>, X const*...> arguments) {
+  using Real = std::conditional_t<(Treatment<X>::varies || ...),
+                                  RealOf<typename Treatment<X>::Real...>, double>;
+  auto const call = make_call(f, ScalarResult{}, Treatment<X>::input(*slot<I>(arguments))...);
+  using Call = std::remove_const_t<decltype(call)>;
+  auto const result = differentiate<Real, Nodes>(call);
+  return results_of(
+      joined(tuple_of(result.value),
+             Treatment<X>::finish(*slot<I>(arguments), result.by + Call::template first<I>)...));
+}
+
+} // namespace detail::ad
+
+/// Gives the tape room for `Nodes` operations. `tape<0>` is forward mode.
+template <int Nodes>
+SPOROS_TAG detail::ad::TapeOption<Nodes> tape{};
+
+/// An argument whose gradient is returned.
+template <class X>
+SPOROS_INLINE detail::ad::Active<X> active(X const& x) {
+  static_assert(!Kokkos::is_view_v<X>, "sporos::active cannot return the gradient of a View; use "
+                                       "sporos::duplicated, each or shared");
+  if constexpr (!Kokkos::is_view_v<X>) detail::ad::require_differentiable<X>();
+  return {x, {}};
+}
+
+/// An argument whose gradient is added to `dx`, even if that has `const` members.
+template <class X, class Gradient>
+SPOROS_INLINE auto duplicated(X const& x, Gradient&& dx) {
+  using namespace detail;
+  using namespace ad;
+  using G = std::remove_cvref_t<Gradient>;
+  if constexpr (Kokkos::is_view_v<X> && Kokkos::is_view_v<G>) {
+    require_differentiable<EntryOf<X>>();
+    static_assert(axes_of<X> == axes_of<G> && leaves_in<EntryOf<X>> == leaves_in<EntryOf<G>> &&
+                      !std::is_const_v<typename G::value_type>,
+                  "sporos::duplicated needs a gradient View like the first, and not a const one");
+    require_same_extents(x, dx);
+    return Duplicated<X, G>{x, dx};
+  } else {
+    require_differentiable<X>();
+    static_assert(std::is_same_v<Gradient, G&>,
+                  "sporos::duplicated needs a variable to add to, not a temporary or a constant");
+    static_assert(!Differentiable<X> || leaves_in<X> == leaves_in<G>,
+                  "sporos::duplicated needs a gradient with the type of the argument");
+    return Duplicated<X, G*>{x, const_cast<G*>(&dx)};
+  }
+}
+
+/// Calls `f`, and returns its value and then the gradient by each `active` argument. It runs on the
+/// host and in kernels. Arguments that are neither `active` nor `duplicated` are constants.
+/// Option: `tape`.
+template <class F, class... Arguments>
+SPOROS_INLINE auto autodiff(F const& f, Arguments const&... arguments) {
+  using namespace detail;
+  using namespace ad;
+  static_assert(options_are_checked<Takes<TapeSize>, Arguments...>);
+  return run_autodiff<tape_nodes<Arguments...>>(f, pointers_to<false>(arguments...));
+}
+
+} // namespace sporos

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/structure.hpp>
+#include <sporos/core/tuple.hpp>
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// One call of a user's function. Its inputs are of three kinds:
+//
+//   `Fixed`    is passed on as it is.
+//   `Varied`   has leaves that the compiler can count. They are numbered first.
+//   outside    ones stand for memory, whose leaves are counted as the program runs. Such a type has
+//              `size()`, `lift(seed, first)`, and `add(leaf, term)` for the terms of its gradient.
+//
+// `seed(value, number)` makes the AD scalar of a leaf.
+
+namespace sporos::detail::ad {
+
+/// The sum of the first `I` of `Counts`.
+template <std::size_t I, int... Counts>
+inline constexpr int sum_before = 0;
+
+template <std::size_t I, int First, int... Rest>
+  requires(I > 0)
+inline constexpr int sum_before<I, First, Rest...> = First + sum_before<I - 1, Rest...>;
+
+template <class X>
+struct Fixed {
+  static constexpr int leaves = 0;
+  X value; ///< may be a reference
+
+  template <class Seed>
+  [[nodiscard]] SPOROS_INLINE auto const& lift(Seed const& /*seed*/, int /*first*/) const {
+    return value;
+  }
+};
+
+template <class X>
+struct Varied {
+  static constexpr int leaves = leaves_in<X>;
+  X value;
+
+  template <class Seed>
+  [[nodiscard]] SPOROS_INLINE auto lift(Seed const& seed, int first) const {
+    return map_numbered(value, first, seed);
+  }
+};
+
+template <class Input>
+concept Outside = requires(Input const& input) { input.size(); };
+
+template <class Input>
+SPOROS_INLINE int outside_leaves(Input const& input) {
+  if constexpr (Outside<Input>) {
+    return input.size();
+  } else {
+    return 0;
+  }
+}
+
+SPOROS_MAY_CALL_HOST
+template <class F, class... Arguments>
+SPOROS_INLINE auto invoke(F const& f, Arguments&&... arguments) {
+  return f(arguments...);
+}
+
+template <class S, class X>
+SPOROS_INLINE decltype(auto) promoted(X& x) {
+  if constexpr (Differentiable<std::remove_const_t<X>> && std::is_const_v<X>) {
+    return map_leaves(x, [](auto const& leaf) { return S(leaf); });
+  } else {
+    return x;
+  }
+}
+
+/// Constants stay plain numbers, unless `f` insists on one scalar type for all its arguments.
+template <class S, class F, class... Arguments>
+SPOROS_INLINE auto call_with(F const& f, Arguments&&... arguments) {
+  if constexpr (std::is_invocable_v<F const&, Arguments&...>) {
+    return ad::invoke(f, arguments...);
+  } else if constexpr (std::is_invocable_v<F const&, decltype(promoted<S>(arguments))&...>) {
+    return ad::invoke(f, promoted<S>(arguments)...);
+  } else {
+    static_assert(never<F>, "sporos: the function cannot be called with AD scalars; it must be "
+                            "const, take these arguments, and be a template in its scalar type");
+    return S(0);
+  }
+}
+
+/// Passes a scalar result on.
+struct ScalarResult {
+  template <class Result>
+  SPOROS_INLINE Result operator()(Result const& result) const {
+    return result;
+  }
+};
+
+/// `Unpack` takes the scalar to differentiate from what the function returns.
+template <class F, class Unpack, class... Inputs>
+struct Call {
+  static constexpr int leaves = (0 + ... + Inputs::leaves);
+  static constexpr bool has_outside = (Outside<Inputs> || ...);
+
+  F const& f;
+  Unpack unpack;
+  Tuple<Inputs...> inputs;
+
+  /// The number of the first leaf of input `I`, if it is `Varied`.
+  template <std::size_t I>
+  static constexpr int first = sum_before<I, Inputs::leaves...>;
+
+  [[nodiscard]] SPOROS_INLINE int all_leaves() const {
+    return first_outside<sizeof...(Inputs)>(std::index_sequence_for<Inputs...>{});
+  }
+
+  template <class S, class Seed>
+  [[nodiscard]] SPOROS_INLINE S run(Seed const& seed) const {
+    auto const result = unpack(call<S>(seed, std::index_sequence_for<Inputs...>{}));
+    using Result = std::remove_const_t<decltype(result)>;
+    static_assert(Number<Result> && !Complex<Result>,
+                  "sporos: the function must return one real number; for more, see "
+                  "sporos::jacobian and sporos::output");
+    if constexpr (Number<Result> && !Complex<Result>) {
+      return typename Outermost<S, Result>::type(result);
+    } else {
+      return S(0);
+    }
+  }
+
+  /// Hands a term of the derivative by an outside leaf to its input.
+  template <class T>
+  SPOROS_INLINE void emit(int leaf, T const& term) const {
+    emit(leaf, term, std::index_sequence_for<Inputs...>{});
+  }
+
+private:
+  template <std::size_t I, std::size_t... J>
+  [[nodiscard]] SPOROS_INLINE int first_outside(std::index_sequence<J...> /*all*/) const {
+    return (int{leaves} + ... + (J < I ? outside_leaves(slot<J>(inputs)) : 0));
+  }
+
+  template <class S, class Seed, std::size_t... I>
+  [[nodiscard]] SPOROS_INLINE auto call([[maybe_unused]] Seed const& seed,
+                                        [[maybe_unused]] std::index_sequence<I...> all) const {
+    return call_with<S>(
+        f, slot<I>(inputs).lift(seed, Outside<Inputs> ? first_outside<I>(all) : int{first<I>})...);
+  }
+
+  template <class T, std::size_t... I>
+  SPOROS_INLINE void emit([[maybe_unused]] int leaf, [[maybe_unused]] T const& term,
+                          [[maybe_unused]] std::index_sequence<I...> all) const {
+    (emit_to(slot<I>(inputs), leaf - first_outside<I>(all), term), ...);
+  }
+
+  template <class Input, class T>
+  SPOROS_INLINE static void emit_to(Input const& input, int leaf, T const& term) {
+    if constexpr (Outside<Input>) {
+      if (leaf >= 0 && leaf < input.size()) input.add(leaf, term);
+    }
+  }
+};
+
+template <class F, class Unpack, class... Inputs>
+SPOROS_INLINE Call<F, Unpack, Inputs...> make_call(F const& f, Unpack const& unpack,
+                                                   Inputs const&... inputs) {
+  return {f, unpack, {{inputs}...}};
+}
+
+} // namespace sporos::detail::ad

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/call.hpp>
+#include <sporos/ad/scalar.hpp>
+#include <sporos/small/vector.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <utility>
+
+namespace sporos {
+
+template <class Function, class Derivative>
+struct CustomRule;
+
+namespace detail::ad {
+
+template <class T>
+inline constexpr bool is_custom_rule = false;
+
+template <class Function, class Derivative>
+inline constexpr bool is_custom_rule<CustomRule<Function, Derivative>> = true;
+
+template <class First, class... Rest>
+constexpr auto find_outermost() {
+  if constexpr (sizeof...(Rest) == 0) {
+    return std::type_identity<First>{};
+  } else {
+    using Other = typename decltype(find_outermost<Rest...>())::type;
+    return std::type_identity<typename std::conditional_t<AdScalar<Other>, Outermost<First, Other>,
+                                                          std::type_identity<First>>::type>{};
+  }
+}
+
+template <class S, class T>
+SPOROS_INLINE auto value_or_constant(T const& x) {
+  if constexpr (std::same_as<T, S>) {
+    return x.value();
+  } else {
+    return x;
+  }
+}
+
+} // namespace detail::ad
+
+/// A function of numbers that brings its own derivative.
+template <class Function, class Derivative>
+struct CustomRule {
+  Function function;
+  Derivative derivative;
+
+  template <detail::Number... X>
+  SPOROS_INLINE auto operator()(X const&... x) const {
+    if constexpr ((detail::AdScalar<X> || ...)) {
+      using S = typename decltype(detail::ad::find_outermost<X...>())::type;
+      static_assert(detail::ad::depth<S> == 1 || detail::ad::is_custom_rule<Derivative>,
+                    "sporos::custom_rule has a second derivative only if its derivative is a "
+                    "custom_rule too");
+      return lifted<S>(std::index_sequence_for<X...>{}, x...);
+    } else {
+      return detail::ad::invoke(function, x...);
+    }
+  }
+
+private:
+  template <class S, std::size_t... I, class... X>
+  [[nodiscard]] SPOROS_INLINE S lifted(std::index_sequence<I...> /*all*/, X const&... x) const {
+    using namespace detail;
+    using namespace ad;
+    using T = typename S::Inner;
+    auto const slopes = detail::ad::invoke(derivative, value_or_constant<S>(x)...);
+    S result(static_cast<T>((*this)(value_or_constant<S>(x)...)));
+    auto const follow = [&]<class Operand>(Operand const& operand, auto const& slope) {
+      if constexpr (std::same_as<Operand, S>) {
+        result = S::template chain<false>(result.value(), Path<S, Primal<S>>{result, 1, true},
+                                          Path<S, T>{operand, static_cast<T>(slope), true});
+      }
+    };
+    if constexpr (sizeof...(X) == 1 && Number<std::remove_const_t<decltype(slopes)>>) {
+      follow(x..., slopes);
+    } else {
+      static_assert(
+          requires { requires decltype(slopes)::entry_count == sizeof...(X); },
+          "sporos::custom_rule: the derivative must be a Vector with an entry for each "
+          "argument");
+      (follow(x, slopes[I]), ...);
+    }
+    return result;
+  }
+};
+
+/// `function` and `derivative` are called on plain numbers. With several arguments, `derivative`
+/// returns a `Vector`.
+template <class Function, class Derivative>
+SPOROS_INLINE CustomRule<Function, Derivative> custom_rule(Function function,
+                                                           Derivative derivative) {
+  return {function, derivative};
+}
+
+} // namespace sporos

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/forward.hpp>
+#include <sporos/ad/members.hpp>
+#include <sporos/core/tuple.hpp>
+#include <sporos/small/entrywise.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// Takes a value apart into its real numbers, the leaves, and builds it again from others.
+
+namespace sporos {
+
+/// Specialise it for a type that is no aggregate, or whose scalar is not its first parameter:
+///
+///     template <class F> KOKKOS_FUNCTION static auto map(Frame<N, T> const& x, F f) {
+///       return Frame(f(x.basis())); // f converts each member that holds scalars
+///     }
+template <class X>
+struct Structure {
+  using Unspecialised = void;
+};
+
+namespace detail::ad {
+
+template <class T>
+concept RealLeaf = std::floating_point<T> || HalfPrecision<T> || AdScalar<T>;
+
+template <class X>
+concept Registered = !requires { typename Structure<X>::Unspecialised; };
+
+/// The first parameter of a class template, and the same template `With` another.
+template <class X>
+struct FirstParameter {};
+
+template <template <class, class...> class X, class T, class... Rest>
+struct FirstParameter<X<T, Rest...>> {
+  using type = T;
+  template <class U>
+  using With = X<U, Rest...>;
+};
+
+template <template <class, auto, auto...> class X, class T, auto N, auto... Rest>
+struct FirstParameter<X<T, N, Rest...>> {
+  using type = T;
+  template <class U>
+  using With = X<U, N, Rest...>;
+};
+
+template <template <class, auto, class, class...> class X, class T, auto N, class A, class... Rest>
+struct FirstParameter<X<T, N, A, Rest...>> {
+  using type = T;
+  template <class U>
+  using With = X<U, N, A, Rest...>;
+};
+
+template <template <class, class, auto, auto...> class X, class T, class A, auto N, auto... Rest>
+struct FirstParameter<X<T, A, N, Rest...>> {
+  using type = T;
+  template <class U>
+  using With = X<U, A, N, Rest...>;
+};
+
+template <class X>
+constexpr bool has_leaves() {
+  if constexpr (RealLeaf<X> || Registered<X>) {
+    return true;
+  } else if constexpr (SmallArray<X>) {
+    return has_leaves<typename X::value_type>();
+  } else if constexpr (std::is_aggregate_v<X> && requires { typename FirstParameter<X>::type; }) {
+    return has_leaves<std::remove_cv_t<typename FirstParameter<X>::type>>();
+  } else {
+    return false;
+  }
+}
+
+template <class X>
+concept Differentiable = has_leaves<X>();
+
+template <class X>
+SPOROS_INLINE constexpr void require_differentiable() {
+  static_assert(Differentiable<X>,
+                "sporos: only real numbers, small arrays of them, aggregates whose first template "
+                "parameter is their scalar, and types with a sporos::Structure have a derivative");
+}
+
+/// Rebuilds values with `f(leaf)` for each leaf, in an order that is fixed for a type and compiler.
+/// A member that holds no leaves is copied; in a `Gradient`, one of real numbers becomes 0.
+template <class F, bool Gradient>
+struct LeafMap {
+  F& f;
+
+  template <class X>
+  SPOROS_INLINE auto operator()(X const& x) const;
+};
+
+template <class U>
+struct CastTo {
+  template <class T>
+  SPOROS_INLINE U operator()(T const& x) const {
+    return static_cast<U>(primal(x));
+  }
+};
+
+/// `X` with leaves of type `U`.
+template <class X, class U>
+using WithLeaves = decltype(std::declval<LeafMap<CastTo<U>, false>>()(std::declval<X const&>()));
+
+template <class Map, class X, std::size_t... I>
+SPOROS_INLINE auto map_small_array(Map const& map, X const& x, std::index_sequence<I...> /*all*/) {
+  return typename X::template With<decltype(map(x.entries[0]))>{{map(x.entries[I])...}};
+}
+
+/// What a member adds to its aggregate's initialiser: an array adds its entries one by one.
+template <bool HoldsLeaves, class F, bool Gradient, class M>
+SPOROS_INLINE auto map_member(LeafMap<F, Gradient> const& map, M const& member) {
+  if constexpr (std::is_array_v<M>) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      using Entry = decltype(map_member<HoldsLeaves>(map, member[0]));
+      Entry const entries[] = {map_member<HoldsLeaves>(map, member[I])...};
+      return joined(entries[I]...);
+    }(std::make_index_sequence<std::extent_v<M>>{});
+  } else if constexpr (HoldsLeaves) {
+    return tuple_of(map(member));
+  } else if constexpr (Gradient && (RealLeaf<M> || (SmallArray<M> && Differentiable<M>))) {
+    return tuple_of(M{});
+  } else {
+    return tuple_of(member);
+  }
+}
+
+template <class To, std::size_t... I, class... Parts>
+SPOROS_INLINE To construct(Slots<std::index_sequence<I...>, Parts...> const& parts) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+  return To{slot<I>(parts)...};
+#pragma GCC diagnostic pop
+}
+
+/// A member holds leaves if its type follows the template's parameter.
+template <class To, class Map, std::size_t... I, class... Members, class... Probed>
+SPOROS_INLINE To map_members(Map const& map,
+                             Slots<std::index_sequence<I...>, Members...> const& members,
+                             Slots<std::index_sequence<I...>, Probed...> const* /*other leaves*/) {
+  Tuple<decltype(map_member<!std::same_as<Members, Probed>>(map, slot<I>(members)))...> const
+      mapped{{map_member<!std::same_as<Members, Probed>>(map, slot<I>(members))}...};
+  return construct<To>(joined(slot<I>(mapped)...));
+}
+
+template <class Map, class X>
+SPOROS_INLINE auto map_aggregate(Map const& map, X const& x) {
+  using Parameter = FirstParameter<X>;
+  using T = std::remove_cv_t<typename Parameter::type>;
+  using To = typename Parameter::template With<decltype(map(std::declval<T const&>()))>;
+  using Other = std::conditional_t<std::same_as<WithLeaves<T, float>, T>, double, float>;
+  using Probe = typename Parameter::template With<WithLeaves<T, Other>>;
+  constexpr std::size_t count = member_count<Probe>;
+  using Probed = decltype(members_of<count>(std::declval<Probe const&>()));
+  return map_members<To>(map, members_of<count>(x), static_cast<Probed const*>(nullptr));
+}
+
+SPOROS_MAY_CALL_HOST
+template <class Map, class X>
+SPOROS_INLINE auto map_registered(Map const& map, X const& x) {
+  return Structure<X>::map(x, map);
+}
+
+template <class F, bool Gradient>
+template <class X>
+SPOROS_INLINE auto LeafMap<F, Gradient>::operator()(X const& x) const {
+  require_differentiable<X>();
+  if constexpr (RealLeaf<X>) {
+    return f(x);
+  } else if constexpr (Registered<X>) {
+    return map_registered(*this, x);
+  } else if constexpr (!Differentiable<X>) {
+    return x;
+  } else if constexpr (!SmallArray<X>) {
+    return map_aggregate(*this, x);
+  } else if constexpr (RealLeaf<typename X::value_type>) {
+    return map_entries(f, x);
+  } else {
+    return map_small_array(*this, x, std::make_index_sequence<X::entry_count>{});
+  }
+}
+
+template <class X, class F>
+SPOROS_INLINE auto map_leaves(X const& x, F f) {
+  return LeafMap<F, false>{f}(x);
+}
+
+/// Replaces each leaf with `f(leaf, number)`, counting from `first`.
+template <bool Gradient = false, class X, class F>
+SPOROS_INLINE auto map_numbered(X const& x, int first, F const& f) {
+  auto const numbered = [&](auto const& leaf) { return f(leaf, first++); };
+  return LeafMap<decltype(numbered), Gradient>{numbered}(x);
+}
+
+template <class X>
+constexpr int count_leaves() {
+  if constexpr (RealLeaf<X>) {
+    return 1;
+  } else if constexpr (SmallArray<X>) {
+    return X::entry_count * count_leaves<typename X::value_type>();
+  } else if constexpr (Differentiable<X>) {
+    using Small = Forward<double, 16>;
+    using Large = Forward<double, 32>;
+    constexpr std::size_t growth = sizeof(WithLeaves<X, Large>) - sizeof(WithLeaves<X, Small>);
+    static_assert(growth > 0, "sporos: this type keeps no scalars in itself, as those of a View or "
+                              "a std::vector are elsewhere");
+    return static_cast<int>(growth / (sizeof(Large) - sizeof(Small)));
+  } else {
+    return 0;
+  }
+}
+
+template <class X>
+inline constexpr int leaves_in = count_leaves<X>();
+
+template <class X>
+constexpr auto find_leaf() {
+  if constexpr (HalfPrecision<X> || !Differentiable<X>) {
+    return std::type_identity<float>{};
+  } else if constexpr (RealLeaf<X>) {
+    return std::type_identity<X>{};
+  } else if constexpr (Registered<X>) {
+    return std::conditional<std::same_as<WithLeaves<X, float>, X>, float, double>{};
+  } else if constexpr (SmallArray<X>) {
+    return find_leaf<typename X::value_type>();
+  } else {
+    return find_leaf<std::remove_cv_t<typename FirstParameter<X>::type>>();
+  }
+}
+
+/// The type in which the derivatives by values of these types are computed: their widest leaf.
+template <class... X>
+using RealOf = decltype((0.F + ... + std::declval<typename decltype(find_leaf<X>())::type>()));
+
+/// `x` with `leaves[i]` for its leaves.
+template <class X, class Leaves>
+SPOROS_INLINE X gradient_like(X const& x, Leaves const& leaves) {
+  return map_numbered<true>(x, 0, [&]<class T>(T const& /*leaf*/, int i) {
+    return static_cast<T>(leaves[i] + 0); // not -0.0
+  });
+}
+
+/// Assigns, even if members are `const`.
+template <class X>
+SPOROS_INLINE void replace(X& x, X const& with) {
+  if constexpr (std::is_copy_assignable_v<X>) {
+    x = with;
+  } else {
+    x.~X();
+    ::new (static_cast<void*>(&x)) X(with);
+  }
+}
+
+template <class X, class Leaves>
+SPOROS_INLINE void add_to_leaves(X& x, Leaves const& leaves) {
+  replace<X>(x, map_numbered(x, 0, [&]<class T>(T const& leaf, int i) {
+               return static_cast<T>(static_cast<RealOf<T>>(leaf) + leaves[i]);
+             }));
+}
+
+template <class X, class Real>
+SPOROS_INLINE void flatten(X const& x, Real* leaves) {
+  map_numbered(x, 0, [&](auto const& leaf, int i) {
+    leaves[i] = static_cast<Real>(leaf);
+    return leaf;
+  });
+}
+
+} // namespace detail::ad
+
+/// `x` as a constant of the same type.
+template <class X>
+SPOROS_INLINE X stop_gradient(X const& x) {
+  if constexpr (detail::ad::Differentiable<X>) {
+    return detail::ad::map_leaves(x, []<class T>(T const& leaf) { return T(primal(leaf)); });
+  } else {
+    static_assert(detail::PlainNumber<X> || Value<X>,
+                  "sporos::stop_gradient needs a sporos::Structure for this type");
+    return x;
+  }
+}
+
+/// A small array or a struct with plain numbers for its AD scalars.
+template <detail::ad::Differentiable X>
+  requires(!detail::Number<X>)
+SPOROS_INLINE auto primal(X const& x) {
+  return detail::ad::map_leaves(x, [](auto const& leaf) { return primal(leaf); });
+}
+
+} // namespace sporos

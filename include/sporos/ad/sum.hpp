@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/results.hpp>
+#include <sporos/ad/sum/each.hpp>
+#include <sporos/ad/sum/gathered.hpp>
+#include <sporos/ad/sum/launcher.hpp>
+#include <sporos/ad/sum/options.hpp>
+#include <sporos/ad/sum/ragged.hpp>
+#include <sporos/ad/sum/shared.hpp>
+#include <sporos/core/errors.hpp>
+
+#include <cstddef>
+#include <utility>
+
+namespace sporos {
+namespace detail::ad {
+
+template <class Input>
+inline constexpr bool is_returned = requires { requires Input::is_returned; };
+
+template <int Order, class Exec, class F, std::size_t... I, class... Inputs, class... Options>
+auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
+             Slots<std::index_sequence<I...>, Inputs...> inputs, Options const&... options) {
+  Takes<Into, Seeding, KeptTerms, Output, Reporting, TapeSize, Bounds, Strategy, Overwrite,
+        Reproducible, Arena>::check<Options...>();
+  static_assert(Order == 1 || (Inputs::has_direction || ...),
+                "sporos::hvp_sum needs a sporos::direction in one of its arrays");
+  using Known = Compiled<Order, decltype(inputs), Options...>;
+  using Mode = typename Known::Mode;
+  using Real = typename Mode::Real;
+  auto const sum_view = setting<Into>(options...);
+  auto const seeds = setting<Seeding>(options...);
+  auto const values = setting<KeptTerms>(options...);
+  auto const states = setting<Output>(options...);
+
+  Contexts contexts(function, exec, options...);
+  Sum sum(contexts.main(), terms, Known::settings(1));
+  (slot<I>(inputs).template announce<Exec>(sum), ...);
+  sum.reads(per_term<Exec>(sum, seeds));
+  sum.writes(per_term<Exec>(sum, sum_view));
+  sum.writes(per_term<Exec>(sum, values));
+  sum.writes(per_term<Exec>(sum, states), true);
+  sum.check();
+
+  // Braces fix the order in which the arguments take their temporaries.
+  Tuple<decltype(slot<I>(inputs).template bind<Mode>(sum, exec))...> const bound{
+      {slot<I>(inputs).template bind<Mode>(sum, exec)}...};
+  auto const job = make_job<Mode, 1>(f, seeds, values, states, slot<I>(bound)...);
+  using Job = std::remove_const_t<decltype(job)>;
+  Launcher<Exec, Job, Options...> launcher(exec, sum, contexts.tapes(), job, options...);
+  if (Mode::reproducible) launcher.run(Pass::scales, 0, terms);
+  launcher.run(Pass::terms, 0, terms);
+  Array const totals = sum.finish();
+
+  constexpr bool returns_value = !has_option<Into, Options...>;
+  Real on_host[Job::total_count] = {};
+  if constexpr (returns_value || (is_returned<Inputs> || ...))
+    sum.context().download(on_host, totals.data, sizeof(on_host));
+  auto const gradients = joined(
+      slot<I>(inputs).finish(Mode{}, sum, exec, totals, on_host, Job::template first_total<I>)...);
+  if constexpr (returns_value) {
+    return results_of(joined(tuple_of(on_host[0]), gradients));
+  } else {
+    deliver(sum.context(), describe<Exec>(sum_view), totals, 0, false);
+    return results_of(gradients);
+  }
+}
+
+template <int Order, class Exec, class F, class... Arguments>
+auto sum_of(char const* function, Exec const& exec, Index terms, F const& f,
+            Arguments const&... arguments) {
+  return unpack(pointers_to<true>(arguments...), [&](auto const*... options) {
+    return run_sum<Order>(function, exec, terms, f, inputs_among(arguments...), *options...);
+  });
+}
+
+} // namespace detail::ad
+
+/// Sums `f(arguments...)` over `terms` terms, and adds the gradient to the arrays that ask for one.
+/// Returns the sum, unless it goes `into` a View, and then the gradient of each `active` argument.
+///
+/// Arguments: `each`, `gathered`, `ragged`, `shared`, `active`, `term_index` and constants.
+/// Options: `into`, `seed`, `terms`, `output`, `tape` or `tape_space`, `report`, `bounds`,
+/// `strategy`, `overwrite`, `reproducible`, a `Workspace`.
+template <ExecutionSpace Exec, class F, class... Arguments>
+auto autodiff_sum(Exec const& exec, Index terms, F const& f, Arguments const&... arguments) {
+  return detail::ad::sum_of<1>("autodiff_sum", exec, terms, f, arguments...);
+}
+
+/// As `autodiff_sum`, but in place of the gradient comes its derivative along the `direction`s of
+/// the arrays: the Hessian times a vector.
+template <ExecutionSpace Exec, class F, class... Arguments>
+auto hvp_sum(Exec const& exec, Index terms, F const& f, Arguments const&... arguments) {
+  return detail::ad::sum_of<2>("hvp_sum", exec, terms, f, arguments...);
+}
+
+} // namespace sporos

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/source.hpp>
+
+namespace sporos {
+namespace detail::ad {
+
+/// `Structs` is the gradient's View if it holds structs, which a term adds to by itself.
+template <class Mode, class Read, bool Varies, int Leaves, class Structs>
+struct BoundEach : Argument {
+  Read entries;
+  Sink sink;
+  Structs structs;
+
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    using Entry = decltype(entries(0));
+    return std::conditional_t<Varies, Varied<Entry>, Fixed<Entry>>{entries(term.number)};
+  }
+
+  SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by,
+                           auto const&... /*unused*/) const {
+    if constexpr (Varies) {
+      typename Mode::Real shares[Leaves];
+      SPOROS_UNROLL_SMALL
+      for (int i = 0; i < Leaves; ++i) shares[i] = term.share(by[i]);
+      if constexpr (std::same_as<Structs, None>) {
+        SPOROS_UNROLL_SMALL
+        for (int i = 0; i < Leaves; ++i) term.add(sink, term.number, i, shares[i]);
+      } else if (term.worker.pass == Pass::terms) {
+        constexpr int each = leaves_in<EntryOf<Structs>>;
+        SPOROS_UNROLL_SMALL
+        for (int j = 0; j < Leaves / each; ++j)
+          add_to_leaves(structs.access(term.number, j), shares + (j * each));
+      }
+    }
+  }
+};
+
+template <class From>
+struct Each : From {
+  template <class Exec>
+  void announce(Sum& sum) {
+    this->template announce_arrays<Exec>(sum, true);
+    sum.require_row_for_each_term(describe_any<Exec>(this->values));
+    if constexpr (From::varies && !From::holds_structs)
+      sum.sinks().expect(this->target, sum.terms() * From::entry_leaves, true);
+  }
+
+  template <class Mode, class Exec>
+  auto bind(Sum& sum, Exec const& exec) {
+    auto const entries = this->template entries<Mode>();
+    using Read = std::remove_const_t<decltype(entries)>;
+    this->template prepare_target<Mode>(sum, exec, 0, 0);
+    if constexpr (From::holds_structs) {
+      return BoundEach<Mode, Read, true, From::entry_leaves, decltype(this->gradient)>{
+          {}, entries, {}, this->gradient};
+    } else {
+      return BoundEach<Mode, Read, From::varies, From::entry_leaves, None>{
+          {}, entries, sum.sinks().open(this->target), {}};
+    }
+  }
+};
+
+} // namespace detail::ad
+
+/// Passes entry `k` of `x` to term `k`: `each(x)` as a constant, and `each(x, dx)` with its
+/// gradient added to `dx`. An entry is an element or, with a `Width`, a row as a `Vector`.
+template <int Width = 0, class View, class... Rest>
+auto each(View const& x, Rest const&... rest) {
+  return detail::ad::with_source<Width>(
+      []<class From>(From const& source, auto const&... others) {
+        static_assert(sizeof...(others) == 0,
+                      "sporos::each takes a View, and perhaps a gradient of real numbers");
+        return detail::ad::Each<From>{source};
+      },
+      x, rest...);
+}
+
+} // namespace sporos

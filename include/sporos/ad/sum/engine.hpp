@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/array.hpp>
+#include <sporos/core/context.hpp>
+#include <sporos/core/launch.hpp>
+#include <sporos/core/options.hpp>
+#include <sporos/core/team_shape.hpp>
+#include <sporos/indexing/axis_rule.hpp>
+#include <sporos/indexing/description.hpp>
+#include <sporos/indexing/sink.hpp>
+#include <sporos/indexing/tiles.hpp>
+
+#include <functional>
+#include <iosfwd>
+#include <utility>
+#include <vector>
+
+// The compiled side of a sum over terms: everything but the kernel that calls the user's function.
+
+namespace sporos {
+
+/// How a sum over terms was launched. The strategy names the way to the derivatives.
+struct SumReport : LaunchReport {
+  int local_bytes = 0; ///< what a GPU thread keeps in memory for want of registers
+  int tape_nodes = 0;  ///< a thread's room on a tape in global memory
+};
+
+std::ostream& operator<<(std::ostream& out, SumReport const& report);
+
+namespace detail::ad {
+
+struct SumSettings {
+  Type real;
+  Bounds bounds;
+  Strategy strategy;
+  bool overwrite;
+  bool reproducible;
+  int tile = 1;   ///< the terms that a team takes at a time
+  int team_size;  ///< on a GPU
+  Index scratch;  ///< bytes a team
+  int directions; ///< the runs of the function for each term
+};
+
+/// An index array as a kernel reads it.
+struct IndexTable {
+  void const* data = nullptr;
+  Index row_stride = 0;
+  Index column_stride = 0;
+  AxisRule rule;
+  std::uint32_t mask = ~0U;
+  Type type = Type::int32;
+};
+
+/// Lists of neighbours: `offsets` into `indices` or into the source itself, or padded `indices`
+/// with `counts`.
+struct Lists {
+  Array indices;
+  int origin = 0;
+  Array offsets;
+  Array counts;
+};
+
+/// What the tapes of the terms need.
+struct TapeNeeds {
+  Index most = 0;
+  Index all = 0;
+};
+
+/// Tapes in global memory, `capacity` nodes a thread.
+struct TapePool {
+  void* nodes = nullptr;
+  int capacity = 0;
+};
+
+/// A call goes through three stages: its arrays are announced, then `check` throws or lets it go
+/// on, and then it takes memory, launches and does `finish`.
+class Sum {
+public:
+  Sum(Context& context, Index terms, SumSettings const& settings);
+
+  [[nodiscard]] Context& context() const { return context_; }
+  [[nodiscard]] Index terms() const { return terms_; }
+  [[nodiscard]] Type real() const { return settings_.real; }
+  [[nodiscard]] bool overwrites() const { return settings_.overwrite; }
+  [[nodiscard]] bool is_reproducible() const { return settings_.reproducible; }
+
+  /// `own_place` says that term `k` reads row `k` alone.
+  void reads(Array const& array, bool own_place = false);
+  void writes(Array const& array, bool may_replace_input = false);
+
+  /// A gradient. `overwrite` clears it, unless it holds structs, which count as bytes.
+  void adds_to(Array const& array);
+
+  /// The arrays of one argument: `source` has rows of `width` entries, unless that is 0. The others
+  /// may be absent.
+  void announce(Array const& source, int width, Array const& gradient, Array const& direction,
+                bool own_place);
+
+  void require_row_for_each_term(Array const& array) const;
+  void require_countable(Array const& array, Index leaves) const;
+  void require_leaves(Array const& array, Index leaves, int wanted) const;
+
+  /// `corners` indices into `source` for each term, from an index array or a plan.
+  IndexTable corners(Array const& source, Selectors const& where, int corners);
+  IndexTable lists(Array const& source, Lists const& lists);
+
+  /// Adds a check that reads arrays, and so belongs to `bounds::check`.
+  void check_later(std::function<void()> check) { index_checks_.push_back(std::move(check)); }
+
+  void check();
+
+  [[nodiscard]] Sinks& sinks() { return sinks_; }
+
+  /// Zeros, for the leaves of `rows` structs.
+  Array leaves(Index rows, int leaves);
+
+  /// Room for the sums of the groups of `tiles`, which `finish` adds to `target`.
+  void* group_sums(Array const& target, Tiles const& tiles);
+
+  /// A launch that keeps the device full, with teams that go on from tile to tile.
+  [[nodiscard]] TeamShape shape(KernelTraits const& kernel) const;
+
+  /// Where a kernel adds up what its tapes need, and the result, which fences.
+  TapeNeeds* start_measuring();
+  [[nodiscard]] int tape_capacity(TapeNeeds const* needs) const;
+
+  /// Takes tapes from `memory`, and makes the launch smaller if they would exceed the budget.
+  TapePool tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const;
+
+  /// For `count` numbers that all terms add to: a sink if they are reproducible, or else cells of
+  /// `double` for each warp.
+  Sink totals(TeamShape const& shape, int count);
+
+  /// Completes the gradients, and returns the totals.
+  Array finish();
+
+  [[nodiscard]] SumReport report(char const* method, TeamShape const& shape,
+                                 KernelTraits const& kernel, int tape_nodes) const;
+
+private:
+  struct Use {
+    Array array;
+    bool own_place; ///< for an output: whether it may be an input that is read so
+    bool is_gradient;
+  };
+
+  struct GroupSums {
+    Array target;
+    Tiles tiles;
+    Array sums;
+  };
+
+  void check_overlap() const;
+
+  Context& context_;
+  Index terms_;
+  SumSettings settings_;
+  Sinks sinks_;
+  std::vector<Use> inputs_;
+  std::vector<Use> outputs_;
+  std::vector<std::function<void()>> index_checks_;
+  std::vector<GroupSums> group_sums_;
+  Array totals_;
+  Array partial_totals_;
+};
+
+/// `array` as one row.
+Array as_one_row(Array array);
+
+/// Assigns or adds `totals`, from `first` on, to all the leaves of `to`.
+void deliver(Context const& context, Array const& to, Array const& totals, int first, bool adds);
+
+/// Whether forward mode is likely to beat a local tape that did not stay in registers.
+bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int tape_nodes,
+                     int leaves);
+
+} // namespace detail::ad
+} // namespace sporos

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/indices.hpp>
+#include <sporos/ad/sum/source.hpp>
+
+#include <cstddef>
+#include <utility>
+
+// A term leaves its gradient in the team's scratch. From there neighbouring lanes take neighbouring
+// leaves, which puts the additions to one row into one memory transaction. With a plan, the team
+// first sums what its tile has for the same row.
+
+namespace sporos {
+namespace detail::ad {
+
+template <int N, class Read, class RowOf>
+struct Corners {
+  Read entries;
+  RowOf row_of;
+
+  SPOROS_INLINE auto operator()(Index term) const {
+    return read(term, std::make_index_sequence<N>{});
+  }
+
+private:
+  template <std::size_t... J>
+  [[nodiscard]] SPOROS_INLINE auto read(Index term, std::index_sequence<J...> /*all*/) const {
+    Index const rows[] = {row_of(term, J)...};
+    return Vector<decltype(entries(0)), N>{{entries.or_zero(rows[J])...}};
+  }
+};
+
+template <class Mode, class Read>
+struct BoundConstantCorners : Argument {
+  Read corners;
+
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    return Fixed<decltype(corners(0))>{corners(term.number)};
+  }
+};
+
+/// An odd count spreads the terms of a warp over the banks of the scratch.
+KOKKOS_INLINE_FUNCTION constexpr int staged_for(int leaves) {
+  return leaves | 1;
+}
+
+template <class Mode, class Read, int N, int Leaves>
+struct BoundCorners : Argument {
+  using Real = typename Mode::Real;
+  static constexpr int staged = staged_for(N * Leaves);
+
+  Read corners;
+  Sink sink;
+
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    return Varied<decltype(corners(0))>{corners(term.number)};
+  }
+
+  SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by, auto* /*totals*/,
+                           Real* scratch) const {
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < N * Leaves; ++i) scratch[(term.in_tile * staged) + i] = term.share(by[i]);
+  }
+
+  /// Lane `lane` of `Lanes` passes on its part of a tile of `count` terms.
+  template <int Lanes>
+  SPOROS_INLINE void emit(std::integral_constant<int, Lanes> /*lanes*/, int lane, Worker worker,
+                          Index tile, int count, Real const* scratch) const {
+    constexpr int run = Lanes == 1 ? Leaves : 1;
+    Index const first = tile * Mode::tile;
+    SPOROS_UNROLL_BY_4
+    for (unsigned i = lane * run; i < static_cast<unsigned>(count * N * Leaves); i += Lanes * run) {
+      unsigned const term = i / (N * Leaves);
+      unsigned const leaf = i % (N * Leaves);
+      Index const row = corners.row_of(first + term, leaf / Leaves);
+      if (row < 0) continue;
+      for (int c = 0; c < run; ++c) {
+        sink.add<Mode::reproducible>(worker.pass, worker.number, row, (leaf % Leaves) + c,
+                                     scratch[(term * staged) + leaf + c]);
+      }
+    }
+  }
+};
+
+template <class Mode, class Read, int N, int Leaves>
+struct BoundPlannedCorners : Argument {
+  using Real = typename Mode::Real;
+  static constexpr int staged = staged_for(N * Leaves);
+
+  Read corners;
+  Tiles tiles;
+  Real* group_sums;
+
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    return Varied<decltype(corners(0))>{corners(term.number)};
+  }
+
+  SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by, auto* /*totals*/,
+                           Real* scratch) const {
+    int places[N];
+    SPOROS_UNROLL_SMALL
+    for (int j = 0; j < N; ++j) places[j] = tiles.places[(term.number * N) + j];
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < N * Leaves; ++i)
+      scratch[(places[i / Leaves] * Leaves) + (i % Leaves)] = term.share(by[i]);
+  }
+
+  template <int Lanes>
+  SPOROS_INLINE void emit(std::integral_constant<int, Lanes> /*lanes*/, int lane, Worker /*worker*/,
+                          Index tile, int /*count*/, Real const* scratch) const {
+    Index const first = tiles.first[tile];
+    auto const groups = static_cast<int>(tiles.first[tile + 1] - first);
+    for (int group = lane; group < groups; group += Lanes) {
+      int const end = tiles.ends[first + group];
+      int place = group > 0 ? tiles.ends[first + group - 1] : 0;
+      Real sums[Leaves];
+      SPOROS_UNROLL_SMALL
+      for (int c = 0; c < Leaves; ++c) sums[c] = scratch[(place * Leaves) + c];
+      while (++place < end) {
+        SPOROS_UNROLL_SMALL
+        for (int c = 0; c < Leaves; ++c) sums[c] += scratch[(place * Leaves) + c];
+      }
+      SPOROS_UNROLL_SMALL
+      for (int c = 0; c < Leaves; ++c) group_sums[((first + group) * Leaves) + c] = sums[c];
+    }
+  }
+};
+
+template <int N, class From, class Indices>
+struct Gathered : From {
+  using Where = IndexKind<Indices>;
+  static_assert(N > 0, "sporos::gathered needs at least one entry for each term");
+  static_assert(Where::rank == 2 || (Where::rank == 1 && N == 1),
+                "sporos::gathered<N> takes indices of shape (terms, N)");
+  static constexpr int corner_count = N;
+  static constexpr int staged = From::varies ? staged_for(N * From::entry_leaves) : 0;
+
+  Indices indices;
+  IndexTable table{};
+
+  template <class Exec>
+  void announce(Sum& sum) {
+    this->template announce_arrays<Exec>(sum);
+    table =
+        sum.corners(describe_any<Exec>(this->values), Where::template describe<Exec>(indices), N);
+    if constexpr (From::varies && !From::holds_structs) expect(sum);
+  }
+
+  template <class Mode>
+  [[nodiscard]] auto corners() const {
+    using RowOf = Rows<typename Where::Integer, Where::is_plan, Mode::bounds>;
+    auto const entries = this->template entries<Mode>();
+    return Corners<N, std::remove_const_t<decltype(entries)>, RowOf>{entries, {table}};
+  }
+
+  template <class Mode, class Exec>
+  auto bind(Sum& sum, Exec const& exec) {
+    static_assert(!Where::is_plan || Mode::bounds <= Bounds::skip,
+                  "sporos::bounds::clamp and sporos::bounds::wrap belong to make_plan, and make no "
+                  "sense for a call that takes the plan");
+    constexpr int leaves = From::entry_leaves;
+    using Read = decltype(corners<Mode>());
+    this->template prepare_target<Mode>(sum, exec, this->values.extent(0), leaves);
+    if constexpr (!From::varies) {
+      return BoundConstantCorners<Mode, Read>{{}, corners<Mode>()};
+    } else if constexpr (Where::is_plan && !Mode::reproducible) {
+      PlanData const& plan = *Where::template describe<Exec>(indices).plan;
+      Tiles const tiles = tiles_of(sum.context(), plan, Mode::tile * N);
+      return BoundPlannedCorners<Mode, Read, N, leaves>{
+          {},
+          corners<Mode>(),
+          tiles,
+          static_cast<typename Mode::Real*>(sum.group_sums(this->target, tiles))};
+    } else {
+      if constexpr (From::holds_structs) expect(sum);
+      return BoundCorners<Mode, Read, N, leaves>{
+          {}, corners<Mode>(), sum.sinks().open(this->target)};
+    }
+  }
+
+private:
+  void expect(Sum& sum) const {
+    if (!Where::is_plan || sum.is_reproducible())
+      sum.sinks().expect(this->target, sum.terms() * N * From::entry_leaves, false);
+  }
+};
+
+} // namespace detail::ad
+
+/// Passes term `k` the `Vector` of the entries `cells(k, 0)` to `cells(k, N - 1)` of `x`:
+/// `gathered<N>(x, cells)` as a constant, and `gathered<N>(x, dx, cells)` with its gradient added
+/// to `dx`. An entry is an element or, with a `Width`, a row. `cells` may be a plan.
+template <int N, int Width = 0, class View, class... Rest>
+auto gathered(View const& x, Rest const&... rest) {
+  return detail::ad::with_source<Width>(
+      []<class From, class... Indices>(From const& source, Indices const&... cells) {
+        static_assert(sizeof...(cells) == 1,
+                      "sporos::gathered takes a View, perhaps its gradient, and the indices");
+        return detail::ad::Gathered<N, From, Indices...>{source, cells...};
+      },
+      x, rest...);
+}
+
+} // namespace sporos

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/indices.hpp>
+#include <sporos/ad/sum/source.hpp>
+#include <sporos/core/array_options.hpp>
+
+#include <Kokkos_Core.hpp>
+
+namespace sporos {
+namespace detail::ad {
+
+template <class View>
+struct Counts {
+  View values;
+};
+
+template <class T>
+inline constexpr bool is_counts = false;
+
+template <class View>
+inline constexpr bool is_counts<Counts<View>> = true;
+
+/// Where a term's list lies. Offsets and counts that were not checked are clamped.
+struct Stretch {
+  Index begin;
+  int size;
+};
+
+template <class View>
+struct ByOffsets {
+  View offsets;
+  Index limit;
+
+  SPOROS_INLINE Stretch operator()(Index term) const {
+    Index const begin = Kokkos::clamp<Index>(offsets(term), 0, limit);
+    return {begin, static_cast<int>(Kokkos::clamp<Index>(offsets(term + 1), begin, limit) - begin)};
+  }
+};
+
+template <class View>
+struct ByCounts {
+  View counts;
+  Index limit;
+
+  SPOROS_INLINE Stretch operator()(Index term) const {
+    return {0, static_cast<int>(Kokkos::clamp<Index>(counts(term), 0, limit))};
+  }
+};
+
+/// For data on the edges themselves.
+struct OwnRows {
+  SPOROS_INLINE Index operator()(Index /*term*/, Index edge) const { return edge; }
+};
+
+/// Stands for the seed of a list that is a constant.
+struct Unseeded {};
+
+/// The list that a term's function gets.
+template <class Bound, class Seed>
+class Span {
+public:
+  SPOROS_INLINE Span(Bound const& bound, Index term, Stretch stretch, Seed const& seed, int first)
+      : bound_(bound), term_(term), stretch_(stretch), seed_(seed), first_(first) {}
+
+  [[nodiscard]] SPOROS_INLINE int size() const { return stretch_.size; }
+
+  /// The row of the array that entry `j` comes from, counted from 0, or -1 if it is skipped.
+  [[nodiscard]] SPOROS_INLINE Index index(int j) const {
+    return bound_.row_of(term_, stretch_.begin + j);
+  }
+
+  SPOROS_INLINE auto operator[](int j) const {
+    if constexpr (std::same_as<Seed, Unseeded>) {
+      return bound_.entries.or_zero(index(j));
+    } else {
+      return map_numbered(bound_.entries.or_zero(index(j)), first_ + (j * Bound::leaves), seed_);
+    }
+  }
+
+private:
+  Bound const& bound_;
+  Index term_;
+  Stretch stretch_;
+  Seed seed_;
+  int first_;
+};
+
+template <class Mode, class Bound>
+struct ListInput {
+  static constexpr int leaves = 0;
+
+  Bound const& bound;
+  Term<Mode> const& term;
+  Stretch stretch;
+
+  [[nodiscard]] SPOROS_INLINE int size() const { return stretch.size * Bound::leaves; }
+
+  template <class Seed>
+  [[nodiscard]] SPOROS_INLINE Span<Bound, Seed> lift(Seed const& seed, int first) const {
+    return {bound, term.number, stretch, seed, first};
+  }
+
+  SPOROS_INLINE void add(unsigned leaf, typename Mode::T const& derivative) const {
+    Index const row = bound.row_of(term.number, stretch.begin + (leaf / Bound::leaves));
+    if (row >= 0) term.add(bound.sink, row, leaf % Bound::leaves, term.share(derivative));
+  }
+};
+
+template <class Mode, class Read, class RowOf, class StretchOf, bool Varies, int Leaves>
+struct BoundLists : Argument {
+  static constexpr int leaves = Leaves;
+
+  Read entries;
+  RowOf row_of;
+  StretchOf stretch_of;
+  Sink sink;
+
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    if constexpr (Varies) {
+      return ListInput<Mode, BoundLists>{*this, term, stretch_of(term.number)};
+    } else {
+      return Fixed<Span<BoundLists, Unseeded>>{
+          {*this, term.number, stretch_of(term.number), {}, 0}};
+    }
+  }
+};
+
+/// `Indices` is `None` for data on the edges. `Ends` is the offsets, or `Counts`.
+template <class From, class Indices, class Ends>
+struct Ragged : From {
+  static constexpr bool on_edges = std::same_as<Indices, None>;
+
+  Indices indices;
+  Ends ends;
+  IndexTable table{};
+  Index limit = 0; ///< of the offsets or counts
+
+  template <class Exec>
+  void announce(Sum& sum) {
+    this->template announce_arrays<Exec>(sum);
+    Array const source = describe_any<Exec>(this->values);
+    Lists lists;
+    if constexpr (!on_edges) {
+      static_assert(!IndexKind<Indices>::is_plan &&
+                        IndexKind<Indices>::rank == (is_counts<Ends> ? 2 : 1),
+                    "sporos::ragged takes rank-1 neighbours with offsets, or rank-2 ones with "
+                    "sporos::counts");
+      Selector const selector = IndexKind<Indices>::template describe<Exec>(indices).list[0];
+      lists.indices = selector.indices;
+      lists.origin = selector.origin;
+    }
+    if constexpr (is_counts<Ends>) {
+      static_assert(!on_edges, "sporos::counts needs the padded neighbours before it");
+      lists.counts = describe<Exec>(ends.values);
+      limit = lists.indices.shape.extent[1];
+    } else {
+      static_assert(IntegerArray<Ends> && rank_of<Ends> == 1,
+                    "sporos::ragged ends with a rank-1 View of offsets, or with sporos::counts");
+      lists.offsets = describe<Exec>(ends);
+      limit = (on_edges ? source : lists.indices).shape.extent[0];
+    }
+    table = sum.lists(source, lists);
+    if constexpr (From::varies && !From::holds_structs) expect(sum);
+  }
+
+  template <class Mode, class Exec>
+  auto bind(Sum& sum, Exec const& exec) {
+    this->template prepare_target<Mode>(sum, exec, this->values.extent(0), From::entry_leaves);
+    if constexpr (From::holds_structs) expect(sum);
+    using Read = decltype(this->template entries<Mode>());
+    return BoundLists<Mode, Read, decltype(row_of<Mode>()), decltype(stretch_of()), From::varies,
+                      From::entry_leaves>{{},
+                                          this->template entries<Mode>(),
+                                          row_of<Mode>(),
+                                          stretch_of(),
+                                          sum.sinks().open(this->target)};
+  }
+
+private:
+  void expect(Sum& sum) const {
+    Index const entries = limit * (is_counts<Ends> ? sum.terms() : 1);
+    sum.sinks().expect(this->target, entries * From::entry_leaves, on_edges);
+  }
+
+  template <class Mode>
+  [[nodiscard]] auto row_of() const {
+    if constexpr (on_edges) {
+      return OwnRows{};
+    } else {
+      return Rows<typename IndexKind<Indices>::Integer, false, Mode::bounds>{table};
+    }
+  }
+
+  [[nodiscard]] auto stretch_of() const {
+    if constexpr (is_counts<Ends>) {
+      return ByCounts<decltype(ends.values)>{ends.values, limit};
+    } else {
+      return ByOffsets<Ends>{ends, limit};
+    }
+  }
+};
+
+} // namespace detail::ad
+
+/// For `ragged`: term `k` has the first `lengths(k)` neighbours of its row.
+template <InputArray View>
+detail::ad::Counts<View> counts(View const& lengths) {
+  static_assert(detail::IntegerArray<View> && detail::rank_of<View> == 1,
+                "sporos::counts takes a rank-1 View of integers");
+  return {lengths};
+}
+
+/// Passes each term a list of entries of `x`, with `size()`, `[j]` and `index(j)`. After `x`, and
+/// `dx` unless the list is a constant, come `neighbors, offsets`, or `neighbors_2d, counts(n)`, or
+/// `offsets` alone if `x` has an entry for each edge.
+template <int Width = 0, class View, class... Rest>
+auto ragged(View const& x, Rest const&... rest) {
+  return detail::ad::with_source<Width>(
+      []<class From, class... Parts>(From const& source, Parts const&... parts) {
+        static_assert(sizeof...(parts) == 1 || sizeof...(parts) == 2,
+                      "sporos::ragged takes a View, perhaps its gradient, perhaps the neighbours, "
+                      "and offsets or counts");
+        if constexpr (sizeof...(parts) == 1) {
+          return detail::ad::Ragged<From, None, Parts...>{source, {}, parts...};
+        } else {
+          return detail::ad::Ragged<From, Parts...>{source, parts...};
+        }
+      },
+      x, rest...);
+}
+
+} // namespace sporos

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/small_view.hpp>
+#include <sporos/ad/sum/source.hpp>
+#include <sporos/core/cuda/converged.hpp>
+
+namespace sporos {
+namespace detail::ad {
+
+template <class Mode, class Bound>
+struct WeightsInput {
+  static constexpr int leaves = 0;
+
+  Bound const& bound;
+  Term<Mode> const& term;
+
+  [[nodiscard]] SPOROS_INLINE int size() const { return bound.size; }
+
+  template <class Seed>
+  [[nodiscard]] SPOROS_INLINE auto lift(Seed const& seed, int first) const {
+    return LiftedView<decltype(bound.view), decltype(bound.reader), Seed>(bound.view, bound.reader,
+                                                                          seed, first);
+  }
+
+  /// The terms of a warp mostly reach the same weight at the same time.
+  SPOROS_INLINE void add(int leaf, typename Mode::T const& derivative) const {
+    auto share = term.share(derivative);
+    if (Mode::reproducible || warp::merge_if_alike(leaf, share))
+      term.add(bound.sink, 0, leaf, share);
+  }
+};
+
+template <class Mode, class View, class Reader>
+struct BoundWeights : Argument {
+  View view;
+  Reader reader;
+  Sink sink;
+  int size;
+
+  [[nodiscard]] SPOROS_INLINE WeightsInput<Mode, BoundWeights> input(Term<Mode> const& term) const {
+    return {*this, term};
+  }
+};
+
+/// An argument that is the same for every term, and a constant.
+template <class X>
+struct Constant : Argument {
+  X value;
+
+  template <class Exec>
+  void announce(Sum& sum) {
+    if constexpr (Kokkos::is_view_v<X>) sum.reads(describe_any<Exec>(value));
+  }
+
+  template <class Mode>
+  [[nodiscard]] Constant bind(Sum& /*sum*/, auto const& /*exec*/) const {
+    return *this;
+  }
+
+  [[nodiscard]] SPOROS_INLINE Fixed<X const&> input(auto const& /*term*/) const { return {value}; }
+};
+
+template <class From>
+struct Shared : From {
+  using View = decltype(From::values);
+
+  template <class Exec>
+  void announce(Sum& sum) {
+    static_assert(axes_of<View> < max_rank, "sporos::shared takes a View of at most 5 axes");
+    static_assert(From::varies, "sporos::direction needs a gradient in sporos::shared");
+    this->template announce_arrays<Exec>(sum);
+    sum.require_countable(describe_any<Exec>(this->values), size());
+    if constexpr (!From::holds_structs) expect(sum);
+  }
+
+  template <class Mode, class Exec>
+  auto bind(Sum& sum, Exec const& exec) {
+    this->template prepare_target<Mode>(sum, exec, 1, size());
+    if constexpr (From::holds_structs) expect(sum);
+    return BoundWeights<Mode, View, decltype(this->template reader<Mode>())>{
+        {},
+        this->values,
+        this->template reader<Mode>(),
+        sum.sinks().open(as_one_row(this->target)),
+        static_cast<int>(size())};
+  }
+
+private:
+  [[nodiscard]] Index size() const { return this->values.size() * From::entry_leaves; }
+
+  void expect(Sum& sum) const {
+    sum.sinks().expect(as_one_row(this->target), sum.terms() * size(), false);
+  }
+};
+
+} // namespace detail::ad
+
+/// Passes every term all of `weights`, which it reads as `W(i, j)`. With a second View, the
+/// gradient is added to that.
+template <class View, class... Rest>
+auto shared(View const& weights, Rest const&... rest) {
+  return detail::ad::with_source<0>(
+      []<class From>(From const& source, auto const&... others) {
+        static_assert(sizeof...(others) == 0,
+                      "sporos::shared takes a View, and perhaps a gradient of real numbers");
+        if constexpr (From::varies || From::has_direction) {
+          return detail::ad::Shared<From>{source};
+        } else {
+          return detail::ad::Constant<View>{{}, source.values};
+        }
+      },
+      weights, rest...);
+}
+
+} // namespace sporos

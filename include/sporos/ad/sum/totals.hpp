@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/source.hpp>
+#include <sporos/core/cuda/converged.hpp>
+
+// The numbers that every term adds to: the value, and the gradients of `active` arguments.
+
+namespace sporos {
+namespace detail::ad {
+
+/// A thread's part of one such number.
+template <class Real, bool Reproducible>
+class Total {
+public:
+  SPOROS_INLINE void start(Sink const& /*sink*/, Pass /*pass*/, int /*number*/) { sum_ = 0; }
+  SPOROS_INLINE void add(Real term) { sum_ += term; }
+
+  /// Every thread of a warp calls it.
+  SPOROS_INLINE void flush(Sink const& sink, Index thread, int number) const {
+    double const sum = warp::sum(sum_);
+    if (thread % warp::size == 0)
+      static_cast<double*>(sink.cells)[(thread / warp::size * sink.row_stride) + number] = sum;
+  }
+
+private:
+  double sum_;
+};
+
+template <class Real>
+class Total<Real, true> {
+  using Fixed = FixedPoint<Real>;
+
+public:
+  SPOROS_INLINE void start(Sink const& sink, Pass pass, int number) {
+    pass_ = pass;
+    scale_ = pass == Pass::terms ? sink.scales[number] : Fixed::empty_scale;
+    sum_ = {};
+  }
+
+  SPOROS_INLINE void add(Real term) {
+    if (pass_ == Pass::scales) {
+      scale_ = Kokkos::max(scale_, Fixed::scale_of(term));
+    } else {
+      auto const limbs = Fixed::to_limbs(term, scale_);
+      for (int i = 0; i < Fixed::limb_count; ++i) sum_.limb[i] += limbs.limb[i];
+    }
+  }
+
+  SPOROS_INLINE void flush(Sink const& sink, Index thread, int number) {
+    if (pass_ == Pass::scales) return sink.raise(number, scale_);
+    for (auto& limb : sum_.limb) limb = warp::sum(limb);
+    if (thread % warp::size == 0) sink.add_limbs<Real>(number, sum_);
+  }
+
+private:
+  Pass pass_;
+  int scale_;
+  typename Fixed::Limbs sum_;
+};
+
+template <class X>
+struct BoundActive : Argument {
+  static constexpr int totals = leaves_in<X>;
+  X value;
+
+  [[nodiscard]] SPOROS_INLINE Varied<X> input(auto const& /*term*/) const { return {value}; }
+
+  SPOROS_INLINE void store(auto const& term, auto const* by, auto* own, auto* /*scratch*/) const {
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < totals; ++i) own[i].add(term.share(by[i]));
+  }
+};
+
+/// Builds a gradient where its leaves were numbered, since that order may differ between compilers.
+template <class X, class Real>
+struct BuildGradient {
+  X value;
+  Real const* leaves;
+  X* gradient;
+
+  KOKKOS_FUNCTION void operator()(int /*only*/) const {
+    ::new (static_cast<void*>(gradient)) X(gradient_like(value, leaves));
+  }
+};
+
+/// `active(y)`, or with a `Gradient` View `active(y, dy)`.
+template <class X, class Gradient>
+struct SharedActive : Argument {
+  using Real = RealOf<X>;
+  static constexpr bool varies = true;
+  static constexpr int totals = leaves_in<X>;
+  static constexpr bool is_returned = std::same_as<Gradient, None>;
+
+  X value;
+  Gradient gradient;
+
+  template <class Exec>
+  void announce(Sum& sum) {
+    if constexpr (!is_returned) {
+      Array const target = describe_any<Exec>(gradient);
+      sum.require_leaves(target, gradient.size() * leaves_in<EntryOf<Gradient>>, totals);
+      sum.adds_to(target);
+    }
+  }
+
+  template <class Mode, class Exec>
+  [[nodiscard]] BoundActive<X> bind([[maybe_unused]] Sum& sum,
+                                    [[maybe_unused]] Exec const& exec) const {
+    if constexpr (!is_returned && !InputArray<Gradient>) {
+      if (sum.overwrites())
+        add_to_structs(sum, exec, gradient, static_cast<typename Mode::Real const*>(nullptr));
+    }
+    return {{}, value};
+  }
+
+  /// `on_host` has the totals too, if any result is returned.
+  template <class Mode, class Exec>
+  auto finish(Mode /*mode*/, Sum& sum, Exec const& exec, Array const& all,
+              typename Mode::Real const* on_host, int first) const {
+    auto const* const leaves = all.as<typename Mode::Real const>() + first;
+    if constexpr (InputArray<Gradient>) {
+      deliver(sum.context(), describe<Exec>(gradient), all, first, true);
+      return Tuple<>{};
+    } else if constexpr (!is_returned) {
+      add_to_structs(sum, exec, gradient, leaves);
+      return Tuple<>{};
+    } else if constexpr (Value<X> || can_access<Exec, Kokkos::HostSpace>) {
+      return tuple_of(gradient_like(value, on_host + first));
+    } else {
+      X* const built = sum.context().template take<X>(1);
+      Kokkos::parallel_for(sum.context().label("structs"), Kokkos::RangePolicy<Exec>(exec, 0, 1),
+                           BuildGradient<X, typename Mode::Real>{value, leaves, built});
+      alignas(X) unsigned char bytes[sizeof(X)];
+      sum.context().download(bytes, built, sizeof(X));
+      return tuple_of(*reinterpret_cast<X const*>(bytes));
+    }
+  }
+};
+
+struct TermIndex : Argument {
+  template <class Mode>
+  [[nodiscard]] TermIndex bind(Sum& /*sum*/, auto const& /*exec*/) const {
+    return *this;
+  }
+
+  [[nodiscard]] SPOROS_INLINE Fixed<Index> input(auto const& term) const {
+    return Fixed<Index>{term.number};
+  }
+};
+
+} // namespace detail::ad
+
+/// Passes each term its number, as an `Index`.
+inline constexpr detail::ad::TermIndex term_index;
+
+/// For sums: adds the gradient to a View instead of returning it. That has rank 0 and holds the
+/// type of `x`, or holds its leaves.
+template <class X, class View>
+  requires Kokkos::is_view_v<View>
+detail::ad::Active<X, View> active(X const& x, View const& gradient) {
+  static_assert(!std::is_const_v<typename View::value_type>,
+                "sporos: a gradient cannot be a const View");
+  detail::ad::require_differentiable<detail::ad::EntryOf<View>>();
+  return {active(x).value, gradient};
+}
+
+} // namespace sporos

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/call.hpp>
+#include <sporos/ad/forward.hpp>
+#include <sporos/ad/local_tape.hpp>
+#include <sporos/ad/long_tape.hpp>
+#include <sporos/ad/reverse.hpp>
+
+#include <Kokkos_Core.hpp>
+
+// The ways to get a call's gradient in the number type `T`. All give the same, up to rounding.
+
+namespace sporos::detail::ad {
+
+/// The nodes of a tape besides its inputs, unless `sporos::tape` says otherwise. Each hundred add
+/// a second or two to nvcc's time.
+inline constexpr int default_tape_nodes = 128;
+
+/// The most leaves that one run in forward mode takes. A `double` then fills 26 registers.
+inline constexpr int widest_forward = 12;
+
+/// A value, and its derivatives by the leaves of the `Varied` inputs.
+template <class T, int Leaves>
+struct Derivatives {
+  T value;
+  T by[Leaves > 0 ? Leaves : 1];
+};
+
+template <class T, class Tape, class Call, class Result>
+SPOROS_INLINE auto recorder(Call const& call, Result& result) {
+  return [&](Tape const& tape) {
+    using S = Reverse<T, Tape>;
+    S const y = call.template run<S>([tape](auto const& x, int leaf) {
+      return S(static_cast<T>(x), T(1), tape, leaf < Call::leaves ? leaf : ~leaf);
+    });
+    result.value = y.value();
+    return y.as_result(tape);
+  };
+}
+
+template <class T, int Leaves>
+SPOROS_INLINE auto taker(Derivatives<T, Leaves>& result) {
+  return [&](auto const& derivative) {
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < Leaves; ++i) result.by[i] = derivative(i);
+  };
+}
+
+/// Returns false if the function has more than `Nodes` nodes.
+template <int Nodes, class Call, class T>
+SPOROS_INLINE bool sweep_locally(Call const& call, Derivatives<T, Call::leaves>& result) {
+  static_assert(!Call::has_outside);
+  using Tape = LocalTape<T, Call::leaves + Nodes>;
+  return Tape::differentiate(Call::leaves, recorder<T, Tape>(call, result), taker(result));
+}
+
+/// Returns the nodes that the function needs. If `room` has fewer, only the value is known.
+template <class Call, class T>
+SPOROS_INLINE int sweep_in(TapeRoom<T> const& room, Call const& call,
+                           Derivatives<T, Call::leaves>& result) {
+  return LongTape<T>::differentiate(room, Call::leaves, recorder<T, LongTape<T>>(call, result),
+                                    taker(result),
+                                    [&](int leaf, T const& term) { call.emit(leaf, term); });
+}
+
+/// Starts in `room`, and moves to `memory` if the function is longer. For the host.
+template <class Call, class T>
+SPOROS_INLINE void sweep_growing(TapeRoom<T> room, [[maybe_unused]] HostTapeMemory& memory,
+                                 Call const& call, Derivatives<T, Call::leaves>& result) {
+  for (int nodes = 0; (nodes = sweep_in(room, call, result)) > room.capacity;) {
+    KOKKOS_IF_ON_HOST((memory.grow(nodes, sizeof(TapeNode<T>));))
+    room = memory.room<T>();
+  }
+}
+
+/// Needs no tape, but runs the function once for every few leaves.
+template <class Call, class T>
+SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>& result) {
+  constexpr int leaves = Call::leaves;
+  constexpr int width = Call::has_outside || leaves > widest_forward ? 8 : leaves > 0 ? leaves : 1;
+  using S = Forward<T, width, Derivatives<T, leaves>>;
+  int const all_leaves = call.all_leaves();
+  int first = 0;
+  SPOROS_NO_UNROLL
+  do {
+    S const y = call.template run<S>([first](auto const& x, int leaf) {
+      return S(static_cast<T>(x), leaf % width, T(1), leaf - (leaf % width) == first);
+    });
+    result.value = y.value();
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < leaves; ++i) {
+      if (i - (i % width) == first) result.by[i] = y.tangent(i % width);
+    }
+    if constexpr (Call::has_outside) {
+      for (int k = 0; k < width; ++k) {
+        if (first + k >= leaves && y.moves_along(k)) call.emit(first + k, y.tangent(k));
+      }
+    }
+    first += width;
+  } while (first < all_leaves);
+}
+
+/// What `sporos::tape` has asked for: a number of nodes, or nothing.
+inline constexpr int any_tape = -1;
+
+/// On a CPU no compiler makes a tape vanish, and one forward run in plain numbers beats it.
+template <class T, class Call, int Nodes>
+inline constexpr bool goes_forward_on_host =
+    Nodes == any_tape && !AdScalar<T> && !Call::has_outside && Call::leaves <= widest_forward;
+
+/// The best way that needs no memory from the caller.
+template <class T, int Nodes, class Call>
+SPOROS_INLINE Derivatives<T, Call::leaves> differentiate(Call const& call) {
+  constexpr int nodes = Nodes == any_tape ? default_tape_nodes : Nodes;
+  Derivatives<T, Call::leaves> result;
+  if constexpr (nodes == 0 || (Call::leaves == 0 && !Call::has_outside) ||
+                (!on_device && goes_forward_on_host<T, Call, Nodes>)) {
+    sweep_forward(call, result);
+  } else if constexpr (!on_device) {
+    constexpr int capacity = nodes + Call::leaves < 1024 ? nodes + Call::leaves : 1024;
+    TapeNode<T> own[capacity];
+    HostTapeMemory memory;
+    sweep_growing({own, capacity}, memory, call, result);
+  } else if constexpr (Call::has_outside) {
+    constexpr int capacity = nodes + Call::leaves;
+    TapeNode<T> own[capacity];
+    if (sweep_in({own, capacity}, call, result) > capacity) sweep_forward(call, result);
+  } else {
+    if (!sweep_locally<nodes>(call, result)) sweep_forward(call, result);
+  }
+  return result;
+}
+
+} // namespace sporos::detail::ad

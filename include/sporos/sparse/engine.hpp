@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/engine.hpp>
+
+#include <cstdint>
+
+// The compiled side of sparse matrices.
+
+namespace sporos::detail::sparse {
+
+/// A matrix in compressed rows, or without `offsets` its diagonal.
+struct Target {
+  Array values;
+  Array offsets;
+  Array columns;
+  Index row_count = 0;
+  Index column_count = 0;
+};
+
+/// The nodes of each term. A node has `block` rows of the matrix.
+struct Cells {
+  ad::IndexTable table;
+  int corners = 0;
+  int block = 0;
+};
+
+/// Adds the Hessians of a sum's terms to a matrix, a batch at a time.
+class Assembly {
+public:
+  /// Announces the matrix to `sum`, with the checks that it needs.
+  Assembly(ad::Sum& sum, Target const& target, Cells const& cells, bool projects);
+
+  /// After the checks: takes the memory for a batch, and returns that for its Hessians.
+  void* start();
+
+  [[nodiscard]] Index batch() const { return batch_; }
+
+  void add(Pass pass, Index first_term, Index terms);
+  void finish() { sinks_.close(); }
+
+private:
+  void check_pattern() const;
+
+  ad::Sum& sum_;
+  Target target_;
+  Cells cells_;
+  bool projects_;
+  Index batch_ = 0;
+  Sinks sinks_;
+  Sink sink_;
+  Array hessians_;
+  double* rotations_ = nullptr;
+};
+
+/// The pairs of nodes that share a cell, in temporaries. Making it fences.
+class Pattern {
+public:
+  Pattern(Context& context, Array const& nodes, Selectors const& cells, int block, Bounds bounds);
+
+  [[nodiscard]] Index rows() const { return nodes_ * block_; }
+  [[nodiscard]] Index entries() const { return pairs_ * block_ * block_; }
+
+  /// Throws `LimitError` unless `offsets` of that type can hold `entries()`.
+  void require_fit(Type offsets) const;
+
+  void write(Array const& offsets, Array const& columns) const;
+
+private:
+  Context& context_;
+  Index nodes_;
+  int block_;
+  Index pairs_ = 0;
+  std::uint32_t const* first_ = nullptr;  ///< of each pair, in ascending order
+  std::uint32_t const* second_ = nullptr; ///< ascending among the pairs with one first node
+};
+
+} // namespace sporos::detail::sparse

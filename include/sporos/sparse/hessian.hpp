@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum.hpp>
+#include <sporos/sparse/engine.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+namespace sporos {
+namespace detail::sparse {
+
+struct ProjectPositive {
+  using Kind = ProjectPositive;
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::project_positive makes no sense for this call");
+  }
+};
+
+template <class View>
+struct Diagonal {
+  View values;
+};
+
+template <class Exec, class View>
+Target describe_target(Diagonal<View> const& diagonal) {
+  return {describe<Exec>(diagonal.values), {}, {}};
+}
+
+template <class Exec, class Matrix>
+Target describe_target(Matrix const& matrix) {
+  static_assert(
+      requires { matrix.graph.row_map; },
+      "sporos::hessian_sum adds to a KokkosSparse::CrsMatrix or to sporos::diagonal");
+  static_assert(OutputArray<decltype(matrix.values)> && RealArray<decltype(matrix.values)>,
+                "sporos::hessian_sum needs a matrix of real numbers that are not const");
+  return {describe<Exec>(matrix.values), describe<Exec>(matrix.graph.row_map),
+          describe<Exec>(matrix.graph.entries), static_cast<Index>(matrix.numRows()),
+          static_cast<Index>(matrix.numCols())};
+}
+
+/// Each run of a term moves one of its leaves, and so gives one row of its Hessian.
+template <class Mode, class Read, int Leaves>
+struct BoundUnknowns : ad::Argument {
+  using Real = typename Mode::Real;
+
+  Read corners;
+  Real* hessians;
+  Index batch; ///< a power of two
+
+  [[nodiscard]] SPOROS_INLINE auto input(ad::Term<Mode> const& term) const {
+    auto const moving = ad::map_numbered(corners(term.number), 0, [&](auto const& leaf, int i) {
+      return typename Mode::T(static_cast<Real>(leaf), 0, i == term.direction ? 1 : 0, true);
+    });
+    return ad::Varied<std::remove_const_t<decltype(moving)>>{moving};
+  }
+
+  SPOROS_INLINE void store(ad::Term<Mode> const& term, typename Mode::T const* by,
+                           auto const&... /*unused*/) const {
+    Real* const row =
+        hessians + ((((term.number & (batch - 1)) * Leaves) + term.direction) * Leaves);
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < Leaves; ++i) row[i] = by[i].tangent(0);
+  }
+};
+
+/// Stands for the unknowns where the scalar type of a sum is worked out.
+template <class RealType>
+struct Unknowns : ad::Argument {
+  using Real = RealType;
+  static constexpr bool varies = true;
+};
+
+template <class Exec, class Matrix, class F, class Nodes, std::size_t... I, class... Inputs,
+          class... Options>
+void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f, Nodes nodes,
+                 [[maybe_unused]] Slots<std::index_sequence<I...>, Inputs...> inputs,
+                 Options const&... options) {
+  using namespace ad;
+  Takes<ProjectPositive, Reporting, TapeSize, Bounds, Overwrite, Reproducible,
+        Arena>::check<Options...>();
+  static_assert(!((Nodes::varies || Nodes::has_direction) || ... ||
+                  (Inputs::varies || Inputs::has_direction)),
+                "sporos::hessian_sum differentiates by its first argument alone, and takes no "
+                "gradients, directions or active arguments");
+  using Entry = EntryOf<decltype(nodes.values)>;
+  require_differentiable<Entry>();
+  using Known = Compiled<2, Tuple<Unknowns<RealOf<Entry>>>, Options...>;
+  using Mode = typename Known::Mode;
+  constexpr int leaves = Nodes::corner_count * Nodes::entry_leaves;
+
+  Contexts contexts("hessian_sum", exec, options...);
+  Sum sum(contexts.main(), terms, Known::settings(leaves));
+  nodes.template announce<Exec>(sum);
+  (slot<I>(inputs).template announce<Exec>(sum), ...);
+  Assembly assembly(sum, describe_target<Exec>(matrix),
+                    {nodes.table, Nodes::corner_count, Nodes::entry_leaves},
+                    has_option<ProjectPositive, Options...>);
+  sum.check();
+
+  auto* const hessians = static_cast<typename Mode::Real*>(assembly.start());
+  BoundUnknowns<Mode, decltype(nodes.template corners<Mode>()), leaves> const unknowns{
+      {}, nodes.template corners<Mode>(), hessians, assembly.batch()};
+  auto const job = make_job<Mode, leaves>(f, None{}, None{}, None{}, unknowns,
+                                          slot<I>(inputs).template bind<Mode>(sum, exec)...);
+  Launcher<Exec, std::remove_const_t<decltype(job)>, Options...> launcher(
+      exec, sum, contexts.tapes(), job, options...);
+  for (Pass const pass : {Pass::scales, Pass::terms}) {
+    if (pass == Pass::scales && !Mode::reproducible) continue;
+    for (Index first = 0; first < terms; first += assembly.batch()) {
+      Index const count = std::min(assembly.batch(), terms - first);
+      launcher.run(pass, first, count);
+      assembly.add(pass, first, count);
+    }
+  }
+  assembly.finish();
+}
+
+} // namespace detail::sparse
+
+/// Sets the negative eigenvalues of each term's Hessian to zero before it is added.
+inline constexpr detail::sparse::ProjectPositive project_positive;
+
+/// For `hessian_sum`: only the diagonal, with a number for each leaf of the unknowns.
+template <OutputArray View>
+detail::sparse::Diagonal<View> diagonal(View const& values) {
+  static_assert(detail::ad::RealLeaf<Leaf<detail::Element<View>>> && detail::rank_of<View> > 0,
+                "sporos::diagonal takes a View of real numbers");
+  return {values};
+}
+
+/// Adds the Hessian of a sum by the array in `unknowns`, a `gathered` argument without a gradient,
+/// to a `KokkosSparse::CrsMatrix` or a `diagonal`. Leaf `c` of a node with `B` leaves has row
+/// `B * node + c`. The other arguments are constants, as in `autodiff_sum`.
+/// Options: `project_positive`, `tape` or `tape_space`, `report`, `bounds`, `overwrite`,
+/// `reproducible`, a `Workspace`.
+template <ExecutionSpace Exec, class Matrix, class F, class Unknowns, class... Arguments>
+void hessian_sum(Exec const& exec, Matrix const& matrix, Index terms, F const& f,
+                 Unknowns const& unknowns, Arguments const&... arguments) {
+  using namespace detail;
+  constexpr bool is_gathered = requires { Unknowns::corner_count; };
+  static_assert(is_gathered, "sporos::hessian_sum takes its unknowns first, by sporos::gathered");
+  if constexpr (is_gathered) {
+    unpack(ad::pointers_to<true>(arguments...), [&](auto const*... options) {
+      sparse::run_hessian(exec, matrix, terms, f, unknowns, ad::inputs_among(arguments...),
+                          *options...);
+    });
+  }
+}
+
+} // namespace sporos

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/indices.hpp>
+#include <sporos/ad/sum/source.hpp>
+#include <sporos/sparse/engine.hpp>
+
+#include <KokkosSparse_CrsMatrix.hpp>
+
+namespace sporos {
+
+/// A matrix of zeros with a `Block` x `Block` block for each two nodes that share a cell, and the
+/// columns of each row in order. `nodes` has a row for each node; `cells` is as for `gathered`.
+/// It fences. Options: `bounds`, a `Workspace`.
+template <int Block, ExecutionSpace Exec, class Nodes, class Cells, class... Options>
+auto make_matrix(Exec const& exec, Nodes const& nodes, Cells const& cells,
+                 Options const&... options) {
+  using namespace detail;
+  Takes<Bounds, Arena>::check<Options...>();
+  static_assert(Block > 0, "sporos::make_matrix needs at least one row for each node");
+  static_assert(ad::IndexKind<Cells>::rank == 2, "sporos::make_matrix takes a row for each cell");
+  using Matrix = KokkosSparse::CrsMatrix<ad::RealOf<ad::EntryOf<Nodes>>, int,
+                                         Kokkos::Device<Exec, typename Nodes::memory_space>>;
+  using Offsets = typename Matrix::row_map_type::non_const_type;
+  using Columns = typename Matrix::index_type::non_const_type;
+
+  Context context("make_matrix", exec, options...);
+  sparse::Pattern const pattern(context, ad::describe_any<Exec>(nodes),
+                                ad::IndexKind<Cells>::template describe<Exec>(cells), Block,
+                                picked<Bounds::check, Options...>);
+  pattern.require_fit(type_of<typename Offsets::value_type>);
+  Offsets const offsets(Kokkos::view_alloc(exec, "sporos::matrix::offsets"), pattern.rows() + 1);
+  Columns const columns(Kokkos::view_alloc(exec, "sporos::matrix::columns"), pattern.entries());
+  typename Matrix::values_type const values(Kokkos::view_alloc(exec, "sporos::matrix::values"),
+                                            pattern.entries());
+  pattern.write(describe<Exec>(offsets), describe<Exec>(columns));
+  context.fence("write");
+  return Matrix("sporos::matrix", pattern.rows(), pattern.rows(), pattern.entries(), values,
+                offsets, columns);
+}
+
+} // namespace sporos

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "harness/arrays.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <iomanip>
+#include <sstream>
+#include <string>
+
+namespace perf::ad {
+
+template <class View>
+Array<double*> flat(View const& view) {
+  return Array<double*>(view.data(), view.size());
+}
+
+/// `scale` times a number between -1 and 1.
+inline void add_noise(Array<double*> const& array, Stream stream, double scale) {
+  Kokkos::parallel_for(
+      "perf::noise", Range(0, array.extent_int(0)),
+      KOKKOS_LAMBDA(int p) { array(p) += scale * random_value(stream, p) / 256; });
+}
+
+/// The points of a cubic lattice, each moved a little.
+inline Array<double* [3]> lattice(int side, double spacing) {
+  Array<double* [3]> const x("X", side * side * side);
+  Kokkos::parallel_for(
+      "perf::lattice", Range(0, x.extent_int(0)), KOKKOS_LAMBDA(int p) {
+        for (int c = 2, rest = p; c >= 0; --c, rest /= side) x(p, c) = spacing * (rest % side);
+      });
+  add_noise(flat(x), Stream::values, 0.1);
+  return x;
+}
+
+inline double largest(Array<double*> const& array) {
+  double most = 0;
+  Kokkos::parallel_reduce(
+      "perf::largest", Range(0, array.extent_int(0)),
+      KOKKOS_LAMBDA(int p, double& own) { own = Kokkos::max(own, Kokkos::abs(array(p))); },
+      Kokkos::Max<double>(most));
+  return most;
+}
+
+/// How many entries differ by more than 10^-12 of the largest expected one.
+inline std::int64_t count_apart(Array<double*> const& got, Array<double*> const& expected) {
+  double const tolerance = 1e-12 * largest(expected);
+  std::int64_t wrong = tolerance > 0 ? 0 : 1;
+  std::int64_t apart = 0;
+  Kokkos::parallel_reduce(
+      "perf::count_apart", Range(0, got.extent_int(0)),
+      KOKKOS_LAMBDA(int p, std::int64_t& count) {
+        count += Kokkos::abs(got(p) - expected(p)) <= tolerance ? 0 : 1;
+      },
+      apart);
+  return wrong + apart;
+}
+
+/// What a peer needs to make the same inputs, and to compare its result: see peers/ad/workload.py.
+inline std::string description(std::string const& name, int size, Array<double*> const& result) {
+  auto const host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, result);
+  long double checksum = 0;
+  for (int p = 0; p < host.extent_int(0); ++p) checksum += Kokkos::abs(host(p)) * (p % 1021 + 1);
+  std::ostringstream text;
+  text << std::setprecision(17) << R"({"case": ")" << name << R"(", "size": )" << size
+       << R"(, "largest": )" << largest(result) << R"(, "checksum": )" << checksum
+       << R"(, "samples": [)";
+  for (int i = 0; i < 256; ++i)
+    text << (i > 0 ? ", " : "") << host(random_bits(Stream::indices, i) % host.size());
+  return text.str() + "]}";
+}
+
+} // namespace perf::ad

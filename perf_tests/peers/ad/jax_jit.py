@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# mypy: allow-untyped-calls
+"""JAX under jit."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from peers.ad.workload import NEAR, Workload, cell_energy, lattice, mesh, mesh_energy, noise, points
+from peers.arrays import Array, Stream
+from peers.indexing.jax_jit import JAX
+from peers.peer import Candidate, Job, Peer, Trial
+
+
+def pair_energy(x: Array, neighbors: Array) -> Array:
+    """The lists are padded with -1."""
+    listed = neighbors >= 0
+    r2 = jnp.where(listed, ((x[:, None] - x[neighbors]) ** 2).sum(2), 1)
+    return jnp.where(listed, 2 * r2**-3 * (r2**-3 - 1), 0).sum()
+
+
+def loss(w: Array, x: Array) -> Array:
+    return ((jnp.tanh(x @ w[:, :-1].T) @ w[:, -1]) ** 2).sum()
+
+
+def arguments_of(w: Workload) -> tuple[Array, ...]:
+    if w.family == "weights":
+        weights = noise(JAX, Stream.OLD_VALUES, (40, 25), 0.25)
+        return weights, noise(JAX, Stream.VALUES, (w.size, 24), 1)
+    if w.family == "lennard-jones":
+        to = points(jnp, JAX, w.size)[:, None] + jnp.array(NEAR)
+        inside = ((to >= 0) & (to < w.size)).all(2)
+        neighbors = (to[..., 0] * w.size + to[..., 1]) * w.size + to[..., 2]
+        return lattice(jnp, JAX, w.size, 1.1), jnp.where(inside, neighbors, -1).astype(jnp.int32)
+    x, cells, rest = mesh(jnp, JAX, w.size)
+    direction = () if w.variant == "gradient" else (noise(JAX, Stream.OLD_VALUES, x.shape, 1),)
+    return x, cells, rest, *direction
+
+
+def product(x: Array, cells: Array, rest: Array, v: Array) -> Array:
+    gradient = jax.grad(lambda at: mesh_energy(jnp, "neo-hookean", at, cells, rest))
+    return jax.jvp(gradient, (x,), (v,))[1]
+
+
+def cell_hessians(x: Array, cells: Array, rest: Array, _v: Array) -> Array:
+    """JAX has no assembly into compressed rows, so this is only the first half of the work."""
+    return jax.vmap(jax.hessian(partial(cell_energy, jnp, "neo-hookean")), (0, 1))(x[cells], rest)
+
+
+def call_of(w: Workload) -> tuple[str, Callable[..., Array]]:
+    if w.variant != "gradient":
+        return ("jvp(grad)", product) if w.variant == "hvp" else ("vmap(hessian)", cell_hessians)
+    lists: dict[str, Callable[..., Array]] = {"weights": loss, "lennard-jones": pair_energy}
+    both = jax.value_and_grad(lists.get(w.family, partial(mesh_energy, jnp, w.family)))
+    return "value_and_grad", both
+
+
+class Programs:
+    """A workload's programs, compiled from shapes alone so that the device stays idle."""
+
+    def __init__(self, w: Workload) -> None:
+        self.workload = w
+        self.name, call = call_of(w)
+        self.arguments = jax.jit(partial(arguments_of, w)).lower().compile()
+        self.call = jax.jit(call).lower(*jax.eval_shape(partial(arguments_of, w))).compile()
+
+    def trial(self) -> Trial:
+        arguments = self.arguments()
+        result = self.call(*arguments)
+
+        def call() -> None:
+            nonlocal result
+            result = self.call(*arguments)
+
+        def is_right() -> bool:
+            found = result[1] if self.workload.variant == "gradient" else result
+            if self.workload.variant == "hessian":
+                x, cells, _, v = arguments
+                moved = (result * v[cells][:, None, None]).sum((3, 4))
+                found = jnp.zeros_like(x).at[cells].add(moved)
+            return self.workload.agrees(np.asarray(found))
+
+        return Trial(call, lambda: jax.block_until_ready(result), is_right)
+
+
+class Jitted:
+    def __init__(self, job: Job) -> None:
+        self.version = str(jax.__version__)
+        jax.config.update("jax_platforms", "cpu" if job.on_host else "cuda")
+        jax.devices()
+        with ThreadPoolExecutor(max_workers=8) as pool:
+            self.programs = list(pool.map(Programs, (Workload(**w) for w in job.workloads)))
+
+    def candidates(self) -> Iterator[Candidate]:
+        for programs in self.programs:
+            yield Candidate(programs.workload.case, programs.name, programs.trial)
+
+
+def create(job: Job) -> Peer:
+    return Jitted(job)

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The memory and the launch of a sum, and its last steps.
+
+#include <sporos/ad/sum/engine.hpp>
+
+#include <sporos/ad/long_tape.hpp>
+#include <sporos/core/cuda/converged.hpp>
+
+#include "ad/tuning.hpp"
+#include "core/elementwise.hpp"
+#include "core/messages.hpp"
+#include "core/teams.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+namespace sporos {
+namespace detail::ad {
+namespace {
+
+Index tile_count(Index terms, SumSettings const& settings) {
+  return ceil_div(terms * settings.directions, settings.tile);
+}
+
+Array rows_of(Context& context, Type type, Index rows, Index columns) {
+  Shape const shape{2, {rows, columns}};
+  return temporary(context, type, shape, row_major_order(shape));
+}
+
+/// A team adds up the partial sums of one total, always in the same order.
+struct JoinTotals {
+  static constexpr int most_threads = 256;
+  static constexpr int least_resident = 1;
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = true;
+
+  double const* partial;
+  Index parts;
+  int count;
+  int team_size;
+  Scalars totals;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team) const {
+    double sum = 0;
+    for (Index part = team.rank(); part < parts; part += team_size)
+      sum += partial[(part * count) + team.league_rank()];
+    sum = warp::sum(sum);
+    auto* const of_warps = reinterpret_cast<double*>(team.scratch());
+    if (team.rank() % warp::size == 0) of_warps[team.rank() / warp::size] = sum;
+    team.barrier();
+    if (team.rank() > 0) return;
+    for (int other = 1; other * warp::size < team_size; ++other) sum += of_warps[other];
+    totals.set(team.league_rank(), sum);
+  }
+};
+
+} // namespace
+
+Sum::Sum(Context& context, Index terms, SumSettings const& settings)
+    : context_(context), terms_(terms), settings_(settings),
+      sinks_(context, {settings.real, settings.strategy, settings.reproducible,
+                       static_cast<int>(std::min<Index>(context.limits().multiprocessors,
+                                                        tile_count(terms, settings)))}) {
+  if (terms < 0) fail<ShapeError>(context.function(), "the number of terms is ", terms);
+}
+
+Array Sum::leaves(Index rows, int leaves) {
+  Array const zeros = rows_of(context_, settings_.real, rows, leaves);
+  fill(context_, zeros, -0.0);
+  return zeros;
+}
+
+void* Sum::group_sums(Array const& target, Tiles const& tiles) {
+  Shape shape = target.shape;
+  shape.extent[0] = tiles.groups;
+  group_sums_.push_back(
+      {target, tiles, temporary(context_, settings_.real, shape, row_major_order(shape))});
+  return group_sums_.back().sums.data;
+}
+
+TeamShape Sum::shape(KernelTraits const& kernel) const {
+  DeviceLimits const& device = context_.limits();
+  int const team_size = device.is_gpu ? settings_.team_size : 1;
+  int const resident =
+      occupancy(device, {team_size, kernel.registers_per_thread, settings_.scratch})
+          .teams_per_multiprocessor;
+  Index const teams = Index{device.multiprocessors} * std::max(resident, 1);
+  return {std::min(teams, tile_count(terms_, settings_)), team_size, 1, settings_.scratch};
+}
+
+TapeNeeds* Sum::start_measuring() {
+  Array const needs = rows_of(context_, Type::int64, 1, 2);
+  fill(context_, needs, 0);
+  return needs.as<TapeNeeds>();
+}
+
+int Sum::tape_capacity(TapeNeeds const* needs) const {
+  TapeNeeds found;
+  context_.download(&found, needs, sizeof(found));
+  if (found.most >= LongTape<double>::most_nodes / 2)
+    fail<LimitError>(context_.function(), "a term has 2^30 or more operations");
+  // The few that are longer get the tapes of their whole warp, one after another.
+  Index const usual = 2 * ceil_div(found.all, terms_ * settings_.directions);
+  return static_cast<int>(
+      std::clamp(usual, ceil_div(found.most, context_.limits().warp_size), found.most));
+}
+
+TapePool Sum::tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const {
+  if (capacity > LongTape<double>::most_nodes / context_.limits().warp_size)
+    fail<LimitError>(context_.function(), "tapes of ", capacity, " nodes are too long");
+  Index const team_bytes = std::max<Index>(Index{capacity} * shape.team_size * node_bytes, 1);
+  if (context_.limits().is_gpu)
+    shape.league_size = std::clamp<Index>(tuning::tape_budget / team_bytes, 1, shape.league_size);
+  return {memory.take<std::byte>(shape.league_size * team_bytes), capacity};
+}
+
+Sink Sum::totals(TeamShape const& shape, int count) {
+  totals_ = rows_of(context_, settings_.real, count, 1);
+  if (settings_.reproducible) {
+    fill(context_, totals_, 0);
+    sinks_.expect(totals_, terms_, false);
+    return sinks_.open(totals_);
+  }
+  Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
+  partial_totals_ = rows_of(context_, Type::float64, warps, count);
+  return {partial_totals_.data, nullptr, count, 1};
+}
+
+Array Sum::finish() {
+  if (partial_totals_) {
+    int const count = static_cast<int>(totals_.shape.extent[0]);
+    int const threads = team_size(context_.limits());
+    kernel_traits<JoinTotals>(context_);
+    launch_teams(context_, "totals", {count, threads, 1, threads * Index{sizeof(double)}},
+                 JoinTotals{partial_totals_.as<double>(), partial_totals_.shape.extent[0], count,
+                            threads, Scalars(totals_)});
+  }
+  sinks_.close();
+  for (auto const& [target, tiles, sums] : group_sums_)
+    add_group_sums(context_, target, tiles, sums);
+  return totals_;
+}
+
+SumReport Sum::report(char const* method, TeamShape const& shape, KernelTraits const& kernel,
+                      int tape_nodes) const {
+  LaunchReport launch;
+  launch.strategy = method;
+  launch.league_size = shape.league_size;
+  launch.team_size = shape.team_size;
+  launch.registers_per_thread = kernel.registers_per_thread;
+  launch.scratch_bytes = shape.scratch_bytes;
+  return {with_limits(context_.limits(), launch), kernel.local_bytes, tape_nodes};
+}
+
+Array as_one_row(Array array) {
+  for (int axis = array.shape.axes++; axis > 0; --axis) {
+    array.shape.extent[axis] = array.shape.extent[axis - 1];
+    array.stride[axis] = array.stride[axis - 1];
+  }
+  array.shape.extent[0] = 1;
+  return array;
+}
+
+void deliver(Context const& context, Array const& to, Array const& totals, int first, bool adds) {
+  Array from = totals.slice(0, first, 1);
+  from.shape = to.shape;
+  from.stride = packed_strides(to.shape, row_major_order(to.shape));
+  (adds ? add : copy)(context, to, from);
+}
+
+bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int tape_nodes,
+                     int leaves) {
+  bool const tape_is_in_memory = taped.local_bytes >= forward.local_bytes + (8 * tape_nodes);
+  return tape_is_in_memory && leaves <= tuning::most_forward_leaves;
+}
+
+} // namespace detail::ad
+
+std::ostream& operator<<(std::ostream& out, SumReport const& report) {
+  return out << static_cast<LaunchReport const&>(report)
+             << "local memory:    " << report.local_bytes
+             << " bytes a thread\ntape in memory:  " << report.tape_nodes << " nodes a thread\n";
+}
+
+} // namespace sporos

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include <sporos/sparse/engine.hpp>
+
+#include <sporos/core/divisor.hpp>
+
+#include "ad/tuning.hpp"
+#include "core/elementwise.hpp"
+#include "core/messages.hpp"
+#include "sparse/nodes.hpp"
+#include "sparse/projection.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+namespace sporos::detail::sparse {
+namespace {
+
+/// The part of a term's Hessian that one thread takes: one column of the block of two corners.
+/// Neighbouring threads so have neighbouring entries of the matrix.
+struct Strip {
+  Index term;
+  int corner;
+  int column; ///< of the term's Hessian
+  Index node; ///< at `corner`; negative if either node is skipped
+  Index matrix_column;
+};
+
+class Strips {
+public:
+  explicit Strips(Cells const& cells)
+      : node_at_(cells.table), block_(cells.block), corners_(cells.corners),
+        leaves_(cells.block * cells.corners) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Strip operator()(Index first_term, std::uint32_t number) const {
+    std::uint32_t const rest = leaves_.quotient(number);
+    std::uint32_t const column = number - (rest * leaves());
+    std::uint32_t const term = corners_.quotient(rest);
+    std::uint32_t const other = block_.quotient(column);
+    auto const corner = static_cast<int>(rest - (term * corners_.value()));
+    Index const other_node = node_at_(first_term + term, static_cast<int>(other));
+    return {term, corner, static_cast<int>(column),
+            other_node < 0 ? -1 : node_at_(first_term + term, corner),
+            (other_node * block()) + (column - (other * block()))};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int block() const { return block_.value(); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int leaves() const { return leaves_.value(); }
+  [[nodiscard]] Index per_term() const { return Index{leaves()} * corners_.value(); }
+
+private:
+  NodeAt node_at_;
+  Divisor block_;
+  Divisor corners_;
+  Divisor leaves_;
+};
+
+class Finder {
+public:
+  explicit Finder(Target const& matrix) : offsets_(matrix.offsets), columns_(matrix.columns) {}
+
+  /// The position of an entry among the values, or -1. `guess` is its place within the row, which
+  /// the rows of one node mostly share. Unsorted rows work, but slowly.
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index row, Index column, Index& guess) const {
+    Index const begin = offsets_.integer(row);
+    Index const end = offsets_.integer(row + 1);
+    auto const is_at = [&](Index at) { return at < end && columns_.integer(at) == column; };
+    if (guess >= 0 && is_at(begin + guess)) return begin + guess;
+    Index at = lower_bound(begin, end, column, [&](Index i) { return columns_.integer(i); });
+    if (!is_at(at)) {
+      for (at = begin; at < end && !is_at(at);) ++at;
+    }
+    guess = at - begin;
+    return at < end ? at : -1;
+  }
+
+private:
+  Scalars offsets_;
+  Scalars columns_;
+};
+
+template <class Real>
+struct AddStrips {
+  Strips strips;
+  Finder find;
+  bool is_diagonal;
+  Real const* hessians;
+  Index first_term;
+  Sink sink;
+  Pass pass;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
+    Strip const strip = strips(first_term, static_cast<std::uint32_t>(number));
+    if (strip.node < 0) return;
+    int const leaves = strips.leaves();
+    Real const* const hessian = hessians + (strip.term * leaves * leaves);
+    Index guess = -1;
+    for (int c = 0; c < strips.block(); ++c) {
+      int const row = (strip.corner * strips.block()) + c;
+      Index const matrix_row = (strip.node * strips.block()) + c;
+      // One triangle serves both, which makes each term exactly symmetric.
+      Real const term =
+          hessian[(Kokkos::min(row, strip.column) * leaves) + Kokkos::max(row, strip.column)];
+      if (is_diagonal) {
+        if (matrix_row == strip.matrix_column) sink.add<true>(pass, 0, strip.node, c, term);
+      } else if (Index const at = find(matrix_row, strip.matrix_column, guess); at >= 0) {
+        sink.add<true>(pass, 0, at, 0, term);
+      }
+    }
+  }
+};
+
+/// The first term of a batch that has an entry which the matrix lacks, as the number of a strip
+/// times the block's size plus the row within it.
+Index first_missing(Context const& context, Strips const& strips, Finder const& find,
+                    Index first_term, Index terms) {
+  return reduce<Kokkos::Min>(
+      context, "check_pattern", terms * strips.per_term(), KOKKOS_LAMBDA(Index i, Index & first) {
+        Strip const strip = strips(first_term, static_cast<std::uint32_t>(i));
+        Index guess = -1;
+        for (int c = 0; c < strips.block() && strip.node >= 0; ++c) {
+          if (find((strip.node * strips.block()) + c, strip.matrix_column, guess) < 0)
+            first = Kokkos::min(first, (i * strips.block()) + c);
+        }
+      });
+}
+
+Strip fetch_strip(Context& context, Strips const& strips, Index first_term, std::uint32_t number) {
+  auto* const found = context.take<Strip>(1);
+  for_each(
+      context, "find_missing", 1, KOKKOS_LAMBDA(Index) { *found = strips(first_term, number); });
+  Strip strip{};
+  context.download(&strip, found, sizeof(strip));
+  return strip;
+}
+
+[[noreturn]] void fail_missing(Context& context, Strips const& strips, Target const& matrix,
+                               Index first_term, Index missing) {
+  Strip const strip = fetch_strip(context, strips, first_term, missing / strips.block());
+  fail<IndexError>(context.function(), "term ", first_term + strip.term, " needs entry (",
+                   (strip.node * strips.block()) + (missing % strips.block()), ", ",
+                   strip.matrix_column, "), which the matrix with the columns ",
+                   matrix.columns.name, " lacks");
+}
+
+/// A diagonal with a row for each node.
+Array by_nodes(char const* function, Array diagonal, Index nodes, int block) {
+  Index const leaves = diagonal.shape.extent[diagonal.shape.rank()];
+  if (diagonal.shape.size() != nodes * block ||
+      (diagonal.shape.extent[0] != nodes && (diagonal.shape.rank() > 1 || leaves > 1))) {
+    fail<ShapeError>(function, diagonal.name, " has shape ", diagonal.shape, ", but there are ",
+                     nodes, " nodes of ", block, " numbers");
+  }
+  if (diagonal.shape.extent[0] == nodes) return diagonal;
+  diagonal.shape = {3, {nodes, block, 1}};
+  diagonal.stride = {diagonal.stride[0] * block, diagonal.stride[0], 1};
+  return diagonal;
+}
+
+} // namespace
+
+Assembly::Assembly(ad::Sum& sum, Target const& target, Cells const& cells, bool projects)
+    : sum_(sum), target_(target), cells_(cells), projects_(projects),
+      sinks_(sum.context(), {sum.real(), Strategy::atomic, sum.is_reproducible(),
+                             sum.context().limits().multiprocessors}) {
+  char const* const function = sum.context().function();
+  Index const nodes = cells.table.rule.extent;
+  Index const rows = nodes * cells.block;
+  if (!target.offsets) {
+    target_.values = by_nodes(function, target.values, nodes, cells.block);
+  } else if (target.row_count != rows || target.column_count != rows) {
+    fail<ShapeError>(function, "the matrix with the values ", target.values.name, " has shape (",
+                     target.row_count, ", ", target.column_count, "), but ", nodes, " nodes of ",
+                     cells.block, " numbers need (", rows, ", ", rows, ")");
+  } else {
+    sum.check_later([this] { check_pattern(); });
+  }
+  sum.adds_to(target_.values);
+}
+
+void Assembly::check_pattern() const {
+  Strips const strips(cells_);
+  Index const step = std::max<Index>(INT32_MAX / strips.per_term(), 1);
+  for (Index first = 0; first < sum_.terms(); first += step) {
+    Index const terms = std::min(step, sum_.terms() - first);
+    Index const missing = first_missing(sum_.context(), strips, Finder(target_), first, terms);
+    if (missing < terms * strips.per_term() * strips.block())
+      fail_missing(sum_.context(), strips, target_, first, missing);
+  }
+}
+
+void* Assembly::start() {
+  Context& context = sum_.context();
+  Index const leaves = Index{cells_.corners} * cells_.block;
+  Index const bytes = context.limits().is_gpu
+                          ? ad::tuning::hessian_batch_bytes
+                          : ad::tuning::hessian_bytes_per_thread * context.limits().multiprocessors;
+  auto const fitting = std::max<Index>(bytes / (leaves * leaves * size_of(sum_.real())), 1);
+  batch_ = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
+  Shape const shape{1, {std::min(batch_, sum_.terms()) * leaves * leaves}};
+  hessians_ = temporary(context, sum_.real(), shape, row_major_order(shape));
+  if (projects_) rotations_ = context.take<double>(2 * shape.size());
+  sinks_.expect(target_.values, sum_.terms() * leaves * leaves, false);
+  sink_ = sinks_.open(target_.values);
+  return hessians_.data;
+}
+
+void Assembly::add(Pass pass, Index first_term, Index terms) {
+  Context const& context = sum_.context();
+  Strips const strips(cells_);
+  Index const entries = Index{strips.leaves()} * strips.leaves();
+  auto const add_as = [&]<class Real>(Real* hessians) {
+    bool const is_gpu = context.limits().is_gpu;
+    if (projects_) {
+      for_each(context, "project", terms,
+               RemoveNegativePart<Real>{hessians, rotations_, strips.leaves(),
+                                        is_gpu ? 1 : 2 * entries, is_gpu ? terms : 1},
+               entries * entries);
+    }
+    for_each(context, "assemble", terms * strips.per_term(),
+             AddStrips<Real>{strips, Finder(target_), !target_.offsets, hessians, first_term, sink_,
+                             pass},
+             16);
+  };
+  sum_.real() == Type::float32 ? add_as(hessians_.as<float>()) : add_as(hessians_.as<double>());
+}
+
+} // namespace sporos::detail::sparse

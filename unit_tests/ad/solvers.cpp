@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "ad/meshes.hpp"
+#include "support/messages.hpp"
+
+#include <sporos/sparse.hpp>
+
+#include <numeric>
+#include <set>
+
+using namespace ad_test;
+using sporos::autodiff_sum;
+using sporos::each;
+using sporos::gathered;
+using sporos::ragged;
+using support::message_of;
+
+namespace {
+
+/// Each atom's energy has a sum over its neighbours, a function of another, and their indices.
+struct Embedded {
+  template <class Own, class List>
+  KOKKOS_FUNCTION auto operator()(Own const& x, List const& neighbors) const {
+    decltype(x[0] * neighbors[0][0]) pairs = 0, density = 1;
+    for (int j = 0; j < neighbors.size(); ++j) {
+      auto const r2 = squared_norm(x - neighbors[j]);
+      pairs += (1 + neighbors.index(j) % 2) / (1 + r2);
+      density += sporos::exp(-r2);
+    }
+    return pairs - sporos::sqrt(density);
+  }
+};
+
+struct Atoms {
+  int count = 40;
+  Numbers x = random_numbers(2 * count, 3);
+  std::vector<int> offsets{0};
+  std::vector<int> neighbors;
+
+  /// The first has no neighbours and the second `most`; many are listed twice.
+  explicit Atoms(int most) {
+    std::mt19937 random(4);
+    for (int i = 0; i < count; ++i) {
+      int const size = i == 0 ? 0 : i == 1 ? most : 10;
+      for (int j = 0; j < size; ++j) neighbors.push_back(static_cast<int>(random() % count));
+      offsets.push_back(static_cast<int>(neighbors.size()));
+    }
+  }
+
+  /// Derived by hand. The energy comes last.
+  [[nodiscard]] Numbers gradient(Numbers const& at) const {
+    Numbers result(at.size() + 1);
+    for (int i = 0; i < count; ++i) {
+      auto const apart = [&](int e, int c) { return at[(2 * i) + c] - at[(2 * neighbors[e]) + c]; };
+      auto const r2 = [&](int e) { return std::pow(apart(e, 0), 2) + std::pow(apart(e, 1), 2); };
+      double density = 1;
+      for (int e = offsets[i]; e < offsets[i + 1]; ++e) density += std::exp(-r2(e));
+      result.back() -= std::sqrt(density);
+      for (int e = offsets[i]; e < offsets[i + 1]; ++e) {
+        double const pair = (1 + neighbors[e] % 2) / (1 + r2(e));
+        double const slope = std::exp(-r2(e)) / std::sqrt(density) - 2 * pair / (1 + r2(e));
+        result.back() += pair;
+        for (int c = 0; c < 2; ++c) {
+          result[(2 * i) + c] += slope * apart(e, c);
+          result[(2 * neighbors[e]) + c] -= slope * apart(e, c);
+        }
+      }
+    }
+    return result;
+  }
+};
+
+struct AtomViews {
+  Kokkos::View<double**, Kokkos::LayoutRight, Memory> x, dx;
+  Kokkos::View<int*, Kokkos::LayoutRight, Memory> neighbors, offsets;
+
+  explicit AtomViews(Atoms const& atoms)
+      : x(view_of<double**>("X", atoms.x, atoms.count, 2)), dx("dX", atoms.count, 2),
+        neighbors(view_of<int*>("neighbors", atoms.neighbors, atoms.neighbors.size())),
+        offsets(view_of<int*>("offsets", atoms.offsets, atoms.offsets.size())) {}
+
+  template <class Indices, class Ends, class... Options>
+  Numbers gradient(Indices const& indices, Ends const& ends, Options const&... options) const {
+    auto const [energy] =
+        autodiff_sum(Exec{}, x.extent(0), Embedded{}, each<2>(x, dx),
+                     ragged<2>(x, dx, indices, ends), sporos::overwrite, options...);
+    Numbers result = numbers_of(dx);
+    result.push_back(energy);
+    return result;
+  }
+};
+
+struct EdgeProduct {
+  template <class List>
+  KOKKOS_FUNCTION auto operator()(List const& edges) const {
+    decltype(edges[0]) product = 1;
+    for (int j = 0; j < edges.size(); ++j) product *= edges[j];
+    return product;
+  }
+};
+
+struct Layer {
+  template <class X, class Weights>
+  KOKKOS_FUNCTION auto operator()(X const& x, Weights const& w) const {
+    decltype(w(0, 0)) total = 0;
+    for (int i = 0; i < w.extent_int(0); ++i)
+      total += sporos::tanh(w(i, 0) * x[0] + w(i, 1) * x[1] + w(i, 2));
+    return total * total;
+  }
+};
+
+double layers(Numbers const& x, Numbers const& w) {
+  double sum = 0;
+  for (std::size_t k = 0; k < x.size(); k += 2) {
+    double total = 0;
+    for (std::size_t i = 0; i < w.size(); i += 3)
+      total += std::tanh(w[i] * x[k] + w[i + 1] * x[k + 1] + w[i + 2]);
+    sum += total * total;
+  }
+  return sum;
+}
+
+/// What `hessian_sum` needs of a `KokkosSparse::CrsMatrix`: a full matrix, whose columns descend.
+struct FullMatrix {
+  struct {
+    Kokkos::View<std::size_t*, Kokkos::LayoutRight, Memory> row_map;
+    Kokkos::View<int*, Kokkos::LayoutRight, Memory> entries;
+  } graph;
+  Kokkos::View<double*, Kokkos::LayoutRight, Memory> values;
+  int size;
+
+  explicit FullMatrix(int size) : values("values", size * size), size(size) {
+    std::vector<int> offsets, columns;
+    for (int i = 0; i <= size; ++i) offsets.push_back(i * size);
+    for (int i = 0; i < size * size; ++i) columns.push_back(size - 1 - (i % size));
+    graph = {view_of<std::size_t*>("offsets", offsets, size + 1),
+             view_of<int*>("columns", columns, size * size)};
+  }
+
+  [[nodiscard]] int numRows() const { return size; }
+  [[nodiscard]] int numCols() const { return size; }
+};
+
+template <class Matrix>
+Numbers dense(Matrix const& matrix) {
+  Numbers const offsets = numbers_of(matrix.graph.row_map),
+                columns = numbers_of(matrix.graph.entries);
+  Numbers const values = numbers_of(matrix.values);
+  std::size_t const size = matrix.numRows();
+  Numbers result(size * size);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (auto at = static_cast<std::size_t>(offsets[i]); static_cast<double>(at) < offsets[i + 1];
+         ++at)
+      result[(i * size) + static_cast<std::size_t>(columns[at])] = values[at];
+  }
+  return result;
+}
+
+/// Differences of the gradient, which other tests compare with those of the energy.
+Numbers hessian_times(Triangles mesh, Numbers const& direction) {
+  Numbers const start = mesh.x;
+  return slope([&](double step) {
+    for (std::size_t i = 0; i < start.size(); ++i) mesh.x[i] = start[i] + step * direction[i];
+    TriangleViews const v(mesh);
+    BOOST_TEST(std::isfinite(v.sum(v.cells)));
+    return numbers_of(v.dx);
+  });
+}
+
+Numbers hessian_of(Triangles const& mesh) {
+  Numbers rows;
+  for (std::size_t i = 0; i < mesh.x.size(); ++i) {
+    Numbers unit(mesh.x.size());
+    unit[i] = 1;
+    for (double const entry : hessian_times(mesh, unit)) rows.push_back(entry);
+  }
+  return rows;
+}
+
+template <class Matrix, class... Options>
+void assemble(Matrix const& matrix, TriangleViews const& v, Options const&... options) {
+  sporos::hessian_sum(Exec{}, matrix, v.scales.size(), Bending{}, gathered<3, 2>(v.x, v.cells),
+                      each(v.scales), options...);
+}
+
+/// Its Hessian has the eigenvalues 4 along (1, 1, 1), -2 along (1, -1, 0) and 0 along (1, 1, -2).
+struct Saddle {
+  template <class T>
+  KOKKOS_FUNCTION T operator()(Vector<T, 3> const& x) const {
+    return sporos::pow(sum(x), 2) * 2 / 3 - sporos::pow(x[0] - x[1], 2) / 2;
+  }
+};
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(neighbour_lists)
+
+BOOST_AUTO_TEST_CASE(lists_of_any_length_give_the_forces_derived_by_hand) {
+  for (int const most : {0, 11, 10000}) {
+    Atoms const atoms(most);
+    AtomViews const v(atoms);
+    BOOST_CHECK(close(v.gradient(v.neighbors, v.offsets), atoms.gradient(atoms.x), 1e-12));
+    BOOST_CHECK(close(v.gradient(v.neighbors, v.offsets, sporos::reproducible),
+                      atoms.gradient(atoms.x), 1e-12));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(padded_lists_ignore_their_padding) {
+  Atoms const atoms(30);
+  AtomViews const v(atoms);
+  std::vector<int> padded(30 * atoms.count, -7), counts;
+  for (int i = 0; i < atoms.count; ++i) {
+    counts.push_back(atoms.offsets[i + 1] - atoms.offsets[i]);
+    std::copy_n(atoms.neighbors.begin() + atoms.offsets[i], counts[i], padded.begin() + (30 * i));
+  }
+  sporos::Workspace<Memory> const ws;
+  auto const call = [&] {
+    return v.gradient(view_of<int**, Kokkos::LayoutLeft>("padded", padded, atoms.count, 30),
+                      sporos::counts(view_of<int*>("counts", counts, atoms.count)),
+                      sporos::tape_space(ws, 2));
+  };
+  BOOST_CHECK(close(call(), atoms.gradient(atoms.x)));
+  counts[2] = 11;
+  BOOST_TEST(
+      message_of<sporos::IndexError>(call) ==
+      "sporos::autodiff_sum: index -7 at position (2, 10) of \"padded\" is outside \"X\" (axis 0 "
+      "has 40 entries; indices start at 0)");
+  counts[1] = 31;
+  BOOST_TEST(message_of<sporos::IndexError>(call) ==
+             "sporos::autodiff_sum: count 31 at position 1 of \"counts\" does not fit the 30 "
+             "columns of \"padded\"");
+}
+
+BOOST_AUTO_TEST_CASE(data_may_lie_on_the_edges) {
+  auto const r = view_of<double*>("R", Numbers{9, 2, 3, 4, 5}, 5);
+  auto const dr = view_of<double*>("dR", Numbers(5, 1), 5);
+  auto const offsets = view_of<long*>("offsets", std::vector{1, 4, 4, 5}, 4);
+  auto const [value] =
+      autodiff_sum(Exec{}, 3, EdgeProduct{}, ragged(r, dr, offsets), sporos::seed(-1));
+  auto const [constant] = autodiff_sum(Exec{}, 3, EdgeProduct{}, ragged(r, offsets));
+  BOOST_CHECK(close({value, constant}, {30, 30}));
+  BOOST_CHECK(close(numbers_of(dr), {1, -11, -7, -5, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(bad_lists_throw_with_nothing_written) {
+  auto const message = [](auto const& spoil) {
+    Atoms atoms(5);
+    spoil(atoms);
+    AtomViews const v(atoms);
+    Kokkos::deep_copy(v.dx, 3);
+    std::string const text = message_of<sporos::Error>([&] { v.gradient(v.neighbors, v.offsets); });
+    BOOST_CHECK(close(numbers_of(v.dx), Numbers(80, 3), 0));
+    return text.substr(text.find(' ') + 1);
+  };
+  BOOST_TEST(message([](Atoms& a) { a.offsets[3] = 4; }) ==
+             "offset 4 at position 3 of \"offsets\" is less than the one before it, 5");
+  BOOST_TEST(
+      message([](Atoms& a) { ++a.offsets[40]; }) ==
+      "offset 386 at position 40 of \"offsets\" is outside \"neighbors\" (axis 0 has 385 entries)");
+  BOOST_TEST(message([](Atoms& a) { a.offsets.pop_back(); }) ==
+             "40 terms need 41 offsets, but \"offsets\" has shape (40)");
+  BOOST_TEST(message([](Atoms& a) { a.neighbors[6] = 40; }) ==
+             "index 40 at position 6 of \"neighbors\" is outside \"X\" (axis 0 has 40 entries; "
+             "indices start at 0)");
+}
+
+BOOST_AUTO_TEST_CASE(shared_weights_get_the_gradient_of_all_terms) {
+  constexpr int n = 100;
+  Numbers const x = random_numbers(2 * n, 1), w = random_numbers(90, 2);
+  auto const dx = view_of<double**>("dx", Numbers{}, n, 2);
+  auto const dw = view_of<double**, Kokkos::LayoutLeft>("dW", Numbers(90, 1), 30, 3);
+  auto const [value] =
+      autodiff_sum(Exec{}, n, Layer{}, each<2>(view_of<double**>("x", x, n, 2), dx),
+                   sporos::shared(view_of<double**>("W", w, 30, 3), dw));
+  BOOST_CHECK(close({value}, {layers(x, w)}));
+  BOOST_CHECK(close(numbers_of(dx),
+                    differences([&](Numbers const& at) { return layers(at, w); }, x), 1e-9));
+  BOOST_CHECK(close(scaled(numbers_of(dw), 1, -1),
+                    differences([&](Numbers const& at) { return layers(x, at); }, w), 1e-9));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(hessians)
+
+BOOST_AUTO_TEST_CASE(products_agree_with_differences_of_the_gradient) {
+  Triangles const mesh(30, 200, 1);
+  TriangleViews const v(mesh);
+  Numbers const direction = random_numbers(60, 2);
+  auto const [energy] =
+      sporos::hvp_sum(Exec{}, mesh.count, Bending{},
+                      gathered<3, 2>(v.x, v.dx, v.cells,
+                                     sporos::direction(view_of<double**>("V", direction, 30, 2))),
+                      each(v.scales));
+  BOOST_CHECK(close({energy}, {mesh.energy(mesh.x)}));
+  BOOST_CHECK(close(scaled(numbers_of(v.dx), 1, -1), hessian_times(mesh, direction), 1e-9));
+}
+
+BOOST_AUTO_TEST_CASE(products_work_through_neighbour_lists) {
+  Atoms const atoms(50);
+  AtomViews const v(atoms);
+  Numbers const rates = random_numbers(80, 2);
+  auto const direction = sporos::direction(view_of<double**>("V", rates, 40, 2));
+  sporos::hvp_sum(Exec{}, 40, Embedded{}, each<2>(v.x, v.dx, direction),
+                  ragged<2>(v.x, v.dx, v.neighbors, v.offsets, direction));
+  Numbers expected = slope([&](double step) {
+    Numbers moved = atoms.x;
+    for (int i = 0; i < 80; ++i) moved[i] += step * rates[i];
+    return atoms.gradient(moved);
+  });
+  expected.pop_back();
+  BOOST_CHECK(close(numbers_of(v.dx), expected, 1e-9));
+}
+
+BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_gradient) {
+  for (int const count : {0, 1, 70000}) {
+    Triangles const mesh(4, count, 3);
+    TriangleViews const v(mesh);
+    Numbers const expected = hessian_of(mesh);
+    FullMatrix const matrix(8);
+    assemble(matrix, v);
+    BOOST_CHECK(close(dense(matrix), expected, 1e-9));
+
+    assemble(matrix, v, sporos::reproducible, sporos::overwrite);
+    Numbers const exact = dense(matrix);
+    BOOST_CHECK(close(exact, expected, 1e-9));
+    Numbers transposed, diagonal;
+    for (int i = 0; i < 64; ++i) transposed.push_back(exact[(i % 8 * 8) + (i / 8)]);
+    BOOST_CHECK(close(exact, transposed, 0));
+
+    for (int i = 0; i < 8; ++i) diagonal.push_back(exact[9 * i] + 1);
+    auto const flat = view_of<double*>("D", Numbers(8, 1), 8);
+    assemble(sporos::diagonal(flat), v);
+    assemble(sporos::diagonal(v.dx), v);
+    BOOST_CHECK(close(numbers_of(flat), diagonal, 1e-11));
+    BOOST_CHECK(close(numbers_of(v.dx), diagonal, 1e-11));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(projection_keeps_the_positive_part_of_each_term) {
+  FullMatrix const matrix(3);
+  auto const cells = view_of<int**>("cells", std::vector{0, 1, 2, 2, 0, 1}, 2, 3);
+  sporos::hessian_sum(Exec{}, matrix, 2, Saddle{},
+                      gathered<3>(view_of<double*>("x", Numbers{}, 3), cells),
+                      sporos::project_positive);
+  BOOST_CHECK(close(dense(matrix), Numbers(9, 8.0 / 3)));
+}
+
+BOOST_AUTO_TEST_CASE(a_matrix_that_does_not_fit_throws_with_nothing_written) {
+  Triangles mesh(2, 2, 1);
+  mesh.corners = {0, 0, 0, 1, 0, 0};
+  TriangleViews const v(mesh);
+  FullMatrix const matrix(4);
+  Kokkos::deep_copy(matrix.values, 5);
+  Kokkos::deep_copy(Kokkos::subview(matrix.graph.entries, 14), 3);
+  BOOST_TEST(message_of<sporos::IndexError>([&] {
+               assemble(matrix, v, sporos::reproducible, sporos::overwrite);
+             }) == "sporos::hessian_sum: term 1 needs entry (3, 1), which the matrix with the "
+                   "columns \"columns\" lacks");
+  BOOST_CHECK(close(numbers_of(matrix.values), Numbers(16, 5), 0));
+  BOOST_CHECK_THROW(assemble(FullMatrix(6), v), sporos::ShapeError);
+  BOOST_CHECK_THROW(assemble(sporos::diagonal(matrix.values), v), sporos::ShapeError);
+}
+
+#if __has_include(<KokkosSparse_CrsMatrix.hpp>)
+BOOST_AUTO_TEST_CASE(make_matrix_has_the_pairs_of_nodes_that_share_a_cell) {
+  for (int const count : {0, 1, 9}) {
+    Triangles const mesh(12, count, 5);
+    TriangleViews const v(mesh);
+    std::set<int> pairs;
+    for (int i = 0; i < 9 * count; ++i)
+      pairs.insert((12 * mesh.corners[i / 3]) + mesh.corners[(i / 9 * 3) + (i % 3)]);
+    Numbers columns;
+    for (int i = 0; i < 24 * 24; ++i) {
+      if (pairs.contains((12 * (i / 48)) + (i % 24 / 2))) columns.push_back(i % 24);
+    }
+    auto const matrix = sporos::make_matrix<2>(Exec{}, v.x, v.cells);
+    auto const planned =
+        sporos::make_matrix<2>(Exec{}, v.x, sporos::make_plan(Exec{}, v.x, v.cells));
+    BOOST_CHECK(close(numbers_of(matrix.graph.entries), columns, 0));
+    BOOST_CHECK(close(numbers_of(planned.graph.entries), columns, 0));
+    assemble(matrix, v);
+    BOOST_CHECK(close(dense(matrix), hessian_of(mesh), 1e-9));
+  }
+  auto const cells = view_of<int**>("cells", std::vector{0, 3}, 1, 2);
+  BOOST_CHECK_THROW(sporos::make_matrix<1>(Exec{}, cells, cells), sporos::IndexError);
+}
+#endif
+
+BOOST_AUTO_TEST_SUITE_END()
