@@ -18,6 +18,7 @@ function(sporos_add_example name)
   sporos_warnings(${name})
 endfunction()
 
+sporos_add_example(array_expressions)
 sporos_add_example(graph_attention)
 sporos_add_example(lennard_jones)
 sporos_add_example(lumped_mass)

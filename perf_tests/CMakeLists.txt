@@ -4,6 +4,7 @@ find_package(benchmark 1.7 REQUIRED)
 add_executable(
   sporos_benchmarks
   main.cpp
+  expr/cases.cpp
   harness/harness.cpp
   ad/list_cases.cpp
   ad/mesh_cases.cpp
@@ -16,6 +17,10 @@ add_executable(
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sporos_benchmarks PRIVATE Sporos::sporos benchmark::benchmark)
 sporos_warnings(sporos_benchmarks)
+if(SPOROS_ENABLE_KOKKOS_KERNELS)
+  target_link_libraries(sporos_benchmarks PRIVATE ${SPOROS_KOKKOS_KERNELS_TARGET})
+  target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_ENABLE_KOKKOS_KERNELS)
+endif()
 
 # Sacado is a peer on CPUs. Only its headers are used.
 find_path(SPOROS_SACADO_INCLUDE_DIR Sacado_No_Kokkos.hpp PATH_SUFFIXES trilinos)

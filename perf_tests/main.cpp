@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "ad/cases.hpp"
+#include "expr/cases.hpp"
 #include "harness/harness.hpp"
 #include "indexing/cases.hpp"
 #include "softmax/cases.hpp"
@@ -10,5 +11,5 @@ int main(int argc, char** argv) {
       argc, argv,
       {perf::indexing::add_table_cases, perf::indexing::add_neighbourhood_cases,
        perf::indexing::add_sweep_cases, perf::softmax::add_cases, perf::stack::add_cases,
-       perf::ad::add_mesh_cases, perf::ad::add_list_cases});
+       perf::expr::add_cases, perf::ad::add_mesh_cases, perf::ad::add_list_cases});
 }

@@ -14,6 +14,11 @@ target_link_libraries(sporos PUBLIC Kokkos::kokkos)
 set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
 sporos_warnings(sporos)
 
+if(SPOROS_ENABLE_KOKKOS_KERNELS)
+  target_link_libraries(sporos PRIVATE ${SPOROS_KOKKOS_KERNELS_TARGET})
+  target_compile_definitions(sporos PRIVATE SPOROS_ENABLE_KOKKOS_KERNELS)
+endif()
+
 # Parsing Kokkos takes longer than most of these files, so those of a group are compiled as one.
 # The files with many kernels stay apart, to be compiled side by side.
 set_target_properties(sporos PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

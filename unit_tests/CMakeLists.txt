@@ -18,6 +18,8 @@ set(suite_sources
   core/costs.cpp
   core/errors.cpp
   core/launch.cpp
+  expr/contract.cpp
+  expr/formulas.cpp
   indexing/choice.cpp
   small/values.cpp
   indexing/accumulator.cpp
@@ -34,6 +36,7 @@ set(suite_sources
 
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.
 set(reference_sources
+  expr/reference.cpp
   softmax/reference.cpp
   stack/reference.cpp
   support/layout.cpp
@@ -53,6 +56,7 @@ endif()
 
 set(suites
   errors overlap costs launch choice
+  expr_formulas expr_edges
   small_arrays value_types small_algebra
   rules autodiff_calls autodiff_sums neighbour_lists hessians
   selections bounds operations adjoints plans reproducible_sums hashes accumulator

@@ -13,6 +13,9 @@ sporos_warnings(example_tests)
 foreach(suite matrix_reader mesh_reader picture_reader programs)
   add_test(NAME examples.${suite} COMMAND example_tests --run_test=${suite})
 endforeach()
+add_test(NAME examples.array_expressions COMMAND array_expressions)
+set_tests_properties(examples.array_expressions PROPERTIES
+  PASS_REGULAR_EXPRESSION "entries: +52200\n.*differ: +0\n.*gradient: +-7800\n")
 if(SPOROS_DATA_DIR)
   add_test(NAME examples.real_data COMMAND example_tests --run_test=real_data
     WORKING_DIRECTORY "${SPOROS_DATA_DIR}")

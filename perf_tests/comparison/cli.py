@@ -15,6 +15,7 @@ from typing import Protocol
 
 from comparison.ad import part as ad
 from comparison.chart import Chart, draw
+from comparison.expr import part as expr
 from comparison.indexing import part as indexing
 from comparison.results import Results
 from comparison.run_cases import run_cases
@@ -31,7 +32,7 @@ class Part(Protocol):
     def charts(self, results: Results) -> list[Chart]: ...
 
 
-PARTS: list[Part] = [indexing, softmax, stack, ad]
+PARTS: list[Part] = [indexing, softmax, stack, expr, ad]
 GROUPS = [group for part in PARTS for group in part.groups()]
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOROS_BUILD_DIR") or SOURCE / "build")

@@ -62,4 +62,35 @@ void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> con
   sporos::gather(exec, a, a, i, sporos::frames(grid, grid));
 }
 
+void misuse_expressions(Kokkos::DefaultExecutionSpace const& exec,
+                        Kokkos::View<double*> const& line, Kokkos::View<double**> const& grid,
+                        Kokkos::View<int*> const& i,
+                        sporos::Plan<Kokkos::DefaultExecutionSpace::memory_space> const& plan) {
+  auto const a = sporos::lazy(grid, grid);
+  // error: an expression takes one index for each axis
+  a(1);
+  // error: an expression is indexed by integers
+  a(1.5, 2);
+  // error: the expression has more axes than the output
+  sporos::assign(exec, line, a + 1);
+  // error: an operand must be an expression, a View or a scalar
+  sporos::assign(exec, grid, "text");
+  // error: sporos::matmul needs two arrays
+  sporos::matmul(a, 2.0);
+  // error: sporos::transpose needs an array with two axes
+  sporos::transpose(line);
+  // error: sporos::take needs a selection
+  sporos::take(a, line);
+  // error: sporos::take needs the indices themselves
+  sporos::take(a, plan);
+  // error: sporos::lazy takes gradients of float
+  sporos::lazy(i, i);
+  // error: sporos::reduce drops the axis
+  sporos::reduce(exec, grid, a, sporos::axis(0));
+  // error: sporos::map needs a function of one integer for each extent
+  sporos::map(exec, {2, 3}, [](int) {});
+  // error: the function of sporos::apply to be generic
+  sporos::backward(exec, sporos::apply([](double x) { return x; }, a), grid);
+}
+
 #endif

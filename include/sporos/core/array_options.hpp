@@ -65,7 +65,7 @@ KOKKOS_INLINE_FUNCTION constexpr detail::AxisOption axis(int number) {
 
 /// Cuts an axis into runs: run `k` is the entries from `offsets(k)` up to `offsets(k + 1)`.
 template <InputArray View>
-detail::SegmentsOption<View> segments(View const& offsets) {
+KOKKOS_FUNCTION detail::SegmentsOption<View> segments(View const& offsets) {
   static_assert(detail::IntegerArray<View> && detail::rank_of<View> == 1,
                 "sporos::segments takes a rank-1 View of integers");
   return {offsets};

@@ -24,6 +24,15 @@ concept InputArray = Kokkos::is_view_v<T> && Value<typename T::value_type>;
 template <class T>
 concept OutputArray = InputArray<T> && !std::is_const_v<typename T::value_type>;
 
+/// An array whose entries are computed when they are read. It has `value_type`, `rank()` and
+/// `extent(axis)`. The part that defines one also defines, for argument-dependent lookup,
+/// `evaluate_input`, `gather_lazily` and `scatter_lazily`.
+template <class T>
+concept LazyArray = requires { typename T::IsLazyArray; };
+
+template <class T>
+concept ReadableArray = InputArray<T> || LazyArray<T>;
+
 /// Stands for a gradient that is not wanted.
 struct None {};
 inline constexpr None none;
@@ -41,6 +50,12 @@ template <InputArray T>
 struct ArrayTraits<T> {
   using Element = typename T::non_const_value_type;
   static constexpr int rank = static_cast<int>(T::rank());
+};
+
+template <LazyArray T>
+struct ArrayTraits<T> {
+  using Element = typename T::value_type;
+  static constexpr int rank = T::rank();
 };
 
 template <Value T>

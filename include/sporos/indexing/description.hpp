@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/array.hpp>
+#include <sporos/core/lazy.hpp>
 #include <sporos/indexing/selectors.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -11,7 +12,6 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 // Turns the many types of selection into one run-time description.
@@ -107,8 +107,12 @@ struct SelectorTraits<T> {
   }
 };
 
-template <InputArray View>
-  requires holds_indices<View>
+template <Integer T, int Rank>
+inline constexpr bool holds_indices<Evaluated<T, Rank>> = true;
+
+/// A lazy one is described once it is `Evaluated`.
+template <class View>
+  requires holds_indices<View> && requires { ArrayTraits<View>::rank; }
 struct SelectorTraits<View> {
   static constexpr int axes = leaf_count<Element<View>>;
   static constexpr int rank = rank_of<View>;
@@ -133,13 +137,9 @@ struct SelectorTraits<OneBased<Indices>> : SelectorTraits<Indices> {
   }
 };
 
-template <class Exec, class... Parts>
-void describe_each(std::tuple<Parts...> const& parts, Selectors& into) {
-  std::apply(
-      [&](Parts const&... part) {
-        (SelectorTraits<Parts>::template describe<Exec>(part, into), ...);
-      },
-      parts);
+template <class Exec, std::size_t... I, class... Parts>
+void describe_each(Slots<std::index_sequence<I...>, Parts...> const& parts, Selectors& into) {
+  (SelectorTraits<Parts>::template describe<Exec>(slot<I>(parts), into), ...);
 }
 
 template <class... Indices>
@@ -191,7 +191,7 @@ struct SelectorTraits<At<Parts...>> {
 
 /// Fails to compile unless `Where` fits `Table` and selects the rank of each of `Selected`.
 template <class Table, class Where, class... Selected>
-constexpr void require_ranks() {
+KOKKOS_FUNCTION constexpr void require_ranks() {
   using Traits = SelectorTraits<Where>;
   if constexpr (Traits::axes != known_at_run_time) {
     constexpr int rank = rank_of<Table> - Traits::axes + Traits::rank;
@@ -210,6 +210,34 @@ Selectors describe_selection(Where const& where) {
   Selectors selectors;
   SelectorTraits<Where>::template describe<Exec>(where, selectors);
   return selectors;
+}
+
+/// Whether a selection holds a lazy expression.
+template <class T>
+inline constexpr bool is_lazy_selection = LazyArray<T>;
+
+template <template <class...> class Of, class... Parts>
+  requires(!ReadableArray<Of<Parts...>>)
+inline constexpr bool is_lazy_selection<Of<Parts...>> = (is_lazy_selection<Parts> || ...);
+
+/// The selection with each lazy expression in it `Evaluated`.
+template <class Exec, class Where>
+decltype(auto) settled_selection(Exec const& exec, Context& context, Where const& where,
+                                 Written const& written) {
+  [[maybe_unused]] auto const settle = [&](auto const& part) {
+    return settled_selection(exec, context, part, written);
+  };
+  if constexpr (!is_lazy_selection<Where> || LazyArray<Where>) {
+    return settled(exec, context, where, written);
+  } else if constexpr (is_along<Where>) {
+    return along(where.axis, settle(where.indices));
+  } else if constexpr (requires { where.selectors; }) {
+    return unpack(where.selectors, [&](auto const&... part) { return at(settle(part)...); });
+  } else if constexpr (std::same_as<Where, OneBased<decltype(where.indices)>>) {
+    return one_based(settle(where.indices));
+  } else {
+    return unpack(where.indices, [&](auto const&... part) { return points(settle(part)...); });
+  }
 }
 
 } // namespace detail

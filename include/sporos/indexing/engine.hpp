@@ -51,4 +51,28 @@ void run_gather(Context& context, Array const& result, Array const& source, Sele
 void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Selectors const& where,
                          IndexingOptions const& options);
 
+/// Whether there is a lazy input, and the selection is one that an expression can follow.
+template <class Where, class Source>
+inline constexpr bool can_fuse = (LazyArray<Source> || is_lazy_selection<Where>) &&
+                                 SelectorTraits<Where>::axes != known_at_run_time;
+
+/// Lazy inputs fuse into a plain sum by atomics, and go through temporaries for all else.
+template <class... Options, class Exec, class Target, class Where, class Source>
+void scatter_any(Exec const& exec, Context& context, Target const& target, Where const& where,
+                 Source const& values) {
+  constexpr IndexingOptions settings = indexing_options<Where, Options...>();
+  constexpr bool is_plain = settings.operation == Operation::sum && settings.include_old &&
+                            settings.strategy <= Strategy::atomic && !settings.reproducible &&
+                            std::is_arithmetic_v<Element<Target>> && sizeof(Element<Target>) >= 4;
+  if constexpr (can_fuse<Where, Source> && is_plain) {
+    scatter_lazily(exec, context, target, where, values, Choice<settings.bounds>{},
+                   settings.overwrite);
+  } else {
+    Array const out = describe<Exec>(target);
+    auto const& indices = settled_selection(exec, context, where, {out});
+    run_scatter(context, out, describe_selection<Exec>(indices),
+                describe<Exec>(settled(exec, context, values, {out})), settings);
+  }
+}
+
 } // namespace sporos::detail

@@ -10,7 +10,7 @@ namespace sporos {
 
 /// Copies the entries of `source` that `where` selects: `result(k, ...) = source(where(k), ...)`.
 /// Options: `bounds`, a `Workspace`.
-template <ExecutionSpace Exec, OutputArray Result, InputArray Source, Selection Where,
+template <ExecutionSpace Exec, OutputArray Result, ReadableArray Source, Selection Where,
           class... Options>
 void gather(Exec const& exec, Result const& result, Source const& source, Where const& where,
             Options const&... options) {
@@ -19,14 +19,20 @@ void gather(Exec const& exec, Result const& result, Source const& source, Where 
   require_ranks<Source, Where, Result>();
   require_convertible<Result, Source>();
   Context context("gather", exec, options...);
-  run_gather(context, describe<Exec>(result), describe<Exec>(source),
-             describe_selection<Exec>(where), indexing_options<Where, Options...>());
+  constexpr IndexingOptions settings = indexing_options<Where, Options...>();
+  if constexpr (can_fuse<Where, Source>) {
+    gather_lazily(exec, context, result, source, where, Choice<settings.bounds>{});
+  } else {
+    Array const out = describe<Exec>(result);
+    run_gather(context, out, describe<Exec>(settled(exec, context, source, {out})),
+               describe_selection<Exec>(where), settings);
+  }
 }
 
 /// Adds the gradient of `gather` to `d_source`: an entry gets the sum over the places that read it.
 /// Options: `bounds`, `strategy`, `overwrite`, `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, GradientArray SourceGradient, Selection Where,
-          InputArray ResultGradient, class... Options>
+          ReadableArray ResultGradient, class... Options>
 void gather_adjoint(Exec const& exec, SourceGradient const& d_source, Where const& where,
                     ResultGradient const& d_result, Options const&... options) {
   using namespace detail;
@@ -36,8 +42,7 @@ void gather_adjoint(Exec const& exec, SourceGradient const& d_source, Where cons
     require_convertible<SourceGradient, ResultGradient>();
     require_summable<SourceGradient>();
     Context context("gather_adjoint", exec, options...);
-    run_scatter(context, describe<Exec>(d_source), describe_selection<Exec>(where),
-                describe<Exec>(d_result), indexing_options<Where, Options...>());
+    scatter_any<Options...>(exec, context, d_source, where, d_result);
   }
 }
 

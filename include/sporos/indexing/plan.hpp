@@ -64,7 +64,8 @@ private:
                   "sporos: the Plan is not accessible from the execution space");
     Context context(function, exec, options...);
     build_plan(context, data_, &allocate<Space>, describe<Exec>(target),
-               describe_selection<OrHost<Exec>>(where), picked<Bounds::check, Options...>);
+               describe_selection<OrHost<Exec>>(settled_selection(exec, context, where, {})),
+               picked<Bounds::check, Options...>);
   }
 
   std::shared_ptr<detail::PlanData> data_;

@@ -11,7 +11,7 @@ namespace sporos {
 
 /// An array with the shape of the selection, or one value (a rank-0 View too) for all of it.
 template <class T>
-concept Values = InputArray<T> || Value<T>;
+concept Values = ReadableArray<T> || Value<T>;
 
 namespace detail {
 
@@ -62,8 +62,7 @@ void scatter_add(Exec const& exec, Target const& target, Where const& where, Sou
   require_values<Target, Where, Source>();
   Held<Source> held = values;
   Context context("scatter_add", exec, options...);
-  run_scatter(context, describe<Exec>(target), describe_selection<Exec>(where),
-              describe<Exec>(held), indexing_options<Where, Options...>());
+  scatter_any<Options...>(exec, context, target, where, held);
 }
 
 /// Combines each value into the entry of `target` that `where` selects, by an operation from
@@ -77,16 +76,16 @@ void scatter(Exec const& exec, Target const& target, Where const& where, Source 
   require_values<Target, Where, Source>();
   Held<Source> held = values;
   Context context("scatter", exec, options...);
-  run_scatter(context, describe<Exec>(target), describe_selection<Exec>(where),
-              describe<Exec>(held), indexing_options<Where, Options...>());
+  scatter_any<Options...>(exec, context, target, where, held);
 }
 
 /// Adds the gradients of `scatter` to `d_target` and `d_values`, given the gradient `d_result` of
 /// the target after the call. Either may be `none`, and so may `target_before` and `values` for
 /// `op::sum`, `op::mean` and `op::last`. Options: those of the forward call, and `overwrite`.
 template <ExecutionSpace Exec, GradientArray TargetGradient, GradientArray ValuesGradient,
-          class Target, Selection Where, class Source, InputArray ResultGradient, class... Options>
-  requires(InputArray<Target> || std::same_as<Target, None>) &&
+          class Target, Selection Where, class Source, ReadableArray ResultGradient,
+          class... Options>
+  requires(ReadableArray<Target> || std::same_as<Target, None>) &&
           (Values<Source> || std::same_as<Source, None>)
 void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
                      ValuesGradient const& d_values, Target const& target_before,
@@ -99,9 +98,9 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
   constexpr IndexingOptions settings = indexing_options<Where, Options...>();
   static_assert(
       settings.operation == Operation::sum || settings.operation == Operation::mean ||
-          settings.operation == Operation::last || (InputArray<Target> && Values<Source>),
+          settings.operation == Operation::last || (ReadableArray<Target> && Values<Source>),
       "sporos::scatter_adjoint needs the old target and the values for prod, min and max");
-  if constexpr (InputArray<Target>) require_gradient_type<Target, ResultGradient>();
+  if constexpr (ReadableArray<Target>) require_gradient_type<Target, ResultGradient>();
   if constexpr (OutputArray<TargetGradient>)
     require_gradient_type<TargetGradient, ResultGradient>();
   if constexpr (OutputArray<ValuesGradient>) {
@@ -110,11 +109,14 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
   }
   Held<Source> held = values;
   Context context("scatter_adjoint", exec, options...);
-  run_scatter_adjoint(context,
-                      {describe<Exec>(d_target), describe<Exec>(d_values),
-                       describe<Exec>(target_before), describe<Exec>(held),
-                       describe<Exec>(d_result)},
-                      describe_selection<Exec>(where), settings);
+  Written const written{describe<Exec>(d_target), describe<Exec>(d_values)};
+  auto const read = [&](auto const& input) {
+    return describe<Exec>(settled(exec, context, input, written));
+  };
+  auto const& indices = settled_selection(exec, context, where, written);
+  run_scatter_adjoint(
+      context, {written.first, written.second, read(target_before), read(held), read(d_result)},
+      describe_selection<Exec>(indices), settings);
 }
 
 } // namespace sporos

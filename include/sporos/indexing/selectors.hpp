@@ -2,11 +2,11 @@
 #pragma once
 
 #include <sporos/core/concepts.hpp>
+#include <sporos/core/tuple.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <concepts>
-#include <tuple>
 #include <type_traits>
 
 namespace sporos {
@@ -27,7 +27,7 @@ struct OneBased {
 /// See `points`.
 template <class... Indices>
 struct Points {
-  std::tuple<Indices...> indices;
+  detail::Tuple<Indices...> indices;
 };
 
 /// See `along`.
@@ -40,7 +40,7 @@ struct Along {
 /// See `at`.
 template <class... Selectors>
 struct At {
-  std::tuple<Selectors...> selectors;
+  detail::Tuple<Selectors...> selectors;
 };
 
 namespace detail {
@@ -48,12 +48,16 @@ namespace detail {
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;
 
-/// An integer View, a View of integer `Vector`s, or `points`; any of them may be `one_based`.
+/// An integer View or expression, a View of integer `Vector`s, or `points`. Any of them may be
+/// `one_based`.
 template <class T>
 inline constexpr bool holds_indices = false;
 
 template <InputArray View>
 inline constexpr bool holds_indices<View> = Integer<Leaf<Element<View>>>;
+
+template <LazyArray Lazy>
+inline constexpr bool holds_indices<Lazy> = Integer<Element<Lazy>>;
 
 template <class Indices>
 inline constexpr bool holds_indices<OneBased<Indices>> = true;
@@ -71,30 +75,31 @@ KOKKOS_FUNCTION constexpr Range range(Begin begin, End end, Step step = 1) {
 
 /// Marks indices as starting at 1, as in Fortran and Julia.
 template <class Indices>
-OneBased<Indices> one_based(Indices const& indices) {
+KOKKOS_FUNCTION OneBased<Indices> one_based(Indices const& indices) {
   static_assert(detail::holds_indices<Indices>, "sporos::one_based takes a View of integers");
   return {indices};
 }
 
 /// Zips index Views of one shape over consecutive axes: `A(I(k), J(k))`.
 template <class... Indices>
-Points<Indices...> points(Indices const&... indices) {
+KOKKOS_FUNCTION Points<Indices...> points(Indices const&... indices) {
   static_assert(sizeof...(Indices) > 0 && (detail::holds_indices<Indices> && ...),
                 "sporos::points takes one or more Views of integers");
-  return {{indices...}};
+  return {{{indices}...}};
 }
 
 /// Indexes one axis with a View of the array's own rank: `along(1, I)` is `A(i, I(i, j))`.
 template <class Indices>
-Along<Indices> along(int axis, Indices const& indices) {
+KOKKOS_FUNCTION Along<Indices> along(int axis, Indices const& indices) {
   static_assert(detail::holds_indices<Indices>, "sporos::along takes a View of integers");
   return {axis, indices};
 }
 
 /// One selector an axis, as an outer product. Axes that are not named are whole.
 template <class... Selectors>
-At<Selectors...> at(Selectors const&... selectors) {
-  return {{selectors...}};
+// NOLINTNEXTLINE(performance-unnecessary-value-param): Kokkos::ALL has no address in device code
+KOKKOS_FUNCTION At<Selectors...> at(Selectors... selectors) {
+  return {{{selectors}...}};
 }
 
 } // namespace sporos

@@ -9,41 +9,42 @@
 namespace sporos {
 
 /// Adds the gradient of `softmax` to `dx`, given its result `y`.
-template <ExecutionSpace Exec, GradientArray Gradient, InputArray Output, InputArray Incoming,
+template <ExecutionSpace Exec, GradientArray Gradient, ReadableArray Output, ReadableArray Incoming,
           class... Options>
 void softmax_adjoint(Exec const& exec, Gradient const& dx, Output const& y, Incoming const& dy,
                      Options const&... options) {
   using namespace detail::rowwise;
   detail::Context context("softmax_adjoint", exec, options...);
-  run(context, adjoint_call<Form::softmax_adjoint, Exec>(dx, y, dy, options...));
+  run(context, adjoint_call<Form::softmax_adjoint>(exec, context, dx, y, dy, options...));
 }
 
 /// Adds the gradient of `log_softmax` to `dx`, given its result `y`.
-template <ExecutionSpace Exec, GradientArray Gradient, InputArray Output, InputArray Incoming,
+template <ExecutionSpace Exec, GradientArray Gradient, ReadableArray Output, ReadableArray Incoming,
           class... Options>
 void log_softmax_adjoint(Exec const& exec, Gradient const& dx, Output const& y, Incoming const& dy,
                          Options const&... options) {
   using namespace detail::rowwise;
   detail::Context context("log_softmax_adjoint", exec, options...);
-  run(context, adjoint_call<Form::log_softmax_adjoint, Exec>(dx, y, dy, options...));
+  run(context, adjoint_call<Form::log_softmax_adjoint>(exec, context, dx, y, dy, options...));
 }
 
 /// Adds the gradient of `logsumexp` to `dx`. Only the shape of `s` counts: the sums are taken from
 /// `x` again, since `exp(x - s)` would magnify the rounding of a large or half-precision `s`.
-template <ExecutionSpace Exec, GradientArray Gradient, InputArray Input, InputArray Sums,
-          InputArray Incoming, class... Options>
+template <ExecutionSpace Exec, GradientArray Gradient, ReadableArray Input, InputArray Sums,
+          ReadableArray Incoming, class... Options>
 void logsumexp_adjoint(Exec const& exec, Gradient const& dx, Input const& x, Sums const& s,
                        Incoming const& ds, Options const&... options) {
   using namespace detail::rowwise;
   require_alike<Input, Gradient>();
   require_sums<Sums, Input, Options...>();
   require_sums<Incoming, Input, Options...>();
-  Call call = call_with<Exec, Form::logsumexp_adjoint>(options...);
-  call.result = detail::describe<Exec>(dx);
-  call.x = detail::describe<Exec>(x);
-  call.s = detail::describe<Exec>(s);
-  call.ds = detail::describe<Exec>(ds);
   detail::Context context("logsumexp_adjoint", exec, options...);
+  InputReader<Exec> const read{exec, context, detail::describe<Exec>(dx)};
+  Call call = call_with<Form::logsumexp_adjoint>(read, options...);
+  call.result = read.output;
+  call.x = read(x);
+  call.s = read(s);
+  call.ds = read(ds, false);
   run(context, call);
 }
 

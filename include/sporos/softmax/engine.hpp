@@ -5,6 +5,7 @@
 #include <sporos/core/context.hpp>
 #include <sporos/core/errors.hpp>
 #include <sporos/core/launch.hpp>
+#include <sporos/core/lazy.hpp>
 #include <sporos/softmax/options.hpp>
 #include <sporos/softmax/rules.hpp>
 
@@ -43,9 +44,12 @@ void run(Context& context, Call const& call);
 /// Checks what the host can see, and tells what `run` would launch.
 LaunchReport explain(Context const& context, Call const& call);
 
+template <class T>
+concept LazyReals = LazyArray<T> && std::floating_point<Element<T>>;
+
 template <class... Arrays>
 KOKKOS_INLINE_FUNCTION constexpr void require_reals() {
-  static_assert(((RealArray<Arrays> || std::same_as<Arrays, None>) && ...),
+  static_assert(((RealArray<Arrays> || LazyReals<Arrays> || std::same_as<Arrays, None>) && ...),
                 "sporos: softmax works on float, double and half precision");
 }
 
@@ -54,13 +58,28 @@ constexpr void require_alike() {
   require_reals<First, Others...>();
   static_assert(rank_of<First> > 0, "sporos: softmax needs an array with an axis");
   static_assert(
-      ((rank_of<std::conditional_t<InputArray<Others>, Others, First>> == rank_of<First>) && ...),
+      ((rank_of<std::conditional_t<ReadableArray<Others>, Others, First>> == rank_of<First>) &&
+       ...),
       "sporos: the arrays of a softmax must have one rank");
 }
+
+/// Describes the inputs of a call. Lazy ones are evaluated into temporaries.
+template <class Exec>
+struct InputReader {
+  Exec const& exec;
+  Context& context;
+  Array output;
+
+  template <class T>
+  Array operator()(T const& input, bool in_place = true) const {
+    return describe<Exec>(settled(exec, context, input, {output, {}, in_place}));
+  }
+};
 
 template <class Exec, Form Which>
 struct OptionReader {
   Call& call;
+  InputReader<Exec> const& read;
 
   void operator()(AxisOption const& option) const { call.axis = option.value; }
   void operator()(ScaleOption const& option) const { call.scale = option.value; }
@@ -77,7 +96,7 @@ struct OptionReader {
 
   template <class View>
   void operator()(MaskOption<View> const& option) const {
-    call.keep = describe<Exec>(option.keep);
+    call.keep = read(option.keep);
   }
 
   template <class View>
@@ -87,7 +106,8 @@ struct OptionReader {
 
   template <class Where>
   void operator()(GroupsOption<Where> const& option) const {
-    call.groups = describe_selection<Exec>(option.where);
+    call.groups = describe_selection<Exec>(
+        settled_selection(read.exec, read.context, option.where, {read.output}));
     call.group_count = option.count;
   }
 
@@ -96,7 +116,7 @@ struct OptionReader {
     require_reals<View, Gradient, Input>();
     static_assert(is_adjoint(Which) || std::same_as<Input, None>,
                   "sporos::weights with a gradient makes no sense for this call");
-    call.weights = describe<Exec>(option.values);
+    call.weights = read(option.values);
     call.d_weights = describe<Exec>(option.gradient);
     if (call.d_weights) call.x = describe<Exec>(option.input);
   }
@@ -109,8 +129,8 @@ template <class Where>
 inline constexpr bool is_index_groups<GroupsOption<Where>> =
     SelectorTraits<Where>::axes != known_at_run_time;
 
-template <class Exec, Form Which, class... Options>
-Call call_with(Options const&... options) {
+template <Form Which, class Exec, class... Options>
+Call call_with(InputReader<Exec> const& inputs, Options const&... options) {
   using Assigns = std::conditional_t<is_adjoint(Which), Overwrite, None>;
   Takes<AxisOption, ScaleOption, Masking, Weighting, Partition, BudgetOption, Bounds, Arena,
         Assigns>::template check<Options...>();
@@ -120,31 +140,34 @@ Call call_with(Options const&... options) {
                 "without sporos::groups(indices, count)");
   Call call;
   call.form = Which;
-  [[maybe_unused]] auto const read = [&call]<class T>(T const& option) {
+  [[maybe_unused]] auto const read = [&]<class T>(T const& option) {
     if constexpr (std::invocable<OptionReader<Exec, Which>, T>)
-      OptionReader<Exec, Which>{call}(option);
+      OptionReader<Exec, Which>{call, inputs}(option);
   };
   (read(options), ...);
   return call;
 }
 
 template <Form Which, class Exec, class Result, class Input, class... Options>
-Call forward_call(Result const& y, Input const& x, Options const&... options) {
+Call forward_call(Exec const& exec, Context& context, Result const& y, Input const& x,
+                  Options const&... options) {
   require_alike<Input, Result>();
-  Call call = call_with<Exec, Which>(options...);
-  call.result = describe<Exec>(y);
-  call.x = describe<Exec>(x);
+  InputReader<Exec> const read{exec, context, describe<Exec>(y)};
+  Call call = call_with<Which>(read, options...);
+  call.result = read.output;
+  call.x = read(x);
   return call;
 }
 
 template <Form Which, class Exec, class Gradient, class Output, class Incoming, class... Options>
-Call adjoint_call(Gradient const& dx, Output const& y, Incoming const& dy,
-                  Options const&... options) {
+Call adjoint_call(Exec const& exec, Context& context, Gradient const& dx, Output const& y,
+                  Incoming const& dy, Options const&... options) {
   require_alike<Output, Incoming, Gradient>();
-  Call call = call_with<Exec, Which>(options...);
-  call.result = describe<Exec>(dx);
-  call.y = describe<Exec>(y);
-  call.dy = describe<Exec>(dy);
+  InputReader<Exec> const read{exec, context, describe<Exec>(dx)};
+  Call call = call_with<Which>(read, options...);
+  call.result = read.output;
+  call.y = read(y);
+  call.dy = read(dy);
   return call;
 }
 
@@ -157,3 +180,21 @@ constexpr void require_sums() {
 }
 
 } // namespace sporos::detail::rowwise
+
+namespace sporos {
+
+/// A mask that is an expression, such as `lazy(x) > 0`, for the calls on an execution space.
+template <LazyArray Lazy>
+detail::MaskOption<Lazy> mask(Lazy const& keep) {
+  static_assert(std::is_arithmetic_v<detail::Element<Lazy>>,
+                "sporos::mask takes a View of bool or of real numbers");
+  return {keep};
+}
+
+/// Weights that are an expression, likewise.
+template <LazyArray Lazy>
+detail::WeightsOption<Lazy> weights(Lazy const& values) {
+  return {values, {}, {}};
+}
+
+} // namespace sporos

@@ -10,30 +10,31 @@ namespace sporos {
 
 /// `y = exp(x) / sum(exp(x))` along an axis, by default the last. `y` may be `x`.
 /// A row with no entry above -inf gives 0, and one that holds +inf or NaN gives NaN.
-template <ExecutionSpace Exec, OutputArray Result, InputArray Input, class... Options>
+template <ExecutionSpace Exec, OutputArray Result, ReadableArray Input, class... Options>
 void softmax(Exec const& exec, Result const& y, Input const& x, Options const&... options) {
   using namespace detail::rowwise;
   detail::Context context("softmax", exec, options...);
-  run(context, forward_call<Form::softmax, Exec>(y, x, options...));
+  run(context, forward_call<Form::softmax>(exec, context, y, x, options...));
 }
 
 /// The logarithm of `softmax`, which stays accurate where that underflows.
-template <ExecutionSpace Exec, OutputArray Result, InputArray Input, class... Options>
+template <ExecutionSpace Exec, OutputArray Result, ReadableArray Input, class... Options>
 void log_softmax(Exec const& exec, Result const& y, Input const& x, Options const&... options) {
   using namespace detail::rowwise;
   detail::Context context("log_softmax", exec, options...);
-  run(context, forward_call<Form::log_softmax, Exec>(y, x, options...));
+  run(context, forward_call<Form::log_softmax>(exec, context, y, x, options...));
 }
 
 /// `s = log(sum(exp(x)))`. `s` lacks the axis, or has one entry there for each segment or group.
-template <ExecutionSpace Exec, OutputArray Sums, InputArray Input, class... Options>
+template <ExecutionSpace Exec, OutputArray Sums, ReadableArray Input, class... Options>
 void logsumexp(Exec const& exec, Sums const& s, Input const& x, Options const&... options) {
   using namespace detail::rowwise;
   require_sums<Sums, Input, Options...>();
-  Call call = call_with<Exec, Form::logsumexp>(options...);
-  call.s = detail::describe<Exec>(s);
-  call.x = detail::describe<Exec>(x);
   detail::Context context("logsumexp", exec, options...);
+  InputReader<Exec> const read{exec, context, detail::describe<Exec>(s)};
+  Call call = call_with<Form::logsumexp>(read, options...);
+  call.s = read.output;
+  call.x = read(x, false);
   run(context, call);
 }
 
@@ -42,8 +43,8 @@ template <ExecutionSpace Exec, OutputArray Result, InputArray Input, class... Op
 LaunchReport softmax_launch(Exec const& exec, Result const& y, Input const& x,
                             Options const&... options) {
   using namespace detail::rowwise;
-  detail::Context const context("softmax_launch", exec, options...);
-  return explain(context, forward_call<Form::softmax, Exec>(y, x, options...));
+  detail::Context context("softmax_launch", exec, options...);
+  return explain(context, forward_call<Form::softmax>(exec, context, y, x, options...));
 }
 
 } // namespace sporos

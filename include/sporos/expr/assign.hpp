@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/overlap.hpp>
+#include <sporos/expr/evaluate.hpp>
+#include <sporos/expr/tile_kernel.hpp>
+
+#include <concepts>
+
+namespace sporos {
+namespace detail::expr {
+
+/// The first product that elementwise nodes lead to.
+template <class First, class... Rest>
+auto const& first_product(First const& first, [[maybe_unused]] Rest const&... rest) {
+  if constexpr (First::products == 0) {
+    return first_product(rest...);
+  } else if constexpr (is_a<First, Product>) {
+    return first;
+  } else {
+    return unpack(first.operands, [](auto const&... operands) -> auto const& {
+      return first_product(operands...);
+    });
+  }
+}
+
+/// Fails to compile unless `Node` can be assigned to `Out`, and tells whether it can.
+template <class Out, class Node>
+KOKKOS_FUNCTION constexpr bool require_assignable() {
+  using To = Element<Out>;
+  using From = Element<Node>;
+  constexpr bool fits = rank_of<Node> <= rank_of<Out>;
+  constexpr bool converts = (leaf_count<From> == leaf_count<To> || Scalar<From>) &&
+                            (Complex<sporos::Leaf<To>> || !Complex<sporos::Leaf<From>>);
+  static_assert(fits, "sporos: the expression has more axes than the output");
+  static_assert(converts, "sporos: the entries of the expression cannot go into the output");
+  return fits && converts;
+}
+
+/// Throws for all that is wrong with writing `node` to `out`. Returns whether it reads none of it.
+template <class Exec, class Node>
+bool check_output(Exec const& exec, Context& context, Array const& out, Node const& node) {
+  require_distinct_elements(context.function(), out);
+  return require_apart(context.function(), out, inspected(exec, context, node), true);
+}
+
+template <class Exec, class View, class Node>
+void assign_node(Exec const& exec, Context& context, View const& view, Node const& node) {
+  constexpr int rank = rank_of<View>;
+  Array const whole = describe<Exec>(view);
+  bool const is_unread = check_output(exec, context, whole, node);
+  auto const out = strided(view);
+  if (whole.shape.size() == 0) return;
+
+  if constexpr (is_reduction<Node> && rank_of<Node> == rank) {
+    if (extents_of(node) == out.extents()) return compute(exec, context, out, node);
+  } else if constexpr (Node::products == 1) {
+    auto const& product = first_product(node);
+    using Sole = std::remove_cvref_t<decltype(product)>;
+    if constexpr (rank_of<Sole> == rank && std::floating_point<Element<Sole>>) {
+      if (extents_of(product) == out.extents() &&
+          compute_in_tiles(exec, context, out, node, product))
+        return;
+    }
+  }
+  Once<Exec> binder{exec, context, is_unread ? whole : Array{}};
+  auto const reader = node.bind(plain_frame<rank>().template part<rank_of<Node>>(), binder);
+  if constexpr (is_a<Node, Product>) {
+    if (static_cast<void const*>(reader.data) == whole.data) return;
+  }
+  write(exec, context, "write", out, reader);
+}
+
+} // namespace detail::expr
+
+/// Evaluates an expression into `out`, to whose shape it broadcasts. It may read `out` where each
+/// element reads only its own place. Option: a `Workspace`, for products and reductions.
+template <ExecutionSpace Exec, OutputArray Out, class Source, class... Options>
+void assign(Exec const& exec, Out const& out, Source const& source, Options const&... options) {
+  using namespace detail;
+  using namespace detail::expr;
+  Takes<Arena>::check<Options...>();
+  if constexpr (require_assignable<Out, NodeOf<Source>>()) {
+    auto const& node = node_of(source);
+    require_shape_of<true>("assign", node, node_of(out));
+    Context context("assign", exec, options...);
+    assign_node(exec, context, out, node);
+  }
+}
+
+} // namespace sporos

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/array.hpp>
+#include <sporos/core/context.hpp>
+#include <sporos/core/errors.hpp>
+#include <sporos/expr/misfit.hpp>
+#include <sporos/indexing/engine.hpp>
+
+#include <vector>
+
+// The door to the part of expressions that is compiled once.
+
+namespace sporos::detail::expr {
+
+/// A View that an expression reads.
+struct Read {
+  Array values;              ///< the part of it that the expression names
+  Array gradient;            ///< all of it; false if there is none
+  bool in_place;             ///< each element of the result reads only its own place
+  bool adds_in_place = true; ///< the same for the gradient
+};
+
+using Reads = std::vector<Read>;
+
+/// Throws `AliasError` unless `output` is apart from all that is read, or may be `in_place` and is.
+/// Returns whether it is apart.
+bool require_apart(char const* function, Array const& output, Reads const& reads, bool in_place);
+
+/// The same for each gradient in `reads`, where the incoming gradient has the shape `extents`.
+void require_gradients_apart(char const* function, Reads const& reads, Extents const& extents,
+                             bool overwrite);
+
+/// These read their arrays, fence, and throw `IndexError` for what lies outside `axis` of `source`.
+void check_picked(Context const& context, Array const& indices, int origin, Sketch const& source,
+                  int axis);
+void check_segments(Context const& context, Array const& offsets, Sketch const& source, int axis);
+
+/// What messages call a temporary that holds an expression.
+Name name_of_temporary();
+
+void fill_with(Context const& context, Array const& to, int value);
+
+/// Cuts [0, count) into a run for each thread of a CPU, and calls `run(data, begin, end)`.
+void share_out(Context const& context, char const* step, Index count, Index cost,
+               void (*run)(void const*, Index, Index), void const* data);
+
+/// `out = a b` over the last two axes, for `float` or `double`. The batches of `a` and `b`
+/// broadcast.
+void multiply(Context& context, Array const& out, Array const& a, Array const& b);
+
+/// Adds each term to the cell of `gradient` that has its number in row-major order, unless that is
+/// negative.
+void add_terms(Context& context, Array const& gradient, Array const& cells, Array const& terms,
+               IndexingOptions const& options);
+
+/// Sums `terms` along an axis as `reproducible` promises: in the segments of `offsets` if there are
+/// any. `out` keeps the axis.
+void sum_reproducibly(Context& context, Array const& out, Array const& terms, int axis,
+                      Array const& offsets);
+
+} // namespace sporos::detail::expr

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/lazy.hpp>
+#include <sporos/expr/assign.hpp>
+#include <sporos/expr/sinks.hpp>
+
+// Expressions as the inputs of other parts, which find these by argument-dependent lookup.
+
+namespace sporos::detail::expr {
+
+template <class Exec, LazyArray Node>
+Array evaluate_input(Exec const& exec, Context& context, Node const& node, Written const& written) {
+  Reads const reads = inspected(exec, context, node);
+  for (Array const& output : {written.first, written.second})
+    require_apart(context.function(), output, reads, written.in_place);
+  auto const array = temporary_for<Element<Node>>(context, node);
+  compute(exec, context, array, node);
+  return array.erased(name_of_temporary());
+}
+
+template <class Exec, class Result, class Source, class Where, Bounds Outside>
+void gather_lazily(Exec const& exec, Context& context, Result const& result, Source const& source,
+                   Where const& where, Choice<Outside> /*bounds*/) {
+  auto const node = select<Outside>(context.function(), node_of(source), where);
+  require_shape_of<false>(context.function(), node, node_of(result));
+  assign_node(exec, context, result, node);
+}
+
+/// Reads the one array with a gradient as a sink.
+template <class Exec>
+struct IntoTarget : Once<Exec> {
+  template <class Leaf, class Where>
+  auto leaf(Leaf const& node, Where const& frame) const {
+    if constexpr (requires { typename decltype(node.gradient)::IsTarget; }) {
+      return sink(node.values.reader(frame), node.gradient.cells, frame);
+    } else {
+      return node.values.reader(frame);
+    }
+  }
+
+  IntoTarget& below() { return *this; }
+};
+
+template <class T, int Rank>
+struct Target : Gradient<T, Rank> {
+  using IsTarget = void;
+};
+
+/// A scatter is the gradient of a `take` from its target, with the values coming in.
+template <class Exec, class View, class Where, class Source, Bounds Outside>
+void scatter_lazily(Exec const& exec, Context& context, View const& target, Where const& where,
+                    Source const& source, Choice<Outside> /*bounds*/, bool overwrite) {
+  using T = Element<View>;
+  char const* const function = context.function();
+  Stored<T, rank_of<View>, View, Target<T, rank_of<View>>> const table{
+      {}, strided(target), Owner<View>(target), {{strided(target)}}};
+  auto const selected = select<Outside>(function, table, where);
+  auto const& values = node_of(source);
+  constexpr int rank = rank_of<std::remove_const_t<decltype(selected)>>;
+  if constexpr (rank_of<Source> == rank || rank_of<Source> == 0) {
+    require_shape_of<false>(function, values, selected);
+    Array const out = describe<Exec>(target);
+    require_distinct_elements(function, out);
+    Reads reads = inspected(exec, context, selected, values);
+    reads.erase(reads.begin()); // the target itself
+    require_apart(function, out, reads, false);
+
+    IntoTarget<Exec> binder{{exec, context}};
+    auto const frame = plain_frame<rank>();
+    auto const seed = values.bind(frame.template part<rank_of<Source>>(), binder);
+    auto const tree = selected.bind(frame, binder);
+    if (overwrite) fill_with(context, out, 0);
+    push<rank>(exec, context, "fused", extents_of(selected), seed, tree);
+  }
+}
+
+} // namespace sporos::detail::expr

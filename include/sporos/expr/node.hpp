@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/concepts.hpp>
+#include <sporos/expr/frame.hpp>
+#include <sporos/small/entrywise.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+// A node has, besides what `Expression` gives it,
+//
+//     extent(axis), has_gradient
+//     products                      the matmuls that it reaches through elementwise nodes alone
+//     bind(frame, binder)           its reader; the binder decides how arrays and sums are read
+//     inspect(visitor, in_place)    shows each array, and whether an element reads only its own
+//                                   place in it, and each `take` that checks its indices
+
+namespace sporos {
+namespace detail::expr {
+
+/// The type in which a stored `T` is computed.
+template <class T>
+using Computed = std::conditional_t<HalfPrecision<T>, float, T>;
+
+template <class To, class From>
+SPOROS_INLINE To convert(From const& x) {
+  if constexpr (std::same_as<To, From>) {
+    return x;
+  } else if constexpr (SmallArray<To>) {
+    To all{};
+    SPOROS_UNROLL
+    for (int i = 0; i < To::entry_count; ++i) {
+      if constexpr (SmallArray<From>) {
+        all.entries[i] = convert<typename To::value_type>(x.entries[i]);
+      } else {
+        all.entries[i] = convert<typename To::value_type>(x);
+      }
+    }
+    return all;
+  } else if constexpr (HalfPrecision<From> || (HalfPrecision<To> && std::integral<From>)) {
+    return static_cast<To>(static_cast<float>(x));
+  } else {
+    return static_cast<To>(x); // NOLINT(bugprone-signed-char-misuse): it is a number
+  }
+}
+
+/// Reads each entry when it is asked for, sums and products too. It needs no memory.
+struct OnDemand {
+  template <class Leaf, class Where>
+  SPOROS_INLINE auto leaf(Leaf const& node, Where const& frame) const {
+    return node.values.reader(frame);
+  }
+
+  template <class Node, class Where>
+  SPOROS_INLINE auto fold(Node const& node, Where const& frame) const {
+    return node.fold(frame, *this);
+  }
+
+  /// The binder for the operands of a node that is not elementwise.
+  [[nodiscard]] SPOROS_INLINE OnDemand const& below() const { return *this; }
+};
+
+template <int N, class Reader>
+using StateOf = typename Reader::template State<N>;
+
+/// The first entry of a pack.
+template <class Reader, int L, int N>
+SPOROS_INLINE auto read_one(Reader const& reader, Place<L, N> const& place) {
+  StateOf<1, Reader> state{};
+  reader.fetch(state, place.template widened<0, 1>());
+  return reader.value(state, 0);
+}
+
+template <class E>
+SPOROS_INLINE auto entry_at(E const& e, Frame<rank_of<E>, 1> const& frame) {
+  OnDemand const binder;
+  return read_one(e.bind(frame, binder), Place<1, 1>{});
+}
+
+} // namespace detail::expr
+
+/// The base of every lazy expression: an array whose entries are computed when they are read.
+template <class Node, class T, int Rank>
+struct Expression { // NOLINT(bugprone-crtp-constructor-accessibility): nodes are aggregates
+  using IsLazyArray = void;
+  using LiftsRules = void;
+  using value_type = T;
+
+  KOKKOS_FUNCTION static constexpr int rank() { return Rank; }
+
+  [[nodiscard]] SPOROS_INLINE int extent_int(int axis) const {
+    return static_cast<int>(static_cast<Node const&>(*this).extent(axis));
+  }
+
+  [[nodiscard]] SPOROS_INLINE Index size() const {
+    Index product = 1;
+    if constexpr (Rank > 0) {
+      SPOROS_UNROLL
+      for (int r = 0; r < Rank; ++r) product *= static_cast<Node const&>(*this).extent(r);
+    }
+    return product;
+  }
+
+  /// One entry, computed here and now. As with a View, the indices must be inside the array.
+  template <class... Indices>
+  SPOROS_INLINE T operator()([[maybe_unused]] Indices... indices) const {
+    constexpr bool are_integers = (std::integral<Indices> && ...);
+    static_assert(sizeof...(Indices) == Rank,
+                  "sporos: an expression takes one index for each axis");
+    static_assert(are_integers, "sporos: an expression is indexed by integers");
+    detail::expr::Frame<Rank, 1> frame;
+    if constexpr (sizeof...(Indices) == Rank && are_integers && Rank > 0)
+      frame = {{{static_cast<Index>(indices)}...}};
+    return detail::expr::entry_at(static_cast<Node const&>(*this), frame);
+  }
+};
+
+} // namespace sporos

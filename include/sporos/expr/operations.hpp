@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/math.hpp>
+#include <sporos/expr/elementwise.hpp>
+#include <sporos/expr/slope.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// The elementwise operations. Through `lift`, all of core/math.hpp is among them.
+
+namespace sporos {
+namespace detail::expr {
+
+template <class T, class Real>
+inline constexpr bool is_array_of = false;
+
+template <ReadableArray T, class Real>
+inline constexpr bool is_array_of<T, Real> =
+    std::same_as<sporos::Leaf<Computed<Element<T>>>, Real> ||
+    std::same_as<sporos::Leaf<Element<T>>, Kokkos::complex<Real>>;
+
+/// The node of one of the operands `All`. As in NumPy, a scalar does not widen an array of `float`.
+template <class... All, class T>
+SPOROS_INLINE decltype(auto) among(T const& x) {
+  if constexpr (std::same_as<T, double> && (is_array_of<All, float> || ...) &&
+                !(is_array_of<All, double> || ...)) {
+    return node_of(static_cast<float>(x));
+  } else {
+    return node_of(x);
+  }
+}
+
+template <class Rule>
+struct ByRule {
+  static constexpr bool selects = std::derived_from<Rule, rule::Selecting>;
+
+  SPOROS_INLINE static char const* name() {
+    if (std::same_as<Rule, rule::Add>) return "operator+";
+    if (std::same_as<Rule, rule::Subtract>) return "operator-";
+    if (std::same_as<Rule, rule::Multiply>) return "operator*";
+    if (std::same_as<Rule, rule::Divide>) return "operator/";
+    if (std::same_as<Rule, rule::Min>) return "min";
+    if (std::same_as<Rule, rule::Max>) return "max";
+    if (std::same_as<Rule, rule::Pow>) return "pow";
+    if (std::same_as<Rule, rule::Hypot>) return "hypot";
+    return std::same_as<Rule, rule::Atan2> ? "atan2" : "custom_rule";
+  }
+
+  template <class... X>
+  SPOROS_INLINE auto operator()(X... x) const {
+    return Rule::value(x...);
+  }
+
+  template <std::size_t K, class T, class... X>
+  SPOROS_INLINE T partial(T y, X... x) const {
+    return slope_of<Rule, K>(y, x...);
+  }
+};
+
+template <class Rule, class... Operands>
+  requires(LazyArray<Operands> || ...)
+SPOROS_INLINE auto lift(Rule /*rule*/, Operands const&... operands) {
+  return elementwise(ByRule<Rule>{}, among<Operands...>(operands)...);
+}
+
+/// The operators whose results have no derivative.
+enum class Test : std::uint8_t { eq, ne, lt, le, gt, ge, both, either, remainder };
+
+template <Test Which>
+struct ByTest {
+  SPOROS_INLINE static char const* name() {
+    char const* const names[] = {
+        "operator==", "operator!=", "operator<",  "operator<=", "operator>",
+        "operator>=", "operator&&", "operator||", "operator%"};
+    return names[static_cast<int>(Which)];
+  }
+
+  template <class A, class B>
+  SPOROS_INLINE auto operator()(A first, B second) const {
+    using T = std::common_type_t<A, B>;
+    auto const a = static_cast<T>(first);
+    auto const b = static_cast<T>(second);
+    if constexpr (Which == Test::eq) return a == b;
+    if constexpr (Which == Test::ne) return a != b;
+    if constexpr (Which == Test::lt) return a < b;
+    if constexpr (Which == Test::le) return a <= b;
+    if constexpr (Which == Test::gt) return a > b;
+    if constexpr (Which == Test::ge) return a >= b;
+    if constexpr (Which == Test::both) return a != T{} && b != T{};
+    if constexpr (Which == Test::either) return a != T{} || b != T{};
+    if constexpr (Which == Test::remainder) return a % b;
+  }
+};
+
+template <Test Which, class A, class B>
+SPOROS_INLINE auto test(A const& a, B const& b) {
+  return elementwise(ByTest<Which>{}, among<A, B>(a), among<A, B>(b));
+}
+
+template <class To>
+struct Cast {
+  static constexpr bool selects = false;
+  SPOROS_INLINE static char const* name() { return "cast"; }
+
+  template <class From>
+  SPOROS_INLINE To operator()(From const& x) const {
+    return convert<To>(x);
+  }
+
+  template <std::size_t K, class T, class From>
+  SPOROS_INLINE T partial(T /*y*/, From /*x*/) const {
+    return 1;
+  }
+};
+
+template <class F>
+struct ByFunction {
+  static constexpr bool selects = false;
+  SPOROS_INLINE static char const* name() { return "apply"; }
+
+  F f;
+
+  template <class... X>
+  SPOROS_INLINE auto operator()(X const&... x) const {
+    return f(x...);
+  }
+
+  template <std::size_t K, class T, class... X>
+  SPOROS_INLINE T partial(T /*y*/, X const&... x) const {
+    return slope<K, T>(std::index_sequence_for<X...>{}, x...);
+  }
+
+  template <class T, class X>
+  using Seeded = std::conditional_t<std::floating_point<X>, Sloped<T>, X>;
+
+  template <class T, class X>
+  SPOROS_INLINE static Seeded<T, X> seeded(X const& x, [[maybe_unused]] bool varies) {
+    if constexpr (std::floating_point<X>) {
+      return {x, varies ? T{1} : T{0}};
+    } else {
+      return x;
+    }
+  }
+
+  template <std::size_t K, class T, std::size_t... I, class... X>
+  SPOROS_INLINE T slope(std::index_sequence<I...> /*numbers*/,
+                        [[maybe_unused]] X const&... x) const {
+    constexpr bool is_generic = std::invocable<F const&, Seeded<T, X>...>;
+    static_assert(is_generic, "sporos::backward needs the function of sporos::apply to be generic "
+                              "in its scalar type");
+    if constexpr (is_generic) {
+      return Sloped<T>(f(seeded<T>(x, I == K)...)).slope();
+    } else {
+      return 0;
+    }
+  }
+};
+
+template <class A, class B>
+concept Compared = Term<A> && Term<B> && (LazyArray<A> || LazyArray<B>);
+
+/// The pairs that the operators of core/math.hpp do not take: one is a View or a small array.
+template <class A, class B>
+concept Mixed = Compared<A, B> && !LiftedOperands<A, B>;
+
+} // namespace detail::expr
+
+template <class A, class B>
+  requires detail::expr::Mixed<A, B>
+SPOROS_INLINE auto operator+(A const& a, B const& b) {
+  return detail::expr::lift(detail::rule::Add{}, a, b);
+}
+
+template <class A, class B>
+  requires detail::expr::Mixed<A, B>
+SPOROS_INLINE auto operator-(A const& a, B const& b) {
+  return detail::expr::lift(detail::rule::Subtract{}, a, b);
+}
+
+template <class A, class B>
+  requires detail::expr::Mixed<A, B>
+SPOROS_INLINE auto operator*(A const& a, B const& b) {
+  return detail::expr::lift(detail::rule::Multiply{}, a, b);
+}
+
+template <class A, class B>
+  requires detail::expr::Mixed<A, B>
+SPOROS_INLINE auto operator/(A const& a, B const& b) {
+  return detail::expr::lift(detail::rule::Divide{}, a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator==(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::eq>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator!=(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::ne>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator<(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::lt>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator<=(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::le>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator>(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::gt>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator>=(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::ge>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator&&(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::both>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator||(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::either>(a, b);
+}
+
+template <class A, detail::expr::Compared<A> B>
+SPOROS_INLINE auto operator%(A const& a, B const& b) {
+  return detail::expr::test<detail::expr::Test::remainder>(a, b);
+}
+
+template <LazyArray A>
+SPOROS_INLINE auto operator!(A const& a) {
+  return a == false;
+}
+
+/// `x` where `condition` is true or not 0, and else `y`. The other is not computed, and has no part
+/// in the gradient.
+template <class Condition, class X, class Y>
+  requires ReadableArray<Condition> || ReadableArray<X> || ReadableArray<Y>
+SPOROS_INLINE auto where(Condition const& condition, X const& x, Y const& y) {
+  using namespace detail::expr;
+  return elementwise(Where{}, node_of(condition), among<X, Y>(x), among<X, Y>(y));
+}
+
+/// The entries converted as by `static_cast`.
+template <Value To, class From>
+SPOROS_INLINE auto cast(From const& x) {
+  using namespace detail::expr;
+  return elementwise(Cast<To>{}, node_of(x));
+}
+
+/// `f` of the operands' entries. It runs where the array is read, and has no side effects.
+/// For `backward` it must be generic in its scalar type.
+template <class F, class First, class... Rest>
+  requires detail::expr::Term<First>
+SPOROS_INLINE auto apply(F const& f, First const& first, Rest const&... rest) {
+  using namespace detail::expr;
+  constexpr bool fits = std::invocable<F const&, typename NodeOf<First>::value_type,
+                                       typename NodeOf<Rest>::value_type...>;
+  static_assert(fits, "sporos::apply needs a function of one entry of each operand");
+  if constexpr (fits) {
+    return elementwise(ByFunction<F>{f}, among<First, Rest...>(first),
+                       among<First, Rest...>(rest)...);
+  }
+}
+
+} // namespace sporos

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/array_options.hpp>
+#include <sporos/expr/reduction.hpp>
+
+#include <concepts>
+
+// Turns the options of `reduce` into nodes, on the host and in kernels.
+
+namespace sporos::detail::expr {
+
+template <class Kind, class Default>
+SPOROS_INLINE Default option_of(Default const& otherwise) {
+  return otherwise;
+}
+
+template <class Kind, class Default, class First, class... Rest>
+SPOROS_INLINE auto option_of([[maybe_unused]] Default const& otherwise,
+                             [[maybe_unused]] First const& first,
+                             [[maybe_unused]] Rest const&... rest) {
+  if constexpr (OptionOf<First, Kind>) {
+    return first;
+  } else {
+    return option_of<Kind>(otherwise, rest...);
+  }
+}
+
+/// A sum over a count. That of no integers is 0.
+struct Mean {
+  SPOROS_INLINE static char const* name() { return "reduce"; }
+
+  template <class T>
+  SPOROS_INLINE T operator()(T const& total, Index count) const {
+    if constexpr (std::integral<T>) {
+      return count > 0 ? total / static_cast<T>(count) : 0;
+    } else if constexpr (Complex<sporos::Leaf<T>>) {
+      return total / static_cast<typename sporos::Leaf<T>::value_type>(count);
+    } else {
+      return convert<T>(total / static_cast<sporos::Leaf<T>>(count));
+    }
+  }
+};
+
+/// What the options of `reduce` ask of `Source`, for an output of rank `Rank`.
+template <int Rank, class Source, class... Options>
+struct Reducing {
+  static constexpr Operation asked = picked<Operation::sum, Options...>;
+  static constexpr Operation operation = asked == Operation::mean ? Operation::sum : asked;
+  static constexpr bool is_ragged = has_option<Partition, Options...>;
+  static constexpr bool has_axis = has_option<AxisOption, Options...>;
+  static constexpr bool takes_all = Rank == 0 && !is_ragged && !has_axis && rank_of<Source> > 1;
+  static constexpr bool has_rank = rank_of<Source> > 0 &&
+                                   (takes_all || Rank == rank_of<Source> - (is_ragged ? 0 : 1));
+  static constexpr bool is_ordered =
+      std::is_arithmetic_v<Element<Source>> || (asked != Operation::min && asked != Operation::max);
+  static constexpr bool is_valid = has_rank && is_ordered && asked != Operation::last &&
+                                   (asked != Operation::prod || Scalar<Element<Source>>);
+
+  static_assert(has_rank, "sporos::reduce drops the axis, and keeps it only with segments");
+  static_assert(is_ordered, "sporos::op::min and sporos::op::max need real numbers or integers");
+  static_assert(asked != Operation::last, "sporos::op::last makes no sense for sporos::reduce");
+  static_assert(asked != Operation::prod || Scalar<Element<Source>>,
+                "sporos::op::prod makes no sense for a reduction of small arrays");
+
+  /// The reduction, which for a mean is its sum.
+  SPOROS_INLINE static auto combined(Source const& source,
+                                     [[maybe_unused]] Options const&... options) {
+    if constexpr (takes_all) {
+      return over_all_axes<operation>(source);
+    } else {
+      auto const given = option_of<AxisOption>(AxisOption{is_ragged ? 0 : -1}, options...);
+      int const axis = axis_number("reduce", source, given.value);
+      if constexpr (is_ragged) {
+        return in_segments<operation>("reduce", source, axis,
+                                      option_of<Partition>(None{}, options...).offsets);
+      } else {
+        return along_axis<operation>(source, axis);
+      }
+    }
+  }
+
+  template <class Node>
+  SPOROS_INLINE static auto finished(Node const& node, [[maybe_unused]] Source const& source) {
+    if constexpr (asked != Operation::mean) {
+      return node;
+    } else if constexpr (is_ragged) {
+      auto const within = [&](auto const& edge) {
+        return sporos::clamp(sporos::cast<Index>(edge), Index{0}, node.run.length);
+      };
+      return elementwise(Mean{}, node, within(node.run.last) - within(node.run.first));
+    } else {
+      return elementwise(Mean{}, node, node_of(takes_all ? source.size() : node.run.length));
+    }
+  }
+};
+
+} // namespace sporos::detail::expr

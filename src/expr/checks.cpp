@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include <sporos/core/overlap.hpp>
+#include <sporos/expr/engine.hpp>
+
+#include "core/messages.hpp"
+#include "indexing/bounds_check.hpp"
+#include "indexing/offsets.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <string>
+
+namespace sporos::detail::expr {
+namespace {
+
+Shape shape_of(Extents const& extents) {
+  Shape shape{extents.rank + 1, {}};
+  std::copy_n(extents.extent, extents.rank, shape.extent.begin());
+  shape.extent[extents.rank] = 1;
+  return shape;
+}
+
+std::string label_of_temporary(void const* /*view*/) {
+  return "expression";
+}
+
+/// Stands for an expression in the checks of the indexing engine.
+Array model_of(Sketch const& source) {
+  Array model;
+  model.shape = shape_of(source.extents);
+  model.name = source.is_view ? source.name : name_of_temporary();
+  return model;
+}
+
+std::string words_for(Sketch const& operand) {
+  std::ostringstream text;
+  bool const has_label =
+      operand.name.label != nullptr && !operand.name.label(operand.name.view).empty();
+  if (operand.is_view) {
+    text << operand.name;
+  } else {
+    text << "an expression";
+    if (has_label) text << " in " << operand.name;
+  }
+  text << " of shape " << shape_of(operand.extents);
+  return text.str();
+}
+
+template <class E>
+[[noreturn]] void stop(char const* function, std::string const& problem) {
+  if (is_in_kernel) Kokkos::abort(("sporos::" + std::string(function) + ": " + problem).c_str());
+  fail<E>(function, problem);
+}
+
+} // namespace
+
+Name name_of_temporary() {
+  return {nullptr, &label_of_temporary};
+}
+
+void fail_shape(char const* function, char const* problem) {
+  stop<ShapeError>(function, problem);
+}
+
+void fail_together(char const* function, Sketch const& a, Sketch const& b, char const* problem) {
+  stop<ShapeError>(function, words_for(a) + " and " + words_for(b) + " " + problem);
+}
+
+void fail_alone(char const* function, Sketch const& a, Complaint const& complaint) {
+  std::array<char, 160> text{};
+  std::snprintf(text.data(), text.size(), complaint.text, complaint.number[0], complaint.number[1],
+                complaint.number[2]);
+  std::string const problem = text.data() + (" " + words_for(a));
+  if (complaint.is_about_index) stop<IndexError>(function, problem);
+  stop<ShapeError>(function, problem);
+}
+
+bool require_apart(char const* function, Array const& output, Reads const& reads, bool in_place) {
+  bool is_apart = true;
+  for (Read const& read : reads) {
+    if (!overlap(output, read.values)) continue;
+    is_apart = false;
+    bool const has_its_shape = read.values.shape.axes <= output.shape.axes &&
+                               read.values.shape.size() == output.shape.size();
+    if (!in_place || !read.in_place || !has_its_shape ||
+        !identical(output, read.values.broadcast(output.shape))) {
+      require_disjoint(function, output, read.values);
+    }
+  }
+  return is_apart;
+}
+
+void require_gradients_apart(char const* function, Reads const& reads, Extents const& extents,
+                             bool overwrite) {
+  // In place is safe where one kernel reads an element, and then adds to that one alone.
+  bool const is_one_pass =
+      !overwrite &&
+      std::all_of(reads.begin(), reads.end(), [](Read const& read) { return read.adds_in_place; });
+  for (Read const& read : reads) {
+    if (!read.gradient) continue;
+    require_distinct_elements(function, read.gradient);
+    bool const is_whole = read.gradient.shape == shape_of(extents);
+    require_apart(function, read.gradient, reads, is_one_pass && is_whole);
+  }
+}
+
+void check_picked(Context const& context, Array const& indices, int origin, Sketch const& source,
+                  int axis) {
+  Selectors where;
+  Selector& selector = where.add(Selector::Kind::indices);
+  selector.indices = indices;
+  selector.origin = origin;
+  where.along = axis;
+  check_indices(context, model_of(source), where, Bounds::check);
+}
+
+void check_segments(Context const& context, Array const& offsets, Sketch const& source, int axis) {
+  check_offsets(context, offsets, model_of(source), axis);
+}
+
+} // namespace sporos::detail::expr

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// The steps that go through the core's launches or the indexing engine.
+
+#include <sporos/expr/engine.hpp>
+
+#include "core/elementwise.hpp"
+#include "core/parallel.hpp"
+#include "core/scalars.hpp"
+
+#include <algorithm>
+
+namespace sporos::detail::expr {
+namespace {
+
+/// Selects by `indices` on one axis.
+Selectors on_axis(int axis, Array const& indices) {
+  Selectors where;
+  for (int r = 0; r < axis; ++r) where.add(Selector::Kind::whole);
+  where.add(Selector::Kind::indices).indices = indices;
+  return where;
+}
+
+} // namespace
+
+/// Numbers the segment of each position, and gives -1 to one that is in none.
+struct SegmentOf {
+  Scalars offsets;
+  Index stride;
+  Index count;
+  Index* segments;
+
+  KOKKOS_FUNCTION void operator()(Index position) const {
+    Index low = 0;
+    for (Index high = count; low < high;) {
+      Index const middle = low + ((high - low) / 2);
+      if (offsets.integer(middle * stride) <= position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    segments[position] = low < count ? low - 1 : -1;
+  }
+};
+
+void fill_with(Context const& context, Array const& to, int value) {
+  fill(context, to, value);
+}
+
+void share_out(Context const& context, char const* step, Index count, Index cost,
+               void (*run)(void const*, Index, Index), void const* data) {
+  for_each_run(context, step, count, cost, [&](Index begin, Index end) { run(data, begin, end); });
+}
+
+void add_terms(Context& context, Array const& gradient, Array const& cells, Array const& terms,
+               IndexingOptions const& options) {
+  if (gradient.shape.size() == 0) return;
+  Context::Scope const scope(context);
+  Array const packed =
+      temporary(context, terms.type, gradient.shape, row_major_order(gradient.shape));
+  copy(context, packed, gradient);
+  Array flat = packed;
+  flat.shape = {2, {gradient.shape.size(), 1}};
+  flat.stride = {1, 1};
+  run_scatter(context, flat, on_axis(0, cells), terms,
+              {Operation::sum, Bounds::skip, options.strategy, true, false, options.reproducible});
+  copy(context, gradient, packed);
+}
+
+void sum_reproducibly(Context& context, Array const& out, Array const& terms, int axis,
+                      Array const& offsets) {
+  Context::Scope const scope(context);
+  Index const length = terms.shape.extent[axis];
+  Array target = out;
+  Array segments{
+      context.take<Index>(offsets ? length : 1), Type::int64, {2, {length, 1}}, {1, 1}, {}};
+  if (offsets) {
+    if (length > 0) {
+      for_each(context, "find_segments", length,
+               SegmentOf{Scalars(offsets), offsets.stride[0], offsets.shape.extent[0],
+                         segments.as<Index>()});
+    }
+  } else {
+    segments.stride[0] = 0;
+    fill(context, segments.slice(0, 0, 1), 0);
+    for (int r = target.shape.axes++; r > axis; --r) {
+      target.shape.extent[r] = target.shape.extent[r - 1];
+      target.stride[r] = target.stride[r - 1];
+    }
+    target.shape.extent[axis] = 1;
+  }
+  run_scatter(context, target, on_axis(axis, segments), terms,
+              {Operation::sum, Bounds::skip, Strategy::automatic, true, true, true});
+}
+
+} // namespace sporos::detail::expr

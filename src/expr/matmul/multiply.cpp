@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// Chooses how arrays are multiplied.
+
+#include <sporos/expr/engine.hpp>
+#include <sporos/expr/tile_kernel.hpp>
+
+#include "core/parallel.hpp"
+#include "expr/matmul/batch.hpp"
+
+#include <cstdlib>
+#include <utility>
+#include <variant>
+
+namespace sporos::detail::expr {
+
+template <class T>
+struct BlockKernel {
+  Products<T> products;
+  Divisor row_groups;
+  Divisor column_groups;
+  Divisor count;
+  bool is_batch_fastest;
+  bool is_gpu; ///< whose neighbouring lanes take neighbouring rows
+
+  KOKKOS_FUNCTION void operator()(Index block) const {
+    auto const split = [&block](Divisor const& by) {
+      Index const whole = block;
+      block = by.quotient(whole);
+      return whole - (block * by.value());
+    };
+    Index const early = is_batch_fastest ? split(count) : 0;
+    Index const i = split(row_groups);
+    Index const j = split(column_groups);
+    auto const one = products[is_batch_fastest ? early : block];
+    multiply_block(one[0], one[1], one[2], products.rows, products.columns, products.inner,
+                   is_gpu ? i : i * block_rows, is_gpu ? row_groups.value() : Index{1},
+                   j * block_columns, Index{1});
+  }
+};
+
+template <class T>
+void multiply_by_blocks(Context const& context, Products<T> const& products) {
+  Index const rows = ceil_div(products.rows, block_rows);
+  Index const columns = ceil_div(products.columns, block_columns);
+  bool const is_gpu = context.limits().is_gpu;
+  bool const is_batch_fastest = is_gpu && products.batch.stride[0][0] == 1;
+  for_each(context, "blocks", products.batch.size * rows * columns,
+           BlockKernel<T>{products, Divisor(rows), Divisor(columns), Divisor(products.batch.size),
+                          is_batch_fastest, is_gpu},
+           products.inner);
+}
+
+template void multiply_by_blocks(Context const&, Products<float> const&);
+template void multiply_by_blocks(Context const&, Products<double> const&);
+
+namespace {
+
+template <class T>
+bool multiply_in_tiles(Context& context, Products<T> const& p) {
+  if (p.batch.rank > 1) return false;
+  auto const array = [&](Matrices<T, Index> const& of, int n, Index rows, Index columns) {
+    Strided<T, 3> all{of.first};
+    all.set(0, p.batch.size, p.batch.stride[0][n]);
+    all.set(1, rows, of.row_step);
+    all.set(2, columns, of.column_step);
+    return all;
+  };
+  Product<Stored<T, 3>, Stored<T, 3>> const node{
+      {}, stored(array(p.a, 1, p.rows, p.inner)), stored(array(p.b, 2, p.inner, p.columns))};
+  return std::visit(
+      [&](auto const& exec) {
+        return compute_in_tiles(exec, context, array(p.out, 0, p.rows, p.columns), node, node);
+      },
+      context.instance());
+}
+
+template <class T>
+void multiply_as(Context& context, Array const& out, Array const& a, Array const& b) {
+  int const row = out.shape.rank() - 2;
+  auto const batched = [&](Array const& operand) {
+    Shape shape = out.shape;
+    for (int r = 0; r < 2; ++r)
+      shape.extent[row + r] = operand.shape.extent[operand.shape.rank() - 2 + r];
+    return operand.broadcast(shape);
+  };
+  auto const matrices = [&](Array const& array) {
+    return Matrices<T, Index>{array.as<T>(), array.stride[row], array.stride[row + 1]};
+  };
+  Array const all_a = batched(a);
+  Array const all_b = batched(b);
+  Products<T> p{
+      matrices(out),
+      matrices(all_a),
+      matrices(all_b),
+      out.shape.extent[row],
+      out.shape.extent[row + 1],
+      all_a.shape.extent[row + 1],
+      {out.shape, memory_order(out, (1U << row) - 1), {out.stride, all_a.stride, all_b.stride}}};
+  if (multiply_in_tiles(context, p)) return;
+
+  if (p.rows == 1 || (p.columns > 1 && std::abs(p.out.column_step) < std::abs(p.out.row_step))) {
+    std::swap(p.a, p.b);
+    std::swap(p.rows, p.columns);
+    for (auto* const of : {&p.out, &p.a, &p.b}) std::swap(of->row_step, of->column_step);
+    for (auto& steps : p.batch.stride) std::swap(steps[1], steps[2]);
+  }
+  multiply_large(context, p);
+}
+
+} // namespace
+
+void multiply(Context& context, Array const& out, Array const& a, Array const& b) {
+  if (out.shape.size() == 0) return;
+  if (a.shape.size() == 0) {
+    fill_with(context, out, 0);
+  } else if (out.type == Type::float32) {
+    multiply_as<float>(context, out, a, b);
+  } else {
+    multiply_as<double>(context, out, a, b);
+  }
+}
+
+} // namespace sporos::detail::expr
