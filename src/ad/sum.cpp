@@ -4,7 +4,7 @@
 
 #include <sporos/ad/sum/engine.hpp>
 
-#include <sporos/ad/long_tape.hpp>
+#include <sporos/ad/sweeps.hpp>
 #include <sporos/core/cuda/converged.hpp>
 
 #include "ad/tuning.hpp"
@@ -30,7 +30,7 @@ Array rows_of(Context& context, Type type, Index rows, Index columns) {
 
 /// A team adds up the partial sums of one total, always in the same order.
 struct JoinTotals {
-  static constexpr int most_threads = 256;
+  static constexpr int most_threads = 1024;
   static constexpr int least_resident = 1;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = true;
@@ -40,10 +40,12 @@ struct JoinTotals {
   int count;
   int team_size;
   Scalars totals;
+  bool adds;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     double sum = 0;
+    SPOROS_UNROLL_BY_4
     for (Index part = team.rank(); part < parts; part += team_size)
       sum += partial[(part * count) + team.league_rank()];
     sum = warp::sum(sum);
@@ -52,7 +54,7 @@ struct JoinTotals {
     team.barrier();
     if (team.rank() > 0) return;
     for (int other = 1; other * warp::size < team_size; ++other) sum += of_warps[other];
-    totals.set(team.league_rank(), sum);
+    totals.set(team.league_rank(), sum + (adds ? totals.get<double>(team.league_rank()) : 0));
   }
 };
 
@@ -96,15 +98,20 @@ TapeNeeds* Sum::start_measuring() {
   return needs.as<TapeNeeds>();
 }
 
-int Sum::tape_capacity(TapeNeeds const* needs) const {
+TapeNeeds Sum::read(TapeNeeds const* needs) const {
   TapeNeeds found;
   context_.download(&found, needs, sizeof(found));
-  if (found.most >= LongTape<double>::most_nodes / 2)
+  return found;
+}
+
+int Sum::tape_capacity(TapeNeeds const& needs) const {
+  if (needs.all == 0) return 0;
+  if (needs.most >= LongTape<double>::most_nodes / 2)
     fail<LimitError>(context_.function(), "a term has 2^30 or more operations");
   // The few that are longer get the tapes of their whole warp, one after another.
-  Index const usual = 2 * ceil_div(found.all, terms_ * settings_.directions);
+  Index const usual = 2 * ceil_div(needs.all, terms_ * settings_.directions);
   return static_cast<int>(
-      std::clamp(usual, ceil_div(found.most, context_.limits().warp_size), found.most));
+      std::clamp(usual, ceil_div(needs.most, context_.limits().warp_size), needs.most));
 }
 
 TapePool Sum::tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const {
@@ -117,25 +124,25 @@ TapePool Sum::tapes(Context& memory, TeamShape& shape, int capacity, Index node_
 }
 
 Sink Sum::totals(TeamShape const& shape, int count) {
-  totals_ = rows_of(context_, settings_.real, count, 1);
+  if (!totals_) totals_ = rows_of(context_, settings_.real, count, 1);
   if (settings_.reproducible) {
     fill(context_, totals_, 0);
     sinks_.expect(totals_, terms_, false);
     return sinks_.open(totals_);
   }
   Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
-  partial_totals_ = rows_of(context_, Type::float64, warps, count);
-  return {partial_totals_.data, nullptr, count, 1};
+  partial_totals_.push_back(rows_of(context_, Type::float64, warps, count));
+  return {partial_totals_.back().data, nullptr, count, 1};
 }
 
 Array Sum::finish() {
-  if (partial_totals_) {
+  for (Array const& partial : partial_totals_) {
     int const count = static_cast<int>(totals_.shape.extent[0]);
-    int const threads = team_size(context_.limits());
+    int const threads = std::min(+JoinTotals::most_threads, context_.limits().threads_per_team);
     kernel_traits<JoinTotals>(context_);
     launch_teams(context_, "totals", {count, threads, 1, threads * Index{sizeof(double)}},
-                 JoinTotals{partial_totals_.as<double>(), partial_totals_.shape.extent[0], count,
-                            threads, Scalars(totals_)});
+                 JoinTotals{partial.as<double>(), partial.shape.extent[0], count, threads,
+                            Scalars(totals_), &partial != partial_totals_.data()});
   }
   sinks_.close();
   for (auto const& [target, tiles, sums] : group_sums_)
@@ -173,7 +180,9 @@ void deliver(Context const& context, Array const& to, Array const& totals, int f
 bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int tape_nodes,
                      int leaves) {
   bool const tape_is_in_memory = taped.local_bytes >= forward.local_bytes + (8 * tape_nodes);
-  return tape_is_in_memory && leaves <= tuning::most_forward_leaves;
+  bool const is_heavier = taped.registers_per_thread > forward.registers_per_thread &&
+                          forward.local_bytes <= taped.local_bytes && leaves <= widest_forward;
+  return (tape_is_in_memory || is_heavier) && leaves <= tuning::most_forward_leaves;
 }
 
 } // namespace detail::ad

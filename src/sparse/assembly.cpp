@@ -3,6 +3,7 @@
 #include <sporos/sparse/engine.hpp>
 
 #include <sporos/core/divisor.hpp>
+#include <sporos/sparse/find.hpp>
 
 #include "ad/tuning.hpp"
 #include "core/elementwise.hpp"
@@ -56,34 +57,22 @@ private:
   Divisor leaves_;
 };
 
-class Finder {
-public:
-  explicit Finder(Target const& matrix) : offsets_(matrix.offsets), columns_(matrix.columns) {}
+struct Integers {
+  Scalars entries;
 
-  /// The position of an entry among the values, or -1. `guess` is its place within the row, which
-  /// the rows of one node mostly share. Unsorted rows work, but slowly.
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index row, Index column, Index& guess) const {
-    Index const begin = offsets_.integer(row);
-    Index const end = offsets_.integer(row + 1);
-    auto const is_at = [&](Index at) { return at < end && columns_.integer(at) == column; };
-    if (guess >= 0 && is_at(begin + guess)) return begin + guess;
-    Index at = lower_bound(begin, end, column, [&](Index i) { return columns_.integer(i); });
-    if (!is_at(at)) {
-      for (at = begin; at < end && !is_at(at);) ++at;
-    }
-    guess = at - begin;
-    return at < end ? at : -1;
-  }
-
-private:
-  Scalars offsets_;
-  Scalars columns_;
+  KOKKOS_FORCEINLINE_FUNCTION Index operator[](Index i) const { return entries.integer(i); }
 };
+
+using AnyFinder = Finder<Integers, Integers>;
+
+AnyFinder finder_in(Target const& matrix) {
+  return {{Scalars(matrix.offsets)}, {Scalars(matrix.columns)}};
+}
 
 template <class Real>
 struct AddStrips {
   Strips strips;
-  Finder find;
+  AnyFinder find;
   bool is_diagonal;
   Real const* hessians;
   Index first_term;
@@ -95,7 +84,7 @@ struct AddStrips {
     if (strip.node < 0) return;
     int const leaves = strips.leaves();
     Real const* const hessian = hessians + (strip.term * leaves * leaves);
-    Index guess = -1;
+    int guess = -1;
     for (int c = 0; c < strips.block(); ++c) {
       int const row = (strip.corner * strips.block()) + c;
       Index const matrix_row = (strip.node * strips.block()) + c;
@@ -113,12 +102,12 @@ struct AddStrips {
 
 /// The first term of a batch that has an entry which the matrix lacks, as the number of a strip
 /// times the block's size plus the row within it.
-Index first_missing(Context const& context, Strips const& strips, Finder const& find,
+Index first_missing(Context const& context, Strips const& strips, AnyFinder const& find,
                     Index first_term, Index terms) {
   return reduce<Kokkos::Min>(
       context, "check_pattern", terms * strips.per_term(), KOKKOS_LAMBDA(Index i, Index & first) {
         Strip const strip = strips(first_term, static_cast<std::uint32_t>(i));
-        Index guess = -1;
+        int guess = -1;
         for (int c = 0; c < strips.block() && strip.node >= 0; ++c) {
           if (find((strip.node * strips.block()) + c, strip.matrix_column, guess) < 0)
             first = Kokkos::min(first, (i * strips.block()) + c);
@@ -184,13 +173,19 @@ void Assembly::check_pattern() const {
   Index const step = std::max<Index>(INT32_MAX / strips.per_term(), 1);
   for (Index first = 0; first < sum_.terms(); first += step) {
     Index const terms = std::min(step, sum_.terms() - first);
-    Index const missing = first_missing(sum_.context(), strips, Finder(target_), first, terms);
+    Index const missing = first_missing(sum_.context(), strips, finder_in(target_), first, terms);
     if (missing < terms * strips.per_term() * strips.block())
       fail_missing(sum_.context(), strips, target_, first, missing);
   }
 }
 
-void* Assembly::start() {
+Sink Assembly::open() {
+  Index const leaves = Index{cells_.corners} * cells_.block;
+  sinks_.expect(target_.values, sum_.terms() * leaves * leaves, false);
+  return sink_ = sinks_.open(target_.values);
+}
+
+void* Assembly::start_batches() {
   Context& context = sum_.context();
   Index const leaves = Index{cells_.corners} * cells_.block;
   Index const bytes = context.limits().is_gpu
@@ -201,8 +196,6 @@ void* Assembly::start() {
   Shape const shape{1, {std::min(batch_, sum_.terms()) * leaves * leaves}};
   hessians_ = temporary(context, sum_.real(), shape, row_major_order(shape));
   if (projects_) rotations_ = context.take<double>(2 * shape.size());
-  sinks_.expect(target_.values, sum_.terms() * leaves * leaves, false);
-  sink_ = sinks_.open(target_.values);
   return hessians_.data;
 }
 
@@ -219,8 +212,8 @@ void Assembly::add(Pass pass, Index first_term, Index terms) {
                entries * entries);
     }
     for_each(context, "assemble", terms * strips.per_term(),
-             AddStrips<Real>{strips, Finder(target_), !target_.offsets, hessians, first_term, sink_,
-                             pass},
+             AddStrips<Real>{strips, finder_in(target_), !target_.offsets, hessians, first_term,
+                             sink_, pass},
              16);
   };
   sum_.real() == Type::float32 ? add_as(hessians_.as<float>()) : add_as(hessians_.as<double>());

@@ -24,19 +24,4 @@ private:
   Scalars indices_;
 };
 
-/// The first position from `begin` on whose key is at least `wanted`, if the keys ascend.
-template <class Key>
-KOKKOS_FORCEINLINE_FUNCTION Index lower_bound(Index begin, Index end, Index wanted,
-                                              Key const& key) {
-  while (begin < end) {
-    Index const middle = begin + ((end - begin) >> 1);
-    if (key(middle) < wanted) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  return begin;
-}
-
 } // namespace sporos::detail::sparse

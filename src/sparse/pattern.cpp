@@ -2,6 +2,8 @@
 
 #include <sporos/sparse/engine.hpp>
 
+#include <sporos/sparse/find.hpp>
+
 #include "core/messages.hpp"
 #include "core/parallel.hpp"
 #include "core/sort.hpp"
@@ -71,8 +73,8 @@ void write_rows(Context const& context, Scalars starts, Scalars entries, std::ui
       context, "write", rows,
       KOKKOS_LAMBDA(Index row) {
         auto const key = [first](Index pair) { return Index{first[pair]}; };
-        Index const begin = lower_bound(0, pairs, row / block, key);
-        Index const end = lower_bound(begin, pairs, (row / block) + 1, key);
+        Index const begin = lower_bound(pairs, row / block, key);
+        Index const end = lower_bound(pairs, (row / block) + 1, key);
         Index at = ((begin * block) + ((row % block) * (end - begin))) * block;
         for (Index pair = begin; pair < end; ++pair) {
           for (int c = 0; c < block; ++c) entries.set_integer(at++, (second[pair] * block) + c);

@@ -89,6 +89,31 @@ struct AtomViews {
   }
 };
 
+/// Runs a seeded random program of sums over its list, which they may scale, reuse, or mix.
+struct ListProgram {
+  template <class T, class List>
+  KOKKOS_FUNCTION T operator()(T const& own, List const& list, sporos::Index term) const {
+    auto state = static_cast<unsigned>(term);
+    Vector<T, 3> sums{};
+    for (int step = 0; step < term % 12; ++step) {
+      state = state * 1664525U + 1013904223U;
+      T& to = sums[(state >> 8U) % (1 + term % 3)];
+      T const other = sums[(state >> 12U) % 3];
+      T const entry = list[(state >> 16U) % list.size()];
+      switch ((state >> 24U) % 16) {
+      case 0: to = other; break;
+      case 1: to *= 0.5; break;
+      case 2: to += sporos::sin(other); break;
+      case 3: to = other + entry; break;
+      case 4: to = sporos::where(step % 2 == 0, entry, to); break;
+      case 5: to = sporos::exp(entry) + to; break;
+      default: to += entry * entry * own;
+      }
+    }
+    return term % 5 == 0 ? sums[1] : sporos::sin(sums[0]) * own + sums[1] * sums[2];
+  }
+};
+
 struct EdgeProduct {
   template <class List>
   KOKKOS_FUNCTION auto operator()(List const& edges) const {
@@ -239,6 +264,36 @@ BOOST_AUTO_TEST_CASE(data_may_lie_on_the_edges) {
   auto const [constant] = autodiff_sum(Exec{}, 3, EdgeProduct{}, ragged(r, offsets));
   BOOST_CHECK(close({value, constant}, {30, 30}));
   BOOST_CHECK(close(numbers_of(dr), {1, -11, -7, -5, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(random_programs_over_lists_agree_with_finite_differences) {
+  constexpr int n = 1500;
+  Numbers const own = random_numbers(n, 1), edges = random_numbers(4 * n, 2);
+  std::vector<int> ends;
+  Numbers by_own, by_edges;
+  double total = 0;
+  for (int k = 0; k < n; ++k) {
+    auto const f = [&](Numbers const& x) {
+      return ListProgram{}(x[4], Vector{x[0], x[1], x[2], x[3]}, k);
+    };
+    Numbers const at{edges[4 * k], edges[(4 * k) + 1], edges[(4 * k) + 2], edges[(4 * k) + 3],
+                     own[k]};
+    Numbers const slopes = differences(f, at);
+    by_edges.insert(by_edges.end(), slopes.begin(), slopes.end() - 1);
+    by_own.push_back(slopes.back());
+    ends.push_back(4 * k);
+    total += f(at);
+  }
+  ends.push_back(4 * n);
+  auto const dx = view_of<double*>("dx", Numbers{}, n);
+  auto const dr = view_of<double*>("dR", Numbers{}, 4 * n);
+  auto const [value] = autodiff_sum(
+      Exec{}, n, ListProgram{}, each(view_of<double*>("x", own, n), dx),
+      ragged(view_of<double*>("R", edges, 4 * n), dr, view_of<int*>("ends", ends, n + 1)),
+      sporos::term_index);
+  BOOST_CHECK(close({value}, {total}));
+  BOOST_CHECK(close(numbers_of(dx), by_own, 1e-9));
+  BOOST_CHECK(close(numbers_of(dr), by_edges, 1e-9));
 }
 
 BOOST_AUTO_TEST_CASE(bad_lists_throw_with_nothing_written) {

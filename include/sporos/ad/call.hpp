@@ -52,6 +52,10 @@ struct Varied {
 template <class Input>
 concept Outside = requires(Input const& input) { input.size(); };
 
+/// An outside input of entries, which also has `add_entry(entry, terms)`.
+template <class Input>
+concept SmallList = Input::entry_leaves <= 6;
+
 template <class Input>
 SPOROS_INLINE int outside_leaves(Input const& input) {
   if constexpr (Outside<Input>) {
@@ -104,6 +108,10 @@ struct Call {
   static constexpr int leaves = (0 + ... + Inputs::leaves);
   static constexpr bool has_outside = (Outside<Inputs> || ...);
 
+  /// Whether the only outside input is a list, and both it and the others are small.
+  static constexpr bool has_small_list =
+      leaves <= 6 && (0 + ... + (Outside<Inputs> ? 1 : 0)) == 1 && (SmallList<Inputs> || ...);
+
   F const& f;
   Unpack unpack;
   Tuple<Inputs...> inputs;
@@ -130,6 +138,9 @@ struct Call {
     }
   }
 
+  /// The outside input, if there is just one.
+  [[nodiscard]] SPOROS_INLINE auto const& list() const { return slot<outside_number>(inputs); }
+
   /// Hands a term of the derivative by an outside leaf to its input.
   template <class T>
   SPOROS_INLINE void emit(int leaf, T const& term) const {
@@ -137,6 +148,13 @@ struct Call {
   }
 
 private:
+  template <std::size_t... I>
+  static constexpr std::size_t find_outside(std::index_sequence<I...> /*all*/) {
+    return (0 + ... + (Outside<Inputs> ? I : 0));
+  }
+
+  static constexpr std::size_t outside_number = find_outside(std::index_sequence_for<Inputs...>{});
+
   template <std::size_t I, std::size_t... J>
   [[nodiscard]] SPOROS_INLINE int first_outside(std::index_sequence<J...> /*all*/) const {
     return (int{leaves} + ... + (J < I ? outside_leaves(slot<J>(inputs)) : 0));

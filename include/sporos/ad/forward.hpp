@@ -33,6 +33,7 @@ public:
 
   [[nodiscard]] SPOROS_INLINE T const& value() const { return value_; }
 
+  [[nodiscard]] SPOROS_INLINE bool moves() const { return present_ != 0; }
   [[nodiscard]] SPOROS_INLINE bool moves_along(int k) const { return ((present_ >> k) & 1U) != 0; }
 
   [[nodiscard]] SPOROS_INLINE T tangent(int direction) const {

@@ -104,6 +104,10 @@ SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>&
 /// What `sporos::tape` has asked for: a number of nodes, or nothing.
 inline constexpr int any_tape = -1;
 
+KOKKOS_INLINE_FUNCTION constexpr int nodes_for(int asked) {
+  return asked == any_tape ? default_tape_nodes : asked;
+}
+
 /// On a CPU no compiler makes a tape vanish, and one forward run in plain numbers beats it.
 template <class T, class Call, int Nodes>
 inline constexpr bool goes_forward_on_host =
@@ -112,7 +116,7 @@ inline constexpr bool goes_forward_on_host =
 /// The best way that needs no memory from the caller.
 template <class T, int Nodes, class Call>
 SPOROS_INLINE Derivatives<T, Call::leaves> differentiate(Call const& call) {
-  constexpr int nodes = Nodes == any_tape ? default_tape_nodes : Nodes;
+  constexpr int nodes = nodes_for(Nodes);
   Derivatives<T, Call::leaves> result;
   if constexpr (nodes == 0 || (Call::leaves == 0 && !Call::has_outside) ||
                 (!on_device && goes_forward_on_host<T, Call, Nodes>)) {

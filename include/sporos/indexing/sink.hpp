@@ -27,7 +27,14 @@ struct Sink {
   Index copy_stride = 0; ///< 0 unless each worker has its own copy
   bool atomic = false;
 
+  /// For an array that is not exclusive, which on a GPU settles the way of adding.
   template <bool Reproducible, class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void add_shared(Pass pass, Index worker, Index row, Index column,
+                                              Real term) const {
+    add<Reproducible, on_device>(pass, worker, row, column, term);
+  }
+
+  template <bool Reproducible, bool Atomic = false, class Real>
   KOKKOS_FORCEINLINE_FUNCTION void add(Pass pass, Index worker, Index row, Index column,
                                        Real term) const {
     Index const at = (row * row_stride) + (column * column_stride);
@@ -37,7 +44,7 @@ struct Sink {
       if (scales != nullptr)
         return add_limbs<Real>(at, FixedPoint<Real>::to_limbs(term, scales[at]));
     }
-    if (atomic) {
+    if (Atomic || atomic) {
       DeviceAtomics::add(static_cast<Real*>(cells) + at, term);
     } else {
       static_cast<Real*>(cells)[at + (on_device ? 0 : worker * copy_stride)] += term;

@@ -25,14 +25,18 @@ struct Cells {
   int block = 0;
 };
 
-/// Adds the Hessians of a sum's terms to a matrix, a batch at a time.
+/// Adds the Hessians of a sum's terms to a matrix. Those that are projected or summed reproducibly
+/// are stored first, a batch at a time.
 class Assembly {
 public:
   /// Announces the matrix to `sum`, with the checks that it needs.
   Assembly(ad::Sum& sum, Target const& target, Cells const& cells, bool projects);
 
-  /// After the checks: takes the memory for a batch, and returns that for its Hessians.
-  void* start();
+  /// After the checks: where the terms go, by position among the values or by node and leaf.
+  Sink open();
+
+  /// Takes the memory for a batch, and returns that for its Hessians.
+  void* start_batches();
 
   [[nodiscard]] Index batch() const { return batch_; }
 

@@ -3,6 +3,7 @@
 
 #include <sporos/ad/sum.hpp>
 #include <sporos/sparse/engine.hpp>
+#include <sporos/sparse/find.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -42,14 +43,70 @@ Target describe_target(Matrix const& matrix) {
           static_cast<Index>(matrix.numCols())};
 }
 
-/// Each run of a term moves one of its leaves, and so gives one row of its Hessian.
-template <class Mode, class Read, int Leaves>
+/// Keeps a term's Hessian among those of its batch.
+template <class Real>
+struct IntoBatch {
+  Real* hessians;
+  Index batch; ///< a power of two
+
+  template <int Leaves, class Term>
+  SPOROS_INLINE void put(Term const& term, auto const& /*row_of*/,
+                         Real const (&line)[Leaves]) const {
+    Real* const row =
+        hessians + ((((term.number & (batch - 1)) * Leaves) + term.direction) * Leaves);
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < Leaves; ++i) row[i] = line[i];
+  }
+};
+
+/// Adds a line as a column, so that neighbouring threads have neighbouring entries. `Find` is a
+/// `Finder`, or `None` for the diagonal.
+template <class Find, int Block>
+struct IntoMatrix {
+  Find find;
+  Sink sink;
+
+  template <int Leaves, class Term, class Real>
+  SPOROS_INLINE void put(Term const& term, auto const& row_of, Real const (&line)[Leaves]) const {
+    Index const own = row_of(term.number, term.direction / Block);
+    int const leaf = term.direction % Block;
+    SPOROS_UNROLL_SMALL
+    for (int corner = 0; corner < Leaves / Block; ++corner) {
+      Index const node = row_of(term.number, corner);
+      if (own < 0 || node < 0) continue;
+      [[maybe_unused]] int guess = -1;
+      SPOROS_UNROLL_SMALL
+      for (int c = 0; c < Block; ++c) {
+        Real const entry = line[(corner * Block) + c];
+        if constexpr (std::same_as<Find, None>) {
+          if (node == own && c == leaf) sink.add_shared<false>(Pass::terms, 0, node, c, entry);
+        } else if (Index const at = find((node * Block) + c, (own * Block) + leaf, guess);
+                   at >= 0) {
+          sink.add_shared<false>(Pass::terms, 0, at, 0, entry);
+        }
+      }
+    }
+  }
+};
+
+template <class View>
+None finder_for(Diagonal<View> const& /*diagonal*/) {
+  return {};
+}
+
+template <class Matrix>
+auto finder_for(Matrix const& matrix) {
+  return Finder<decltype(matrix.graph.row_map.data()), decltype(matrix.graph.entries.data())>{
+      matrix.graph.row_map.data(), matrix.graph.entries.data()};
+}
+
+/// Each run of a term moves one of its leaves, and so gives one line of its Hessian.
+template <class Mode, class Read, int Leaves, class Into>
 struct BoundUnknowns : ad::Argument {
   using Real = typename Mode::Real;
 
   Read corners;
-  Real* hessians;
-  Index batch; ///< a power of two
+  Into into;
 
   [[nodiscard]] SPOROS_INLINE auto input(ad::Term<Mode> const& term) const {
     auto const moving = ad::map_numbered(corners(term.number), 0, [&](auto const& leaf, int i) {
@@ -60,10 +117,10 @@ struct BoundUnknowns : ad::Argument {
 
   SPOROS_INLINE void store(ad::Term<Mode> const& term, typename Mode::T const* by,
                            auto const&... /*unused*/) const {
-    Real* const row =
-        hessians + ((((term.number & (batch - 1)) * Leaves) + term.direction) * Leaves);
+    Real line[Leaves];
     SPOROS_UNROLL_SMALL
-    for (int i = 0; i < Leaves; ++i) row[i] = by[i].tangent(0);
+    for (int i = 0; i < Leaves; ++i) line[i] = by[i].tangent(0);
+    into.put(term, corners.row_of, line);
   }
 };
 
@@ -101,15 +158,26 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
                     has_option<ProjectPositive, Options...>);
   sum.check();
 
-  auto* const hessians = static_cast<typename Mode::Real*>(assembly.start());
-  BoundUnknowns<Mode, decltype(nodes.template corners<Mode>()), leaves> const unknowns{
-      {}, nodes.template corners<Mode>(), hessians, assembly.batch()};
+  constexpr bool in_batches = Mode::reproducible || has_option<ProjectPositive, Options...>;
+  [[maybe_unused]] Sink const sink = assembly.open();
+  auto const into = [&] {
+    if constexpr (in_batches) {
+      using Real = typename Mode::Real;
+      return IntoBatch<Real>{static_cast<Real*>(assembly.start_batches()), assembly.batch()};
+    } else {
+      return IntoMatrix<decltype(finder_for(matrix)), Nodes::entry_leaves>{finder_for(matrix),
+                                                                           sink};
+    }
+  }();
+  BoundUnknowns<Mode, decltype(nodes.template corners<Mode>()), leaves, decltype(into)> const
+      unknowns{{}, nodes.template corners<Mode>(), into};
   auto const job = make_job<Mode, leaves>(f, None{}, None{}, None{}, unknowns,
                                           slot<I>(inputs).template bind<Mode>(sum, exec)...);
   Launcher<Exec, std::remove_const_t<decltype(job)>, Options...> launcher(
       exec, sum, contexts.tapes(), job, options...);
+  if (!in_batches) launcher.run(Pass::terms, 0, terms);
   for (Pass const pass : {Pass::scales, Pass::terms}) {
-    if (pass == Pass::scales && !Mode::reproducible) continue;
+    if (!in_batches || (pass == Pass::scales && !Mode::reproducible)) continue;
     for (Index first = 0; first < terms; first += assembly.batch()) {
       Index const count = std::min(assembly.batch(), terms - first);
       launcher.run(pass, first, count);

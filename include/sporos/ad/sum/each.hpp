@@ -18,6 +18,8 @@ struct BoundEach : Argument {
     return std::conditional_t<Varies, Varied<Entry>, Fixed<Entry>>{entries(term.number)};
   }
 
+  SPOROS_INLINE void expect(Index term) const { prefetch(&entries.view.access(term, 0)); }
+
   SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by,
                            auto const&... /*unused*/) const {
     if constexpr (Varies) {

@@ -123,7 +123,8 @@ public:
 
   /// Where a kernel adds up what its tapes need, and the result, which fences.
   TapeNeeds* start_measuring();
-  [[nodiscard]] int tape_capacity(TapeNeeds const* needs) const;
+  [[nodiscard]] TapeNeeds read(TapeNeeds const* needs) const;
+  [[nodiscard]] int tape_capacity(TapeNeeds const& needs) const;
 
   /// Takes tapes from `memory`, and makes the launch smaller if they would exceed the budget.
   TapePool tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const;
@@ -162,7 +163,7 @@ private:
   std::vector<std::function<void()>> index_checks_;
   std::vector<GroupSums> group_sums_;
   Array totals_;
-  Array partial_totals_;
+  std::vector<Array> partial_totals_; ///< of each launch
 };
 
 /// `array` as one row.

@@ -63,22 +63,38 @@ struct BoundCorners : Argument {
     for (int i = 0; i < N * Leaves; ++i) scratch[(term.in_tile * staged) + i] = term.share(by[i]);
   }
 
-  /// Lane `lane` of `Lanes` passes on its part of a tile of `count` terms.
+  SPOROS_INLINE void expect(Index term) const { prefetch(corners.row_of.address(term, 0)); }
+
+  /// Lane `lane` of `Lanes` passes on its part of a tile of `count` terms: one leaf of a few terms
+  /// in a row. Neighbouring cells often share a corner, and then it adds their terms up first.
   template <int Lanes>
   SPOROS_INLINE void emit(std::integral_constant<int, Lanes> /*lanes*/, int lane, Worker worker,
                           Index tile, int count, Real const* scratch) const {
-    constexpr int run = Lanes == 1 ? Leaves : 1;
-    Index const first = tile * Mode::tile;
-    SPOROS_UNROLL_BY_4
-    for (unsigned i = lane * run; i < static_cast<unsigned>(count * N * Leaves); i += Lanes * run) {
-      unsigned const term = i / (N * Leaves);
-      unsigned const leaf = i % (N * Leaves);
-      Index const row = corners.row_of(first + term, leaf / Leaves);
-      if (row < 0) continue;
-      for (int c = 0; c < run; ++c) {
-        sink.add<Mode::reproducible>(worker.pass, worker.number, row, (leaf % Leaves) + c,
-                                     scratch[(term * staged) + leaf + c]);
+    constexpr int leaves = N * Leaves;
+    constexpr int groups = Lanes > leaves ? Lanes / leaves : 1;
+    constexpr int length = (Mode::tile + groups - 1) / groups;
+    for (int work = lane; work < groups * leaves; work += Lanes) {
+      int const first = work / leaves * length;
+      int const leaf = work % leaves;
+      if (first >= count) return;
+      auto const* at = corners.row_of.address((tile * Mode::tile) + first, leaf / Leaves);
+      auto const add = [&](auto index, Real sum) {
+        Index const row = corners.row_of.row(index);
+        if (row >= 0)
+          sink.add_shared<Mode::reproducible>(worker.pass, worker.number, row, leaf % Leaves, sum);
+      };
+      Real const* const terms = scratch + (first * staged) + leaf;
+      auto index = *at;
+      Real sum = terms[0];
+      SPOROS_UNROLL_BY_4
+      for (int i = 1; i < Kokkos::min(+length, count - first); ++i) {
+        auto const next = *(at += corners.row_of.table.row_stride);
+        bool const goes_on = !Mode::reproducible && next == index;
+        if (!goes_on) add(index, sum);
+        sum = terms[i * staged] + (goes_on ? sum : -Real{0});
+        index = next;
       }
+      add(index, sum);
     }
   }
 };
@@ -94,6 +110,13 @@ struct BoundPlannedCorners : Argument {
 
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
     return Varied<decltype(corners(0))>{corners(term.number)};
+  }
+
+  SPOROS_INLINE void expect(Index term) const {
+    prefetch(corners.row_of.address(term, 0));
+    prefetch(tiles.places + (term * N));
+    Index const group = tiles.first[term / Mode::tile] + (term % Mode::tile);
+    if (group < tiles.groups) prefetch(tiles.ends + group);
   }
 
   SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by, auto* /*totals*/,
@@ -144,7 +167,7 @@ struct Gathered : From {
     this->template announce_arrays<Exec>(sum);
     table =
         sum.corners(describe_any<Exec>(this->values), Where::template describe<Exec>(indices), N);
-    if constexpr (From::varies && !From::holds_structs) expect(sum);
+    if constexpr (From::varies && !From::holds_structs) expect_terms(sum);
   }
 
   template <class Mode>
@@ -173,14 +196,14 @@ struct Gathered : From {
           tiles,
           static_cast<typename Mode::Real*>(sum.group_sums(this->target, tiles))};
     } else {
-      if constexpr (From::holds_structs) expect(sum);
+      if constexpr (From::holds_structs) expect_terms(sum);
       return BoundCorners<Mode, Read, N, leaves>{
           {}, corners<Mode>(), sum.sinks().open(this->target)};
     }
   }
 
 private:
-  void expect(Sum& sum) const {
+  void expect_terms(Sum& sum) const {
     if (!Where::is_plan || sum.is_reproducible())
       sum.sinks().expect(this->target, sum.terms() * N * From::entry_leaves, false);
   }

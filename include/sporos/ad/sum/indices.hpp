@@ -55,9 +55,14 @@ template <class Integer, bool IsPlan, Bounds Outside>
 struct Rows {
   IndexTable table;
 
-  SPOROS_INLINE Index operator()(Index term, Index j) const {
-    auto const index = static_cast<Integer const*>(
-        table.data)[(term * table.row_stride) + (j * table.column_stride)];
+  [[nodiscard]] SPOROS_INLINE Integer const* address(Index term, Index j) const {
+    return static_cast<Integer const*>(table.data) + (term * table.row_stride) +
+           (j * table.column_stride);
+  }
+
+  SPOROS_INLINE Index operator()(Index term, Index j) const { return row(*address(term, j)); }
+
+  [[nodiscard]] SPOROS_INLINE Index row(Integer index) const {
     if constexpr (IsPlan) {
       std::uint32_t const row = static_cast<std::uint32_t>(index) & table.mask;
       return row < static_cast<std::uint32_t>(table.rule.extent) ? Index{row} : -1;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/ad/by_entry.hpp>
+#include <sporos/ad/sum/job.hpp>
 #include <sporos/ad/sum/totals.hpp>
 #include <sporos/ad/sweeps.hpp>
 #include <sporos/core/cuda/converged.hpp>
@@ -18,44 +20,12 @@ namespace sporos::detail::ad {
 
 enum class Method : std::uint8_t {
   forward,
-  local,   ///< a `LocalTape`, and forward mode for a term that is too long
-  pooled,  ///< a `LongTape` in a GPU's memory, with room for the longest term
-  limited, ///< the same with the user's size, and forward mode for a term that is too long
-  growing, ///< a `LongTape` on a CPU
-  measure  ///< only counts nodes
-};
-
-/// Takes a term's value from what the function returns, and stores the rest.
-template <class States>
-struct KeepState {
-  States const& states;
-  Index term;
-  bool writes;
-
-  template <class Result>
-  SPOROS_INLINE auto operator()(Result const& result) const {
-    if constexpr (std::same_as<States, None>) {
-      return result;
-    } else {
-      static_assert(!Number<Result>, "sporos::output needs a function that returns a pair");
-      auto const& [value, state] = result;
-      if (writes) replace<EntryOf<States>>(states(term), plain(state));
-      return value;
-    }
-  }
-
-private:
-  template <class X>
-  SPOROS_INLINE static auto plain(X const& state) {
-    if constexpr (Differentiable<X> && Differentiable<EntryOf<States>>) {
-      using Real = typename decltype(find_leaf<EntryOf<States>>())::type;
-      return map_leaves(state, CastTo<Real>{});
-    } else if constexpr (Number<X>) {
-      return static_cast<EntryOf<States>>(primal(state));
-    } else {
-      return state;
-    }
-  }
+  local,    ///< a `LocalTape`, and forward mode for a term that is too long
+  pooled,   ///< a `LongTape` in a GPU's memory, with room for the longest term
+  limited,  ///< the same with the user's size, and forward mode for a term that is too long
+  growing,  ///< a `LongTape` on a CPU
+  by_entry, ///< no tape, but only for terms that have the form; counts the others
+  measure   ///< only counts nodes
 };
 
 /// What one launch does, beyond what the compiler knows.
@@ -67,86 +37,14 @@ struct Launch {
   Sink totals;
   TapePool tapes;
   TapeNeeds* needs = nullptr;
+  TapeNeeds const* left_over = nullptr; ///< by an earlier launch, whose terms this one skips
 };
 
-/// `Seeds`, `Values` and `States` are those of the options `seed`, `terms` and `output`, or `None`.
-template <class ModeType, int Directions, class F, class Seeds, class Values, class States,
-          class... Bound>
-struct Job {
-  using Mode = ModeType;
-  using Real = typename Mode::Real;
-  static constexpr int directions = Directions;
-  static constexpr int total_count = (1 + ... + Bound::totals);
+template <class Job, int Nodes>
+inline constexpr bool tries_by_entry =
+    Job::allows_by_entry && CallOf<Job>::has_small_list && Nodes == any_tape;
 
-  F f;
-  Seeds seeds;
-  Values values;
-  States states;
-  Tuple<Bound...> arguments;
-
-  [[nodiscard]] SPOROS_INLINE Real weight([[maybe_unused]] Index term) const {
-    if constexpr (std::same_as<Seeds, None>) {
-      return 1;
-    } else if constexpr (Kokkos::is_view_v<Seeds>) {
-      return static_cast<Real>(seeds.access(axes_of<Seeds> == 0 ? 0 : term));
-    } else {
-      return static_cast<Real>(seeds);
-    }
-  }
-
-  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, bool writes) const {
-    return call(term, writes, std::index_sequence_for<Bound...>{});
-  }
-
-  template <class Call, class Result, class Totals>
-  SPOROS_INLINE void store(Term<Mode> const& term, Result const& result, Totals* totals,
-                           Real* scratch) const {
-    totals[0].add(primal(result.value));
-    if constexpr (!std::same_as<Values, None>)
-      values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
-    store<Call>(term, result.by, totals, scratch, std::index_sequence_for<Bound...>{});
-  }
-
-  template <int Lanes, std::size_t... I>
-  SPOROS_INLINE void emit(int lane, Worker worker, Index tile, int count, Real const* scratch,
-                          std::index_sequence<I...> /*all*/) const {
-    (slot<I>(arguments).emit(std::integral_constant<int, Lanes>{}, lane, worker, tile, count,
-                             scratch + int{first_staged<I>}),
-     ...);
-  }
-
-  using Numbers = std::index_sequence_for<Bound...>;
-  static constexpr int staged = (0 + ... + Bound::staged);
-
-  template <std::size_t I>
-  static constexpr int first_total = 1 + sum_before<I, Bound::totals...>;
-
-private:
-  template <std::size_t I>
-  static constexpr int first_staged = Mode::tile * sum_before<I, Bound::staged...>;
-
-  template <std::size_t... I>
-  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, bool writes,
-                                        std::index_sequence<I...> /*all*/) const {
-    return make_call(f, KeepState<States>{states, term.number, writes},
-                     slot<I>(arguments).input(term)...);
-  }
-
-  template <class Call, class T, class Totals, std::size_t... I>
-  SPOROS_INLINE void store([[maybe_unused]] Term<Mode> const& term, [[maybe_unused]] T const* by,
-                           [[maybe_unused]] Totals* totals, [[maybe_unused]] Real* scratch,
-                           std::index_sequence<I...> /*all*/) const {
-    (slot<I>(arguments).store(term, by + Call::template first<I>, totals + int{first_total<I>},
-                              scratch + int{first_staged<I>}),
-     ...);
-  }
-};
-
-template <class Job>
-using CallOf = decltype(std::declval<Job const&>().call(
-    std::declval<Term<typename Job::Mode> const&>(), true));
-
-/// `Lanes` is the size of a team: 1 on a CPU.
+/// `Nodes` is what `sporos::tape` asks for. `Lanes` is the size of a team: 1 on a CPU.
 template <class Job, Method How, int Nodes, int Lanes>
 struct SumKernel {
   using Mode = typename Job::Mode;
@@ -190,13 +88,16 @@ private:
     }
 
     // The teams of a GPU stay close to each other, and those of a CPU far apart.
-    Index const tiles = ceil_div(launch.runs, Mode::tile);
+    bool const is_done = launch.left_over != nullptr && launch.left_over->all == 0;
+    Index const tiles = is_done ? 0 : ceil_div(launch.runs, Mode::tile);
     Index const begin = Lanes > 1 ? own : tiles * own / launch.teams;
     Index const end = Lanes > 1 ? tiles : tiles * (own + 1) / launch.teams;
     for (Index tile = begin; tile < end; tile += Lanes > 1 ? launch.teams : 1) {
       Index const first = tile * Mode::tile;
       auto const count = static_cast<int>(Kokkos::min<Index>(Mode::tile, launch.runs - first));
       if constexpr (Lanes > 1) {
+        Index const next = first + (launch.teams * Mode::tile) + lane;
+        if (Job::directions == 1 && lane < Mode::tile && next < launch.runs) job.expect(next);
         work(thread, first + lane, lane, lane < count, scratch);
       } else {
         for (int i = 0; i < count; ++i) work(thread, first + i, i, true, scratch);
@@ -209,10 +110,11 @@ private:
       }
     }
 
-    if constexpr (How == Method::measure) {
+    if ((How == Method::measure || How == Method::by_entry) && thread.needs.all > 0) {
       DeviceAtomics::max(&launch.needs->most, thread.needs.most);
       DeviceAtomics::add(&launch.needs->all, thread.needs.all);
-    } else {
+    }
+    if constexpr (How != Method::measure) {
       SPOROS_UNROLL_SMALL
       for (int i = 0; i < Job::total_count; ++i)
         thread.totals[i].flush(launch.totals, thread.number, i);
@@ -226,6 +128,10 @@ private:
     Term<Mode> const term{thread.worker, number, static_cast<int>(run % Job::directions), in_tile,
                           exists ? job.weight(number) : 0};
     if constexpr (How == Method::pooled || How == Method::limited) {
+      if constexpr (tries_by_entry<Job, Nodes>) {
+        Result unused;
+        exists = exists && !sweep_by_entry<false>(job.call(term, false), unused);
+      }
       work_in_pool(thread, term, exists, scratch);
     } else if (exists) {
       Call const call = job.call(term, How != Method::measure && launch.pass == Pass::terms);
@@ -235,16 +141,25 @@ private:
             LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
         thread.needs = {Kokkos::max(thread.needs.most, nodes), thread.needs.all + nodes};
         return;
+      } else if constexpr (How == Method::by_entry) {
+        if (!sweep_by_entry<true>(call, result)) return static_cast<void>(++thread.needs.all);
       } else if constexpr (How == Method::growing) {
-        TapeRoom<T> const grown = thread.memory.template room<T>();
-        sweep_growing(grown.capacity > 0 ? grown : room_of(thread), thread.memory, call, result);
+        sweep_on_host(thread, call, result);
       } else if constexpr (How == Method::local) {
-        if (!sweep_locally<Nodes>(call, result)) sweep_forward(call, result);
+        if (!sweep_locally<nodes_for(Nodes)>(call, result)) sweep_forward(call, result);
       } else {
         sweep_forward(call, result);
       }
       job.template store<Call>(term, result, thread.totals, scratch);
     }
+  }
+
+  SPOROS_INLINE void sweep_on_host(Thread& thread, Call const& call, Result& result) const {
+    if constexpr (tries_by_entry<Job, Nodes>) {
+      if (sweep_by_entry<true>(call, result)) return;
+    }
+    TapeRoom<T> const grown = thread.memory.template room<T>();
+    sweep_growing(grown.capacity > 0 ? grown : room_of(thread), thread.memory, call, result);
   }
 
   /// The tapes of a warp are interleaved, or with `whole` are one.

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 // Chooses how a job gets its derivatives, and launches it.
 
@@ -115,49 +116,43 @@ class Launcher {
   static constexpr bool on_gpu = !can_access<Exec, Kokkos::HostSpace>;
   static constexpr bool has_space = (is_tape_space<Options> || ...);
   static constexpr int asked = tape_nodes<Options...>;
-  static constexpr int nodes = asked == any_tape ? default_tape_nodes : asked;
 
-  static constexpr Method method =
-      asked == 0 || (Call::leaves == 0 && !Call::has_outside) ? Method::forward
-      : !on_gpu && !has_space && goes_forward_on_host<typename Job::Mode::T, Call, asked>
-          ? Method::forward
-      : !on_gpu                                               ? Method::growing
-      : has_space || (Call::has_outside && asked != any_tape) ? Method::limited
-      : Call::has_outside || (Call::leaves > most_local_leaves && asked == any_tape)
-          ? Method::pooled
-          : Method::local;
+  static constexpr Method choose() {
+    if (asked == 0 || (Call::leaves == 0 && !Call::has_outside)) return Method::forward;
+    if (!on_gpu) {
+      bool const is_small = goes_forward_on_host<typename Job::Mode::T, Call, asked>;
+      return is_small && !has_space ? Method::forward : Method::growing;
+    }
+    if (has_space || (Call::has_outside && asked != any_tape)) return Method::limited;
+    bool const is_large = Call::leaves > most_local_leaves && asked == any_tape;
+    return Call::has_outside || is_large ? Method::pooled : Method::local;
+  }
+
+  static constexpr Method method = choose();
 
   /// Whether a tape stays in registers is known only once it is compiled.
   static constexpr bool has_rival = method == Method::local && asked == any_tape;
 
   template <Method How>
-  using Kernel = SumKernel<Job, How, nodes, on_gpu ? lanes_for(Job::Mode::tile) : 1>;
+  using Kernel = SumKernel<Job, How, asked, on_gpu ? lanes_for(Job::Mode::tile) : 1>;
 
 public:
   Launcher(Exec const& exec, Sum& sum, Context& tapes, Job const& job, Options const&... options)
-      : exec_(exec), sum_(sum), job_(job), traits_(traits_on<Kernel<method>>(exec)) {
-    if constexpr (has_rival) {
-      KernelTraits const rival = traits_on<Kernel<Method::forward>>(exec);
-      goes_forward_ = prefers_forward(traits_, rival, nodes, Call::leaves);
-      if (goes_forward_) traits_ = rival;
-    }
-    shape_ = sum.shape(traits_);
-    if constexpr (method >= Method::pooled) {
-      if (sum.terms() > 0)
-        launch_.tapes = sum.tapes(tapes, shape_, tape_capacity(options...),
-                                  sizeof(TapeNode<typename Job::Mode::T>));
-    }
-    launch_.totals = sum.totals(shape_, Job::total_count);
-    if constexpr (has_option<Reporting, Options...>) {
-      char const* const name = goes_forward_             ? "forward"
-                               : method == Method::local ? "local tape"
-                                                         : "tape in memory";
-      *setting<Reporting>(options...) = sum.report(name, shape_, traits_, launch_.tapes.capacity);
-    }
+      : exec_(exec), sum_(sum), tapes_(tapes), job_(job) {
+    if constexpr (has_space) nodes_ = Kokkos::min(find_option<TapeSize>(options...).nodes, 1 << 30);
+    if constexpr (has_option<Reporting, Options...>) report_ = setting<Reporting>(options...);
   }
 
   void run(Pass pass, Index first_term, Index terms) {
     launch_.pass = pass;
+    if constexpr (on_gpu && tries_by_entry<Job, asked>) {
+      launch_.needs = sum_.start_measuring();
+      settle("by entry", traits_on<Kernel<Method::by_entry>>(exec_));
+      start<Method::by_entry>("entries", shape_, first_term, terms);
+      if (!has_space && sum_.read(launch_.needs).all == 0) return;
+      launch_.left_over = launch_.needs;
+    }
+    if (!std::exchange(is_prepared_, true)) prepare();
     if constexpr (has_rival) {
       if (goes_forward_) return start<Method::forward>("terms", shape_, first_term, terms);
     }
@@ -165,6 +160,35 @@ public:
   }
 
 private:
+  void prepare() {
+    KernelTraits traits = traits_on<Kernel<method>>(exec_);
+    if constexpr (has_rival) {
+      KernelTraits const rival = traits_on<Kernel<Method::forward>>(exec_);
+      goes_forward_ = prefers_forward(traits, rival, nodes_, Call::leaves);
+      if (goes_forward_) traits = rival;
+    }
+    int capacity = method >= Method::pooled && sum_.terms() > 0 ? Call::leaves + nodes_ : 0;
+    if constexpr (method == Method::pooled) {
+      launch_.needs = sum_.start_measuring();
+      start<Method::measure>("measure", sum_.shape(traits_on<Kernel<Method::measure>>(exec_)), 0,
+                             sum_.terms());
+      capacity = sum_.tape_capacity(sum_.read(launch_.needs));
+    }
+    settle(goes_forward_             ? "forward"
+           : method == Method::local ? "local tape"
+                                     : "tape in memory",
+           traits, capacity);
+  }
+
+  /// Sizes the launches that follow, and takes their memory.
+  void settle(char const* name, KernelTraits const& traits, int capacity = 0) {
+    shape_ = sum_.shape(traits);
+    if (capacity > 0)
+      launch_.tapes = sum_.tapes(tapes_, shape_, capacity, sizeof(TapeNode<typename Job::Mode::T>));
+    launch_.totals = sum_.totals(shape_, Job::total_count);
+    if (report_ != nullptr) *report_ = sum_.report(name, shape_, traits, capacity);
+  }
+
   template <Method How>
   void start(char const* step, TeamShape const& shape, Index first_term, Index terms) {
     if (terms == 0) return;
@@ -174,35 +198,17 @@ private:
     launch_on(exec_, sum_.context().label(step), shape, Kernel<How>{job_, launch_});
   }
 
-  int tape_capacity([[maybe_unused]] Options const&... options) {
-    if constexpr (has_space) {
-      return Call::leaves + Kokkos::min(find_option<TapeSize>(options...).nodes, 1 << 30);
-    } else if constexpr (method == Method::pooled) {
-      launch_.needs = sum_.start_measuring();
-      start<Method::measure>("measure", sum_.shape(traits_on<Kernel<Method::measure>>(exec_)), 0,
-                             sum_.terms());
-      return sum_.tape_capacity(launch_.needs);
-    } else {
-      return Call::leaves + nodes;
-    }
-  }
-
   Exec const& exec_;
   Sum& sum_;
+  Context& tapes_;
   Job const& job_;
-  KernelTraits traits_;
+  int nodes_ = nodes_for(asked);
+  SumReport* report_ = nullptr;
+  bool is_prepared_ = false;
   bool goes_forward_ = method == Method::forward;
   TeamShape shape_;
   Launch launch_;
 };
-
-template <class Mode, int Directions, class F, class Seeds, class Values, class States,
-          class... Bound>
-Job<Mode, Directions, F, Seeds, Values, States, Bound...>
-make_job(F const& f, Seeds const& seeds, Values const& values, States const& states,
-         Bound const&... bound) {
-  return {f, seeds, values, states, {{bound}...}};
-}
 
 /// The arguments for the function, each as its side for the host.
 template <class... Arguments>

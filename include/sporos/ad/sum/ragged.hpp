@@ -73,6 +73,9 @@ public:
   SPOROS_INLINE auto operator[](int j) const {
     if constexpr (std::same_as<Seed, Unseeded>) {
       return bound_.entries.or_zero(index(j));
+    } else if constexpr (requires { &Seed::run; }) {
+      return map_numbered(bound_.entries.or_zero(index(j)), 0,
+                          [&](auto const& x, int leaf) { return seed_.of_entry(x, j, leaf); });
     } else {
       return map_numbered(bound_.entries.or_zero(index(j)), first_ + (j * Bound::leaves), seed_);
     }
@@ -89,6 +92,7 @@ private:
 template <class Mode, class Bound>
 struct ListInput {
   static constexpr int leaves = 0;
+  static constexpr int entry_leaves = Bound::leaves;
 
   Bound const& bound;
   Term<Mode> const& term;
@@ -99,6 +103,14 @@ struct ListInput {
   template <class Seed>
   [[nodiscard]] SPOROS_INLINE Span<Bound, Seed> lift(Seed const& seed, int first) const {
     return {bound, term.number, stretch, seed, first};
+  }
+
+  SPOROS_INLINE void add_entry(int entry, typename Mode::T const* derivatives) const {
+    Index const row = bound.row_of(term.number, stretch.begin + entry);
+    SPOROS_UNROLL_SMALL
+    for (int c = 0; c < entry_leaves; ++c) {
+      if (row >= 0) term.add(bound.sink, row, c, term.share(derivatives[c]));
+    }
   }
 
   SPOROS_INLINE void add(unsigned leaf, typename Mode::T const& derivative) const {
@@ -161,13 +173,13 @@ struct Ragged : From {
       limit = (on_edges ? source : lists.indices).shape.extent[0];
     }
     table = sum.lists(source, lists);
-    if constexpr (From::varies && !From::holds_structs) expect(sum);
+    if constexpr (From::varies && !From::holds_structs) expect_terms(sum);
   }
 
   template <class Mode, class Exec>
   auto bind(Sum& sum, Exec const& exec) {
     this->template prepare_target<Mode>(sum, exec, this->values.extent(0), From::entry_leaves);
-    if constexpr (From::holds_structs) expect(sum);
+    if constexpr (From::holds_structs) expect_terms(sum);
     using Read = decltype(this->template entries<Mode>());
     return BoundLists<Mode, Read, decltype(row_of<Mode>()), decltype(stretch_of()), From::varies,
                       From::entry_leaves>{{},
@@ -178,7 +190,7 @@ struct Ragged : From {
   }
 
 private:
-  void expect(Sum& sum) const {
+  void expect_terms(Sum& sum) const {
     Index const entries = limit * (is_counts<Ends> ? sum.terms() : 1);
     sum.sinks().expect(this->target, entries * From::entry_leaves, on_edges);
   }

@@ -71,13 +71,13 @@ struct Shared : From {
     static_assert(From::varies, "sporos::direction needs a gradient in sporos::shared");
     this->template announce_arrays<Exec>(sum);
     sum.require_countable(describe_any<Exec>(this->values), size());
-    if constexpr (!From::holds_structs) expect(sum);
+    if constexpr (!From::holds_structs) expect_terms(sum);
   }
 
   template <class Mode, class Exec>
   auto bind(Sum& sum, Exec const& exec) {
     this->template prepare_target<Mode>(sum, exec, 1, size());
-    if constexpr (From::holds_structs) expect(sum);
+    if constexpr (From::holds_structs) expect_terms(sum);
     return BoundWeights<Mode, View, decltype(this->template reader<Mode>())>{
         {},
         this->values,
@@ -89,7 +89,7 @@ struct Shared : From {
 private:
   [[nodiscard]] Index size() const { return this->values.size() * From::entry_leaves; }
 
-  void expect(Sum& sum) const {
+  void expect_terms(Sum& sum) const {
     sum.sinks().expect(as_one_row(this->target), sum.terms() * size(), false);
   }
 };

@@ -17,7 +17,7 @@
 //   finish(sum, exec, ...)   completes its gradient, and returns a tuple of what the caller gets.
 //
 // The side for the kernel gives the function's `input(term)`, is handed the derivatives by `store`,
-// and may pass them on through the team's scratch in `emit`.
+// and may pass them on through the team's scratch in `emit`. `expect(term)` lets it prefetch.
 
 namespace sporos {
 namespace detail::ad {
@@ -80,6 +80,7 @@ struct Argument : PerTerm {
   static Tuple<> finish(auto const&... /*unused*/) { return {}; }
   SPOROS_INLINE void store(auto const&... /*unused*/) const {}
   SPOROS_INLINE void emit(auto const&... /*unused*/) const {}
+  SPOROS_INLINE void expect(Index /*term*/) const {}
 };
 
 /// Reads a View's elements together with their rates.

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/config.hpp>
+
+namespace sporos::detail::sparse {
+
+/// The first position below `count` whose key is at least `wanted`, if the keys ascend.
+template <class Count, class Key>
+KOKKOS_FORCEINLINE_FUNCTION Count lower_bound(Count count, Index wanted, Key const& key) {
+  Count begin = 0;
+  for (; count > 1; count -= count / 2) begin += key(begin + (count / 2)) < wanted ? count / 2 : 0;
+  return count > 0 && key(begin) < wanted ? begin + 1 : begin;
+}
+
+/// Finds entries in compressed rows. `Offsets` and `Columns` can be subscripted.
+template <class Offsets, class Columns>
+struct Finder {
+  Offsets offsets;
+  Columns columns;
+
+  /// The position of an entry among the values, or -1. `guess` is its place within the row, which
+  /// the rows of one node mostly share. Unsorted rows work, but slowly.
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index row, Index column, int& guess) const {
+    auto const begin = static_cast<Index>(offsets[row]);
+    auto const length = static_cast<int>(offsets[row + 1] - offsets[row]);
+    auto const key = [&](int place) { return columns[begin + place]; };
+    auto const is_at = [&](int place) { return place < length && key(place) == column; };
+    if (guess < 0 || !is_at(guess)) {
+      guess = lower_bound(length, column, key);
+      if (!is_at(guess)) {
+        SPOROS_NO_UNROLL
+        for (guess = 0; guess < length && !is_at(guess);) ++guess;
+      }
+    }
+    return guess < length ? begin + guess : -1;
+  }
+};
+
+} // namespace sporos::detail::sparse
