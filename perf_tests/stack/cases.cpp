@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <vector>
 
 namespace perf::stack {
 namespace {
@@ -165,6 +166,28 @@ void run_replacement(Case& run, int slots, bool resizes) {
   run.time(2.0 * 32 * 32 * sizeof(float), call);
 }
 
+/// The share of that which is the allocator's: one of as many plain Views is made anew.
+void run_reallocation(Case& run, int slots) {
+  auto const make = [](int rows) {
+    return Array<float**>(Kokkos::view_alloc(Exec(), Kokkos::WithoutInitializing, "view"), rows,
+                          32);
+  };
+  auto& views = run.cache().get("views" + std::to_string(slots), [&] {
+    std::vector<Array<float**>> all(slots);
+    for (auto& view : all) view = make(32);
+    return all;
+  });
+  int turn = 0;
+  auto const call = [&] {
+    auto& view = views[random_bits(Stream::indices, turn++) % slots];
+    float const* const old = view.data();
+    view = make(65 - view.extent_int(0));
+    return view.data() != old;
+  };
+  run.check(call() ? 0 : 1);
+  run.time(0, call);
+}
+
 void add_deposits(Suite& suite, std::string const& name, int patches, int side, int per_cell) {
   auto const add = [&](std::string const& variant, auto const& bind) {
     suite.add("stack_deposit/" + name + "/" + variant, [=](Case& run) {
@@ -198,6 +221,7 @@ void add_cases(Suite& suite) {
     std::string const prefix = "stack_replace/" + std::to_string(slots) + "/";
     suite.add(prefix + "same_size", [=](Case& run) { run_replacement(run, slots, false); });
     suite.add(prefix + "other_size", [=](Case& run) { run_replacement(run, slots, true); });
+    suite.add(prefix + "plain_view", [=](Case& run) { run_reallocation(run, slots); });
   }
   int const side = suite.scale() > 64 ? 16 : 64;
   add_deposits(suite, "4-a-cell", part(64), side, 4);

@@ -67,10 +67,11 @@ def replacement_row(results: Results, variant: str) -> Row:
     families = results.families("stack_replace/")
     times = [results.ms(f"{family}/{variant}") for family in families]
     growth = ratio(times[-1], times[0]) if len(times) > 1 else None
+    limit = None if variant == "plain_view" else GOALS["replacement_growth"]
     return (
         {"New member": variant}
         | {f"{f.split('/')[1]} slots": number(ms) for f, ms in zip(families, times, strict=True)}
-        | {"Growth": judged(growth, GOALS["replacement_growth"])}
+        | {"Growth": judged(growth, limit)}
     )
 
 
@@ -107,8 +108,9 @@ def tables(results: Results) -> list[Table]:
         ),
         Table(
             "Replacing one member",
-            "A member of 32 x 32. One of another size is allocated, and the old one freed.",
-            [replacement_row(results, variant) for variant in ("same_size", "other_size")],
+            "A member of 32 x 32. One of another size is allocated, and the old one freed;"
+            " `plain_view` does only that, among as many Views.",
+            [replacement_row(results, v) for v in ("same_size", "other_size", "plain_view")],
         ),
         Table(
             "Deposits",
