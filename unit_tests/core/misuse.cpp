@@ -4,7 +4,6 @@
 #ifdef SPOROS_EXPECT_ERRORS
 
 #include <sporos/sporos.hpp>
-#include <sporos/stack.hpp>
 
 void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> const& a,
             Kokkos::View<double**> const& grid, Kokkos::View<Kokkos::complex<double>*> const& z,

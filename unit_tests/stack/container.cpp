@@ -4,6 +4,8 @@
 #include "stack/kernels.hpp"
 #include "support/events.hpp"
 
+#include <sporos/ad.hpp>
+
 #include <cmath>
 #include <cstdint>
 
@@ -239,6 +241,24 @@ BOOST_AUTO_TEST_CASE(interpolate_takes_any_view_and_pixel) {
   Array<support::Host, sporos::Vector<short, 2>> const pairs(ramp({2, 2}, 0));
   BOOST_TEST((sporos::interpolate(pairs.view(), {}, 0.25) == sporos::Vector<double, 2>{0.5, 1.5}));
   BOOST_TEST(matches(list(channels_there_and_back<Device>()), list({4, 8})));
+}
+
+BOOST_AUTO_TEST_CASE(interpolate_is_differentiated_by_its_coordinates) {
+  Random random(4);
+  for (Sampler const& sampler : some_samplers()) {
+    Problem problem = make_problem(random, sampler, {});
+    problem.d_out = filled(problem.d_out.shape, 1);
+    Held<support::Host, float, 2> const held(problem.members);
+    Table slopes = problem.coords;
+    for (std::size_t k = 0; k < problem.which.data.size(); ++k) {
+      auto const image = held.stack.device()(static_cast<int>(problem.which.data[k]));
+      auto const slope = sporos::gradient(
+          [&](auto const& x) { return sporos::interpolate(image, sampler, x[0], x[1]); },
+          sporos::Vector<double, 2>{slopes.data[2 * k], slopes.data[(2 * k) + 1]});
+      for (int d = 0; d < 2; ++d) slopes.data[(2 * k) + d] = slope[d];
+    }
+    BOOST_TEST(matches(slopes, reference(problem).d_coords, 1e-12), describe(sampler));
+  }
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(an_accumulator_takes_deposits_on_a_stack, Exec, Devices) {
