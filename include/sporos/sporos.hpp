@@ -7,4 +7,3 @@
 #include <sporos/small.hpp>
 #include <sporos/softmax.hpp>
 #include <sporos/stack.hpp>
-#include <sporos/stack.hpp>

@@ -36,6 +36,34 @@ struct Cell {
   }
 };
 
+template <class Real>
+struct Finder {
+  PixelMap<Real> maps[2];
+  Real last[2];
+  Index second;
+
+  Finder(Image<Bilinear<Real>> const& image, Job const& job) : second(job.coord_stride) {
+    for (int d = 0; d < 2; ++d) {
+      maps[d] = pixel_map(job.sampler.coordinates, static_cast<Real>(image.extent[d]));
+      last[d] = static_cast<Real>(image.data != nullptr ? image.extent[d] - 1 : 0);
+    }
+  }
+
+  /// False unless the point at `x` is between four pixels.
+  bool operator()(Real const* x, Cell<Real>& cell) const {
+    Real const y0 = (x[0] * maps[0].scale) + maps[0].shift;
+    Real const y1 = (x[second] * maps[1].scale) + maps[1].shift;
+    bool const inside = y0 >= 0 && y0 < last[0] && y1 >= 0 && y1 < last[1];
+    if (!inside) [[unlikely]] {
+      return false;
+    }
+    auto const row = static_cast<int>(y0);
+    auto const column = static_cast<int>(y1);
+    cell = {row, column, y0 - static_cast<Real>(row), y1 - static_cast<Real>(column)};
+    return true;
+  }
+};
+
 /// Calls `take(image, cell, maps, step)` for a thread's points between pixels, and then `general`
 /// for the rest, and for those that `take` refuses.
 template <class Real, class Take, class General>
@@ -44,7 +72,6 @@ void easy_points_first(Job const& job, Members const& members, Index thread, Tak
   Walk::Start const start = job.walk.start(thread);
   Index const slot_jump = job.walk.jump[at_slot];
   Index const jump = job.walk.jump[at_coords];
-  Index const second = job.coord_stride;
   Real const* x = static_cast<Real const*>(job.coords) + start.at[at_coords];
   bool marks[tuning::cpu_steps];
   bool any_marked = false;
@@ -54,23 +81,16 @@ void easy_points_first(Job const& job, Members const& members, Index thread, Tak
     while (end < start.count && job.picker(start.at[at_slot] + (end * slot_jump)) == slot) ++end;
     Image<Bilinear<Real>> image;
     image.load(members, slot, 2);
-    auto const height = static_cast<Real>(image.extent[0]);
-    auto const width = static_cast<Real>(image.extent[1]);
-    PixelMap<Real> const maps[] = {pixel_map(job.sampler.coordinates, height),
-                                   pixel_map(job.sampler.coordinates, width)};
-    auto const last_row = static_cast<Real>(image.data != nullptr ? image.extent[0] - 1 : 0);
-    auto const last_column = static_cast<Real>(image.extent[1] - 1);
+    Finder<Real> const find(image, job);
+    bool const is_large = Index{image.extent[0]} * image.extent[1] >= tuning::prefetched_pixels;
+    int const last_ahead = is_large ? end - tuning::prefetch_distance : 0;
     for (; step < end; ++step, x += jump) {
-      Real const y0 = (x[0] * maps[0].scale) + maps[0].shift;
-      Real const y1 = (x[second] * maps[1].scale) + maps[1].shift;
-      bool taken = y0 >= 0 && y0 < last_row && y1 >= 0 && y1 < last_column;
-      if (taken) [[likely]] {
-        auto const row = static_cast<int>(y0);
-        auto const column = static_cast<int>(y1);
-        Cell<Real> const cell{row, column, y0 - static_cast<Real>(row),
-                              y1 - static_cast<Real>(column)};
-        taken = take(image, cell, maps, step);
+      Cell<Real> cell;
+      if (step < last_ahead && find(x + (tuning::prefetch_distance * jump), cell)) {
+        prefetch(cell.corners(image, 0)[0]);
+        prefetch(cell.corners(image, 0)[2]);
       }
+      bool const taken = find(x, cell) && take(image, cell, find.maps, step);
       marks[step] = !taken;
       any_marked |= !taken;
     }
