@@ -116,6 +116,15 @@ BOOST_AUTO_TEST_CASE(a_point_of_weight_zero_is_left_out_but_has_a_gradient) {
   BOOST_TEST(matches(dw.table(), {{1, 3}, {infinity, 4, 5}}));
 }
 
+BOOST_AUTO_TEST_CASE(points_and_charges_may_be_expressions) {
+  Array<Device, double> const row(list({2, 6, 10})), x(list({0.25, 1})), out(list({0, 0}));
+  auto const twice = 2.0 * sporos::lazy(x.view());
+  sporos::sample(Device(), out.view(), row.view(), twice, {});
+  BOOST_TEST(matches(out.table(), list({4, 10})));
+  sporos::deposit(Device(), row.view(), x.view(), twice, {});
+  BOOST_TEST(matches(row.table(), list({2.375, 8.125, 10})));
+}
+
 BOOST_AUTO_TEST_CASE(no_points_and_no_slots_are_fine) {
   Held<Device, float, 1> const images({list({1, 2})}), gradient({list({1, 2})});
   Array<Device, float, 3> const no_terms(filled({1, 0, 1}, 0));

@@ -3,6 +3,7 @@
 
 #include <sporos/core/array.hpp>
 #include <sporos/core/context.hpp>
+#include <sporos/core/lazy.hpp>
 #include <sporos/indexing/selectors.hpp>
 #include <sporos/stack/options.hpp>
 #include <sporos/stack/stack.hpp>
@@ -88,8 +89,22 @@ Images describe_images(T const& images) {
   }
 }
 
+/// Describes the inputs over the points. Lazy ones are evaluated into temporaries.
+template <class Exec>
+struct InputReader {
+  Exec const& exec;
+  Context& context;
+  Written written;
+
+  template <class T>
+  Array operator()(T const& input) const {
+    return describe<Exec>(settled(exec, context, input, written));
+  }
+};
+
 template <class Exec>
 struct OptionReader {
+  InputReader<Exec> const& read;
   Call& call;
 
   void operator()(Overwrite const& /*option*/) const { call.overwrite = true; }
@@ -109,9 +124,11 @@ struct OptionReader {
   template <class Option>
     requires OptionOf<Option, Weighting> || OptionOf<Option, WeightingWithGradient>
   void operator()(Option const& option) const {
-    static_assert(RealArray<decltype(option.values)>, "sporos::weights takes real numbers");
+    static_assert(Scalar<Element<decltype(option.values)>> &&
+                      !Complex<Element<decltype(option.values)>>,
+                  "sporos::weights takes real numbers");
     require_real_output<decltype(option.gradient)>();
-    call.weights = describe<Exec>(option.values);
+    call.weights = read(option.values);
     call.d_weights = describe<Exec>(option.gradient);
   }
 };
@@ -123,25 +140,25 @@ template <class View, OutputArray Gradient, class Input>
 inline constexpr bool asks_weights_gradient<WeightsOption<View, Gradient, Input>> = true;
 
 template <class Exec, class Which>
-void read_which(Call& call, Which const& which) {
+void read_which(InputReader<Exec> const& read, Call& call, Which const& which) {
   if constexpr (!std::same_as<Which, None>) {
     static_assert(holds_indices<Which>, "sporos: which is a View of integers");
-    call.which = describe<Exec>(which);
+    call.which = read(which);
   }
 }
 
 template <class Exec, class Which>
-void read_which(Call& call, OneBased<Which> const& which) {
-  read_which<Exec>(call, which.indices);
+void read_which(InputReader<Exec> const& read, Call& call, OneBased<Which> const& which) {
+  read_which(read, call, which.indices);
   call.which_origin = 1;
 }
 
 enum class Direction : std::uint8_t { sample, adjoint, deposit };
 
 /// The part of a call that the three functions have in common.
-template <class Exec, Direction Way, class Which, class Coords, class... Options>
-Call call_with(Which const& which, Coords const& coords, Sampler const& sampler,
-               Options const&... options) {
+template <Direction Way, class Exec, class Which, class Coords, class... Options>
+Call call_with(InputReader<Exec> const& read, Which const& which, Coords const& coords,
+               Sampler const& sampler, Options const&... options) {
   Takes<Framing, Weighting, Reproducible, Bounds, Arena,
         std::conditional_t<Way != Direction::sample, Overwrite, None>,
         std::conditional_t<Way == Direction::adjoint, WeightingWithGradient,
@@ -157,13 +174,13 @@ Call call_with(Which const& which, Coords const& coords, Sampler const& sampler,
   static_assert(!Complex<Leaf<Element<Coords>>> && rank_of<Coords> > 0,
                 "sporos: coords is a View of real numbers, with an axis");
   Call call;
-  read_which<Exec>(call, which);
-  call.coords = describe<Exec>(coords);
+  read_which(read, call, which);
+  call.coords = read(coords);
   call.sampler = sampler;
-  [[maybe_unused]] auto const read = [&call]<class T>(T const& option) {
-    if constexpr (std::invocable<OptionReader<Exec>, T>) OptionReader<Exec>{call}(option);
+  [[maybe_unused]] auto const take = [&]<class T>(T const& option) {
+    if constexpr (std::invocable<OptionReader<Exec>, T>) OptionReader<Exec>{read, call}(option);
   };
-  (read(options), ...);
+  (take(options), ...);
   return call;
 }
 

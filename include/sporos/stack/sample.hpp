@@ -12,19 +12,20 @@ namespace sporos {
 
 /// `out(k)`, or `out(k, c)` with channels, is the image's value at point `k`.
 template <ExecutionSpace Exec, OutputArray Out, detail::stacks::Source Images, class Which,
-          InputArray Coords, class... Options>
+          ReadableArray Coords, class... Options>
 void sample(Exec const& exec, Out const& out, Images const& images, Which const& which,
             Coords const& coords, Sampler const& sampler, Options const&... options) {
   using namespace detail::stacks;
   require_real_output<Out>();
-  Call call = call_with<Exec, Direction::sample>(which, coords, sampler, options...);
+  detail::Context context("sample", exec, options...);
+  InputReader<Exec> const read{exec, context, {detail::describe<Exec>(out)}};
+  Call call = call_with<Direction::sample>(read, which, coords, sampler, options...);
   call.images = describe_images<Exec>(images);
   call.values = detail::describe<Exec>(out).as_reals();
-  detail::Context context("sample", exec, options...);
   run_sample(context, call);
 }
 
-template <ExecutionSpace Exec, OutputArray Out, detail::stacks::Source Images, InputArray Coords,
+template <ExecutionSpace Exec, OutputArray Out, detail::stacks::Source Images, ReadableArray Coords,
           class... Options>
 void sample(Exec const& exec, Out const& out, Images const& images, Coords const& coords,
             Sampler const& sampler, Options const&... options) {
@@ -33,7 +34,7 @@ void sample(Exec const& exec, Out const& out, Images const& images, Coords const
 
 /// Adds the gradients of `sample` to `d_images` and `d_coords`. Either may be `sporos::none`.
 template <ExecutionSpace Exec, class ImageGradient, GradientArray CoordGradient,
-          detail::stacks::Source Images, class Which, InputArray Coords, InputArray Incoming,
+          detail::stacks::Source Images, class Which, ReadableArray Coords, ReadableArray Incoming,
           class... Options>
 void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradient const& d_coords,
                     Images const& images, Which const& which, Coords const& coords,
@@ -44,17 +45,20 @@ void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradie
                 "sporos: the gradient of a stack is a stack, and that of a View a View");
   require_real_output<ImageGradient>();
   require_real_output<CoordGradient>();
-  Call call = call_with<Exec, Direction::adjoint>(which, coords, sampler, options...);
+  detail::Context context("sample_adjoint", exec, options...);
+  InputReader<Exec> const read{
+      exec, context, {detail::describe<Exec>(d_coords), describe_images<Exec>(d_images).view}};
+  Call call = call_with<Direction::adjoint>(read, which, coords, sampler, options...);
   call.images = describe_images<Exec>(images);
   call.targets = describe_images<Exec>(d_images);
   call.d_coords = detail::describe<Exec>(d_coords);
-  call.values = detail::describe<Exec>(d_out).as_reals();
-  detail::Context context("sample_adjoint", exec, options...);
+  call.values = read(d_out).as_reals();
   run_adjoint(context, call);
 }
 
 template <ExecutionSpace Exec, class ImageGradient, GradientArray CoordGradient,
-          detail::stacks::Source Images, InputArray Coords, InputArray Incoming, class... Options>
+          detail::stacks::Source Images, ReadableArray Coords, ReadableArray Incoming,
+          class... Options>
 void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradient const& d_coords,
                     Images const& images, Coords const& coords, Incoming const& d_out,
                     Sampler const& sampler, Options const&... options) {
@@ -64,26 +68,27 @@ void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradie
 
 /// The transpose of `sample`: adds `q(k)` to the pixels around point `k`, by their weights.
 /// `q` may be one value for all points.
-template <ExecutionSpace Exec, detail::stacks::Source Patches, class Which, InputArray Coords,
+template <ExecutionSpace Exec, detail::stacks::Source Patches, class Which, ReadableArray Coords,
           class Charges, class... Options>
-  requires InputArray<Charges> || Value<Charges>
+  requires ReadableArray<Charges> || Value<Charges>
 void deposit(Exec const& exec, Patches const& patches, Which const& which, Coords const& coords,
              Charges const& q, Sampler const& sampler, Options const&... options) {
   using namespace detail::stacks;
   require_real_output<Patches>();
-  Call call = call_with<Exec, Direction::deposit>(which, coords, sampler, options...);
+  detail::Context context("deposit", exec, options...);
+  InputReader<Exec> const read{exec, context, {describe_images<Exec>(patches).view}};
+  Call call = call_with<Direction::deposit>(read, which, coords, sampler, options...);
   call.targets = describe_images<Exec>(patches);
   static_assert(detail::Complex<Leaf<typename Patches::value_type>> ==
                     detail::Complex<Leaf<detail::Element<Charges>>>,
                 "sporos::deposit needs patches and charges that are both real or both complex");
-  call.values = detail::describe<Exec>(q).as_reals();
-  detail::Context context("deposit", exec, options...);
+  call.values = read(q).as_reals();
   run_adjoint(context, call);
 }
 
-template <ExecutionSpace Exec, detail::stacks::Source Patches, InputArray Coords, class Charges,
+template <ExecutionSpace Exec, detail::stacks::Source Patches, ReadableArray Coords, class Charges,
           class... Options>
-  requires InputArray<Charges> || Value<Charges>
+  requires ReadableArray<Charges> || Value<Charges>
 void deposit(Exec const& exec, Patches const& patches, Coords const& coords, Charges const& q,
              Sampler const& sampler, Options const&... options) {
   sporos::deposit(exec, patches, none, coords, q, sampler, options...);

@@ -3,6 +3,7 @@
 
 #include <sporos/core/atomics.hpp>
 #include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/cuda/pack_atomics.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -39,16 +40,10 @@ KOKKOS_FORCEINLINE_FUNCTION void add_to_global(T* cell, T term) {
 template <std::floating_point T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void add_nonzero_to_global(T* cells, Pack<T, N> const terms) {
   T const(&term)[N] = terms.entry;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
-  if constexpr (sizeof(T) == 4 && N == 4) {
-    if (term[0] != 0 && term[1] != 0 && term[2] != 0 && term[3] != 0) {
-      asm volatile(
-          "red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(cells)),
-          "f"(term[0]), "f"(term[1]), "f"(term[2]), "f"(term[3]));
-      return;
-    }
+  if constexpr (has_pack_atomics<T, N>) {
+    if (term[0] != 0 && term[1] != 0 && term[2] != 0 && term[3] != 0)
+      return add_pack_atomically(cells, term);
   }
-#endif
   SPOROS_UNROLL
   for (int i = 0; i < N; ++i) {
     if (term[i] != 0) add_to_global(cells + i, term[i]);
