@@ -21,7 +21,10 @@ Dense tabulate(Shape const& shape, std::function<double(Shape const&)> const& f)
   Shape position(shape.size());
   for (double& x : result.data) {
     x = f(position);
-    for (auto r = shape.size(); r-- > 0 && ++position[r] == shape[r];) position[r] = 0;
+    for (auto r = std::ssize(shape) - 1; r >= 0; --r) {
+      position[r] = (position[r] + 1) % shape[r];
+      if (position[r] != 0) break;
+    }
   }
   return result;
 }

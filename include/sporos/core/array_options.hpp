@@ -50,6 +50,21 @@ struct WeightsOption {
   }
 };
 
+/// The option of a kind, by value as kernels need it, or `otherwise`.
+template <class Kind, class Default>
+KOKKOS_FUNCTION Default option_or(Default const& otherwise) {
+  return otherwise;
+}
+
+template <class Kind, class Default, class First, class... Rest>
+KOKKOS_FUNCTION auto option_or(Default const& otherwise, First const& first, Rest const&... rest) {
+  if constexpr (OptionOf<First, Kind>) {
+    return first;
+  } else {
+    return option_or<Kind>(otherwise, rest...);
+  }
+}
+
 template <class T>
 concept IntegerArray = InputArray<T> && std::integral<Element<T>>;
 

@@ -33,6 +33,7 @@ using ResultOf =
 
 template <class Op, class... E>
 inline constexpr bool passes_gradient =
+    // NOLINTNEXTLINE(misc-redundant-expression): two operands may have one type
     std::floating_point<ResultOf<Op, E...>> && (E::has_gradient || ...);
 
 template <class Op, class Numbers, class... E>

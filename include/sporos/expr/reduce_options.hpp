@@ -10,22 +10,6 @@
 
 namespace sporos::detail::expr {
 
-template <class Kind, class Default>
-SPOROS_INLINE Default option_of(Default const& otherwise) {
-  return otherwise;
-}
-
-template <class Kind, class Default, class First, class... Rest>
-SPOROS_INLINE auto option_of([[maybe_unused]] Default const& otherwise,
-                             [[maybe_unused]] First const& first,
-                             [[maybe_unused]] Rest const&... rest) {
-  if constexpr (OptionOf<First, Kind>) {
-    return first;
-  } else {
-    return option_of<Kind>(otherwise, rest...);
-  }
-}
-
 /// A sum over a count. That of no integers is 0.
 struct Mean {
   SPOROS_INLINE static char const* name() { return "reduce"; }
@@ -69,11 +53,11 @@ struct Reducing {
     if constexpr (takes_all) {
       return over_all_axes<operation>(source);
     } else {
-      auto const given = option_of<AxisOption>(AxisOption{is_ragged ? 0 : -1}, options...);
+      auto const given = option_or<AxisOption>(AxisOption{is_ragged ? 0 : -1}, options...);
       int const axis = axis_number("reduce", source, given.value);
       if constexpr (is_ragged) {
         return in_segments<operation>("reduce", source, axis,
-                                      option_of<Partition>(None{}, options...).offsets);
+                                      option_or<Partition>(None{}, options...).offsets);
       } else {
         return along_axis<operation>(source, axis);
       }

@@ -167,6 +167,7 @@ inline constexpr bool adds_by_index = is_taken<Tree>;
 
 template <class Op, class Numbers, class... E>
 inline constexpr bool adds_by_index<Applied<Op, Numbers, E...>> =
+    // NOLINTNEXTLINE(misc-redundant-expression): two operands may have one type
     ((E::has_gradient && adds_by_index<E>) || ...);
 
 template <class Seed, class Tree, int L, int N, bool LeavesOutZeros>

@@ -101,10 +101,13 @@ SPOROS_FLATTEN auto walk_on_cpu(Loop const& loop, Body const& shared, Index begi
     Index const count = std::min(end - begin, panel - (begin % panel));
     Index const stop = std::min(length, place.at[0] + (count * pack));
     begin += count;
-    for (place.live = all_live<pack>; place.at[0] + pack <= stop; place.at[0] += pack)
-      body(state, place);
-    if (pack > 1 && place.at[0] < stop) {
-      place.live = (1U << (stop - place.at[0])) - 1;
+    // Full packs get their own copy of the body, unless it has sinks and takes long to compile.
+    if constexpr (!requires { body.tree; }) {
+      for (place.live = all_live<pack>; place.at[0] + pack <= stop; place.at[0] += pack)
+        body(state, place);
+    }
+    for (; place.at[0] < stop; place.at[0] += pack) {
+      place.live = (1U << std::min<Index>(pack, stop - place.at[0])) - 1;
       body(state, place);
     }
   }

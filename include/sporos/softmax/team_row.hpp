@@ -14,20 +14,6 @@
 
 namespace sporos::detail::rowwise {
 
-template <class Kind, class Default>
-KOKKOS_FUNCTION Default option_or(Default const& otherwise) {
-  return otherwise;
-}
-
-template <class Kind, class Default, class First, class... Rest>
-KOKKOS_FUNCTION auto option_or(Default const& otherwise, First const& first, Rest const&... rest) {
-  if constexpr (OptionOf<First, Kind>) {
-    return first;
-  } else {
-    return option_or<Kind>(otherwise, rest...);
-  }
-}
-
 template <class T>
 inline constexpr bool holds_doubles = false;
 
