@@ -8,7 +8,6 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include <cmath>
 #include <cstdint>
 #include <numeric>
 #include <string>
@@ -148,7 +147,6 @@ BOOST_AUTO_TEST_CASE(a_map_indexes_a_sum_and_a_product) {
   Grid const tmp("tmp", 10, 20);
   BOOST_TEST(support::events_of([&] { map_of_the_design(tmp, a, b); }).costs() == "");
   BOOST_TEST(matches(dense(tmp), (4 * dense(a) * dense(a)) + matmul(dense(a), dense(b))));
-
   Grid const marks("marks", 3, 3);
   mark_ranges(marks);
   BOOST_TEST(contents(marks) == (Values{0, 1, 2, 0, 0, 0, 0, 21, 22}));
