@@ -15,7 +15,7 @@ set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
 sporos_warnings(sporos)
 
 if(SPOROS_ENABLE_KOKKOS_KERNELS)
-  target_link_libraries(sporos PRIVATE ${SPOROS_KOKKOS_KERNELS_TARGET})
+  target_link_libraries(sporos PUBLIC ${SPOROS_KOKKOS_KERNELS_TARGET}) # for sparse.hpp
   target_compile_definitions(sporos PRIVATE SPOROS_ENABLE_KOKKOS_KERNELS)
 endif()
 

@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-add_executable(example_tests matrix_reader.cpp mesh_reader.cpp picture_reader.cpp programs.cpp)
+add_executable(example_tests
+  matrix_reader.cpp mesh_reader.cpp picture_reader.cpp programs.cpp solvers.cpp)
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
-target_compile_definitions(example_tests PRIVATE
-  GRAPH_ATTENTION="$<TARGET_FILE:graph_attention>"
-  LUMPED_MASS="$<TARGET_FILE:lumped_mass>"
-  ROTATE_IMAGES="$<TARGET_FILE:rotate_images>"
-  SPARSE_PRODUCTS="$<TARGET_FILE:sparse_products>")
-add_dependencies(example_tests graph_attention lumped_mass rotate_images sparse_products)
+target_compile_definitions(example_tests PRIVATE DATA_DIR="${SPOROS_DATA_DIR}")
+foreach(program graph_attention lennard_jones lumped_mass neural_potential newton relax_mesh
+    rotate_images sparse_products)
+  if(TARGET ${program})
+    string(TOUPPER ${program} name)
+    target_compile_definitions(example_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
+    add_dependencies(example_tests ${program})
+  endif()
+endforeach()
 sporos_warnings(example_tests)
 
-foreach(suite matrix_reader mesh_reader picture_reader programs)
+foreach(suite matrix_reader mesh_reader picture_reader programs solvers)
   add_test(NAME examples.${suite} COMMAND example_tests --run_test=${suite})
 endforeach()
 add_test(NAME examples.array_expressions COMMAND array_expressions)
@@ -19,6 +23,9 @@ set_tests_properties(examples.array_expressions PROPERTIES
 if(SPOROS_DATA_DIR)
   add_test(NAME examples.real_data COMMAND example_tests --run_test=real_data
     WORKING_DIRECTORY "${SPOROS_DATA_DIR}")
+  add_test(NAME examples.solvers_on_real_data COMMAND example_tests --run_test=solvers_on_real_data)
+  set_tests_properties(examples.solvers examples.solvers_on_real_data PROPERTIES
+    RESOURCE_LOCK relaxed.vtk)
 endif()
 
 # An enclosing project's install rules would run too, and its Kokkos may not be installed.

@@ -115,7 +115,7 @@ int Sum::tape_capacity(TapeNeeds const& needs) const {
 }
 
 TapePool Sum::tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const {
-  if (capacity > LongTape<double>::most_nodes / context_.limits().warp_size)
+  if (capacity >= LongTape<double>::most_nodes / std::max(context_.limits().warp_size, 2))
     fail<LimitError>(context_.function(), "tapes of ", capacity, " nodes are too long");
   Index const team_bytes = std::max<Index>(Index{capacity} * shape.team_size * node_bytes, 1);
   if (context_.limits().is_gpu)
@@ -135,7 +135,13 @@ Sink Sum::totals(TeamShape const& shape, int count) {
   return {partial_totals_.back().data, nullptr, count, 1};
 }
 
-Array Sum::finish() {
+Array Sum::finish(Array const& value) {
+  // A lone total can go straight to its place, which saves a launch.
+  bool const is_direct = value && totals_.shape.extent[0] == 1 && partial_totals_.size() == 1;
+  if (is_direct) {
+    totals_.data = value.data;
+    totals_.type = value.type;
+  }
   for (Array const& partial : partial_totals_) {
     int const count = static_cast<int>(totals_.shape.extent[0]);
     int const threads = std::min(+JoinTotals::most_threads, context_.limits().threads_per_team);
@@ -147,6 +153,7 @@ Array Sum::finish() {
   sinks_.close();
   for (auto const& [target, tiles, sums] : group_sums_)
     add_group_sums(context_, target, tiles, sums);
+  if (value && !is_direct) deliver(context_, value, totals_, 0, false);
   return totals_;
 }
 

@@ -52,7 +52,8 @@ void check_padded(Context const& context, Array const& source, Lists const& list
         Index const count = counts.integer(k * count_stride);
         Index column = count < 0 || count > width ? width : -1;
         for (Index j = 0; column < 0 && j < count; ++j) {
-          if (!rule.is_inside(indices.integer((k * row_stride) + (j * column_stride)))) column = j;
+          Index const index = indices.integer((k * row_stride) + (j * column_stride));
+          if (rule.bounds == Bounds::check && !rule.is_inside(index)) column = j;
         }
         if (column >= 0) first = Kokkos::min(first, (k * (width + 1)) + column);
       });
@@ -68,6 +69,25 @@ void check_padded(Context const& context, Array const& source, Lists const& list
   place << " at position (" << term << ", " << column << ") of " << lists.indices.name;
   fail_outside(context.function(), offset_at(context, lists.indices.slice(1, column, 1), term),
                lists.indices.type, place.str(), source, 0, lists.origin);
+}
+
+/// What lies outside all the lists is spare room, and may hold anything.
+void check_listed(Context const& context, Array const& source, Lists const& lists,
+                  AxisRule const& rule, Index terms) {
+  Scalars const indices(lists.indices);
+  Index const stride = lists.indices.stride[0];
+  Index const begin = offset_at(context, lists.offsets, 0);
+  Index const end = offset_at(context, lists.offsets, terms);
+  Index const bad = reduce<Kokkos::Min>(
+      context, "check_lists", end - begin, KOKKOS_LAMBDA(Index i, Index & first) {
+        if (!rule.is_inside(indices.integer((begin + i) * stride)))
+          first = Kokkos::min(first, begin + i);
+      });
+  if (bad >= end) return;
+  std::ostringstream place;
+  place << " at position " << bad << " of " << lists.indices.name;
+  fail_outside(context.function(), offset_at(context, lists.indices, bad), lists.indices.type,
+               place.str(), source, 0, lists.origin);
 }
 
 } // namespace
@@ -145,7 +165,7 @@ IndexTable Sum::corners(Array const& source, Selectors const& where, int corners
       if (used.shape.rank() == 1 && used.shape.extent[1] > 1) { // the entries of a Vector
         used.shape.extent[used.shape.axes++] = 1;
       }
-      check_indices(context_, source, selection_of(used, origin), Bounds::check);
+      check_indices(context_, source, selection_of(used, origin), settings_.bounds);
     });
   }
   return {indices.data,
@@ -172,15 +192,11 @@ IndexTable Sum::lists(Array const& source, Lists const& lists) {
     fail<ShapeError>(context_.function(), terms_, " terms need ", terms_ + 1, " offsets, but ",
                      lists.offsets.name, " has shape ", lists.offsets.shape);
   }
-  check_later([this, source, lists] {
+  check_later([this, source, lists, rule] {
     check_offsets(context_, lists.offsets.slice(0, 0, terms_ + 1),
                   lists.indices ? lists.indices : source, 0);
-    if (!lists.indices) return;
-    // What lies outside all the lists is spare room, and may hold anything.
-    Index const begin = offset_at(context_, lists.offsets, 0);
-    Array const used =
-        lists.indices.slice(0, begin, offset_at(context_, lists.offsets, terms_) - begin);
-    check_indices(context_, source, selection_of(used, lists.origin), Bounds::check);
+    if (lists.indices && rule.bounds == Bounds::check)
+      check_listed(context_, source, lists, rule, terms_);
   });
   return {lists.indices.data, 0, lists.indices.stride[0], rule};
 }
@@ -203,12 +219,16 @@ void Sum::check_overlap() const {
 
 void Sum::check() {
   check_overlap();
-  if (settings_.bounds == Bounds::check && terms_ > 0) {
+  if (settings_.bounds != Bounds::skip && terms_ > 0) {
     for (auto const& check : index_checks_) check();
   }
+}
+
+void Sum::start_writing() {
+  if (!std::exchange(settings_.overwrite, false)) return;
+  for (auto const& clear : struct_clearings_) clear();
   for (Use const& output : outputs_) {
-    if (settings_.overwrite && output.is_gradient && !holds_structs(output.array))
-      fill(context_, output.array, 0);
+    if (output.is_gradient && !holds_structs(output.array)) fill(context_, output.array, 0);
   }
 }
 

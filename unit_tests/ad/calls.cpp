@@ -235,6 +235,31 @@ struct OwnRules {
   }
 };
 
+struct DeclaredOrder {
+  KOKKOS_FUNCTION Vector<double, 7> operator()() const {
+    auto const g = [](auto const& s) { return 5 * s.stiffness * s.stiffness + s.rest * s.rest; };
+    auto const j = sporos::jacobian(g, Spring(1.0, 1.0));
+    auto const h = sporos::hessian(g, Spring(1.0, 1.0));
+    auto const da =
+        gradient([](auto const& a) { return a[0] * a[1]; }, Kokkos::Array<double, 2>{2, 3});
+    return {j(0, 0),
+            j(0, 1),
+            h(0, 0),
+            h(1, 1),
+            sporos::hvp(g, Spring(1.0, 1.0), Spring(1.0, 0.0)).stiffness,
+            da[0],
+            da[1]};
+  }
+};
+
+struct OneScalarType {
+  template <class T>
+  KOKKOS_FUNCTION T operator()(Vector<T, 2> const& x, Matrix<T, 2, 2> const& m,
+                               double factor) const {
+    return factor * det(from_columns(m * x, Vector{0.0, 1.0}));
+  }
+};
+
 template <int Nodes>
 struct SmallViews {
   KOKKOS_FUNCTION Vector<double, 8> operator()() const {
@@ -312,6 +337,16 @@ BOOST_AUTO_TEST_CASE(a_function_may_take_a_gradient_itself) {
 
 BOOST_AUTO_TEST_CASE(custom_rules_and_stop_gradient_are_obeyed) {
   check_everywhere<OwnRules>({25, 16, -3, 25, 16, -3, 12});
+}
+
+BOOST_AUTO_TEST_CASE(leaves_are_in_the_order_of_their_declaration) {
+  check_everywhere<DeclaredOrder>({10, 2, 10, 2, 10, 3, 2});
+}
+
+BOOST_AUTO_TEST_CASE(constants_become_ad_scalars_where_a_function_needs_that) {
+  Matrix<double, 2, 2> const m{1, 2, 3, 4};
+  auto const dx = gradient(OneScalarType{}, Vector{1.0, 1.0}, duplicated(m, sporos::none), 2.0);
+  BOOST_CHECK(close(numbers_of(dx), {2, 4}));
 }
 
 BOOST_AUTO_TEST_CASE(a_small_view_may_be_duplicated) {

@@ -264,6 +264,10 @@ BOOST_AUTO_TEST_CASE(data_may_lie_on_the_edges) {
   auto const [constant] = autodiff_sum(Exec{}, 3, EdgeProduct{}, ragged(r, offsets));
   BOOST_CHECK(close({value, constant}, {30, 30}));
   BOOST_CHECK(close(numbers_of(dr), {1, -11, -7, -5, 0}));
+  Kokkos::deep_copy(Kokkos::subview(offsets, 1), 0);
+  BOOST_CHECK_THROW(
+      autodiff_sum(Exec{}, 3, EdgeProduct{}, ragged(r, offsets), sporos::bounds::wrap),
+      sporos::IndexError);
 }
 
 BOOST_AUTO_TEST_CASE(random_programs_over_lists_agree_with_finite_differences) {
@@ -313,7 +317,7 @@ BOOST_AUTO_TEST_CASE(bad_lists_throw_with_nothing_written) {
       "offset 386 at position 40 of \"offsets\" is outside \"neighbors\" (axis 0 has 385 entries)");
   BOOST_TEST(message([](Atoms& a) { a.offsets.pop_back(); }) ==
              "40 terms need 41 offsets, but \"offsets\" has shape (40)");
-  BOOST_TEST(message([](Atoms& a) { a.neighbors[6] = 40; }) ==
+  BOOST_TEST(message([](Atoms& a) { a.neighbors[6] = 40, a.offsets[0] = a.offsets[1] = 2; }) ==
              "index 40 at position 6 of \"neighbors\" is outside \"X\" (axis 0 has 40 entries; "
              "indices start at 0)");
 }

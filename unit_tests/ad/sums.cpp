@@ -56,6 +56,15 @@ struct Winding {
   }
 };
 
+struct Counting {
+  template <class Weights>
+  KOKKOS_FUNCTION auto operator()(double state, Weights const& w) const {
+    decltype(w(0)) total = 0;
+    for (int i = 0; i < w.extent_int(0); ++i) total += w(i) * state;
+    return Kokkos::make_pair(total, state + 1);
+  }
+};
+
 template <class... Options>
 void check_winding(Options const&... options) {
   constexpr int n = 200;
@@ -196,6 +205,22 @@ BOOST_AUTO_TEST_CASE(a_state_is_stored_in_place) {
   BOOST_TEST(energy == 13);
   BOOST_CHECK(close(numbers_of(force), {-4, -6}));
   BOOST_CHECK(close(numbers_in(states), {3, 12, 5, 23}));
+}
+
+BOOST_AUTO_TEST_CASE(a_term_that_outgrows_its_tape_changes_its_state_once) {
+  auto const state = view_of<double*>("state", Numbers{1}, 1);
+  auto const w = view_of<double*>("W", Numbers{}, 20);
+  auto const dw = view_of<double*>("dW", Numbers(20, 7), 20);
+  sporos::Workspace<Memory> const ws;
+  auto const call = [&](int nodes) {
+    autodiff_sum(Exec{}, 1, Counting{}, each(state), sporos::shared(w, dw), sporos::output(state),
+                 sporos::tape_space(ws, nodes), sporos::overwrite);
+  };
+  BOOST_CHECK_THROW(call(1 << 30), sporos::LimitError);
+  BOOST_CHECK(close(numbers_of(dw), Numbers(20, 7)));
+  call(4);
+  BOOST_CHECK(close(numbers_of(state), {2}));
+  BOOST_CHECK(close(numbers_of(dw), Numbers(20, 1)));
 }
 
 BOOST_AUTO_TEST_CASE(entries_and_active_arguments_may_be_structs) {

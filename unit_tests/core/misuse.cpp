@@ -92,4 +92,53 @@ void misuse_expressions(Kokkos::DefaultExecutionSpace const& exec,
   sporos::backward(exec, sporos::apply([](double x) { return x; }, a), grid);
 }
 
+struct Opaque {
+  double x;
+};
+
+template <class A, class B>
+struct TwoScalars {
+  A a;
+  B b;
+};
+
+void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> const& line,
+               Kokkos::View<double**> const& grid) {
+  auto const same = [](auto x) { return x; };
+  // error: only real numbers, small arrays of them
+  sporos::active(Opaque{});
+  // error: sporos::active cannot return the gradient of a View
+  sporos::active(line);
+  // error: this struct has a second scalar parameter
+  sporos::gradient([](auto p) { return p.a * p.b; }, TwoScalars<double, double>{});
+  // error: sporos::duplicated needs a variable to add to
+  sporos::duplicated(1.0, 0.0);
+  sporos::Labelled<double, "b", "a"> swapped{};
+  // error: sporos::duplicated needs a gradient with the type of the argument
+  sporos::duplicated(sporos::Labelled<double, "a", "b">{}, swapped);
+  // error: no entry has this label
+  sporos::get<"c">(swapped);
+  // error: the function cannot be called with AD scalars
+  sporos::gradient([](double x) { return x; }, 1.0);
+  // error: a cast to a plain number would lose the derivative
+  sporos::gradient([](auto x) { return static_cast<double>(x); }, 1.0);
+  // error: this function cannot be differentiated
+  sporos::gradient([](auto x) { return std::exp(x); }, 1.0);
+  // error: the function must return one real number
+  sporos::gradient(same, sporos::Vector{1.0, 2.0});
+  // error: scalars of two different AD calls meet
+  sporos::gradient([](auto x) { return sporos::gradient([&](auto y) { return x * y; }, 1.0); },
+                   1.0);
+  // error: has a second derivative only if its derivative is a custom_rule too
+  sporos::hessian(sporos::custom_rule(same, same), 1.0);
+  // error: term_index belong to autodiff_sum
+  sporos::autodiff(same, sporos::each(line));
+  // error: sporos::into makes no sense for this call
+  sporos::autodiff(same, 1.0, sporos::into(Kokkos::View<double>()));
+  // error: entries are the elements of a rank-1 View
+  sporos::autodiff_sum(exec, 1, same, sporos::each(grid));
+  // error: sporos::hvp_sum needs a sporos::direction
+  sporos::hvp_sum(exec, 1, same, sporos::each(line, line));
+}
+
 #endif

@@ -160,13 +160,14 @@ SPOROS_INLINE detail::ad::Active<X> active(X const& x) {
 
 /// An argument whose gradient is added to `dx`, even if that has `const` members.
 template <class X, class Gradient>
+  requires(!std::same_as<std::remove_cvref_t<Gradient>, None>)
 SPOROS_INLINE auto duplicated(X const& x, Gradient&& dx) {
   using namespace detail;
   using namespace ad;
   using G = std::remove_cvref_t<Gradient>;
   if constexpr (Kokkos::is_view_v<X> && Kokkos::is_view_v<G>) {
     require_differentiable<EntryOf<X>>();
-    static_assert(axes_of<X> == axes_of<G> && leaves_in<EntryOf<X>> == leaves_in<EntryOf<G>> &&
+    static_assert(axes_of<X> == axes_of<G> && SameLeaves<EntryOf<X>, EntryOf<G>> &&
                       !std::is_const_v<typename G::value_type>,
                   "sporos::duplicated needs a gradient View like the first, and not a const one");
     require_same_extents(x, dx);
@@ -175,10 +176,16 @@ SPOROS_INLINE auto duplicated(X const& x, Gradient&& dx) {
     require_differentiable<X>();
     static_assert(std::is_same_v<Gradient, G&>,
                   "sporos::duplicated needs a variable to add to, not a temporary or a constant");
-    static_assert(!Differentiable<X> || leaves_in<X> == leaves_in<G>,
+    static_assert(!Differentiable<X> || SameLeaves<X, G>,
                   "sporos::duplicated needs a gradient with the type of the argument");
     return Duplicated<X, G*>{x, const_cast<G*>(&dx)};
   }
+}
+
+/// Without a gradient it is a constant.
+template <class X>
+SPOROS_INLINE X duplicated(X const& x, None /*dx*/) {
+  return x;
 }
 
 /// Calls `f`, and returns its value and then the gradient by each `active` argument. It runs on the

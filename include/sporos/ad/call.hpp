@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/structure.hpp>
+#include <sporos/ad/leaves.hpp>
 #include <sporos/core/tuple.hpp>
 
 #include <cstddef>
@@ -71,9 +71,11 @@ SPOROS_INLINE auto invoke(F const& f, Arguments&&... arguments) {
   return f(arguments...);
 }
 
-template <class S, class X>
+/// A constant with AD scalars for its leaves, unless it is a lone number and those are not `Lone`.
+template <class S, bool Lone, class X>
 SPOROS_INLINE decltype(auto) promoted(X& x) {
-  if constexpr (Differentiable<std::remove_const_t<X>> && std::is_const_v<X>) {
+  using Plain = std::remove_const_t<X>;
+  if constexpr (Differentiable<Plain> && std::is_const_v<X> && (Lone || !RealLeaf<Plain>)) {
     return map_leaves(x, [](auto const& leaf) { return S(leaf); });
   } else {
     return x;
@@ -85,8 +87,10 @@ template <class S, class F, class... Arguments>
 SPOROS_INLINE auto call_with(F const& f, Arguments&&... arguments) {
   if constexpr (std::is_invocable_v<F const&, Arguments&...>) {
     return ad::invoke(f, arguments...);
-  } else if constexpr (std::is_invocable_v<F const&, decltype(promoted<S>(arguments))&...>) {
-    return ad::invoke(f, promoted<S>(arguments)...);
+  } else if constexpr (std::is_invocable_v<F const&, decltype(promoted<S, true>(arguments))&...>) {
+    return ad::invoke(f, promoted<S, true>(arguments)...);
+  } else if constexpr (std::is_invocable_v<F const&, decltype(promoted<S, false>(arguments))&...>) {
+    return ad::invoke(f, promoted<S, false>(arguments)...);
   } else {
     static_assert(never<F>, "sporos: the function cannot be called with AD scalars; it must be "
                             "const, take these arguments, and be a template in its scalar type");

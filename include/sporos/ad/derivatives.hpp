@@ -16,7 +16,7 @@ namespace detail::ad {
 template <class S, class X, class V>
 SPOROS_INLINE auto moving(X const& x, V const& v) {
   require_differentiable<X>();
-  static_assert(leaves_in<X> == leaves_in<V>, "sporos: the direction must have the type of x");
+  static_assert(SameLeaves<X, V>, "sporos: the direction must have the type of x");
   using Real = typename S::Inner;
   Real rates[leaves_in<X>];
   flatten(v, rates);
@@ -41,6 +41,18 @@ SPOROS_INLINE auto call_forward(G const& g, X x, Rest const&... constants) {
   auto const y = call_with<S>(g, x, constants...);
   require_differentiable<std::remove_const_t<decltype(y)>>();
   return map_leaves(y, []<class T>(T const& leaf) { return typename Outermost<S, T>::type(leaf); });
+}
+
+/// The gradient at `x`, whose leaves are `S` and so carry its derivative along their direction.
+template <class S, class G, class X, class... Rest>
+SPOROS_INLINE auto moving_gradient(G const& g, X const& x, Rest const&... rest) {
+  static_assert(options_are_checked<Takes<TapeSize>, Rest...>);
+  return unpack(pointers_to<false>(rest...), [&]<class... C>(C const*... constants) {
+    static_assert(!(Treatment<C>::varies || ...),
+                  "sporos::hvp and hessian take constants after their first argument");
+    return differentiate<S, tape_nodes<Rest...>>(
+        make_call(g, ScalarResult{}, Varied<X>{x}, Fixed<C const&>{*constants}...));
+  });
 }
 
 } // namespace detail::ad
@@ -90,10 +102,8 @@ SPOROS_INLINE X hvp(G const& g, X const& x, V const& v, Rest const&... constants
   using namespace ad;
   using S = Forward<RealOf<X>, 1, G>;
   RealOf<X> product[leaves_in<X>];
-  map_numbered(gradient(g, moving<S>(x, v), constants...), 0, [&](S const& slope, int i) {
-    product[i] = slope.tangent(0);
-    return slope;
-  });
+  auto const slopes = moving_gradient<S>(g, moving<S>(x, v), constants...);
+  for (int i = 0; i < leaves_in<X>; ++i) product[i] = slopes.by[i].tangent(0);
   return gradient_like(x, product);
 }
 
@@ -107,10 +117,11 @@ SPOROS_INLINE auto hessian(G const& g, X const& x, Rest const&... constants) {
   Matrix<RealOf<X>, size, size> result;
   SPOROS_NO_UNROLL
   for (int j = 0; j < size; ++j) {
-    map_numbered(gradient(g, moving_from<S, 1>(x, j), constants...), 0, [&](S const& slope, int i) {
-      if (i <= j) result(i, j) = result(j, i) = slope.tangent(0) + 0;
-      return slope;
-    });
+    auto const slopes = moving_gradient<S>(g, moving_from<S, 1>(x, j), constants...);
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < size; ++i) {
+      if (i <= j) result(i, j) = result(j, i) = slopes.by[i].tangent(0) + 0;
+    }
   }
   if constexpr (RealLeaf<X>) {
     return result(0, 0);

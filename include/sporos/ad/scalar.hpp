@@ -124,6 +124,9 @@ struct AdOperators {
   }
 
 private:
+  friend S;
+  AdOperators() = default;
+
   SPOROS_INLINE S& self() { return static_cast<S&>(*this); }
 };
 

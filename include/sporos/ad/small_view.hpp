@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/structure.hpp>
+#include <sporos/ad/leaves.hpp>
 #include <sporos/core/concepts.hpp>
 
 #include <Kokkos_Core.hpp>

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/forward.hpp>
 #include <sporos/ad/members.hpp>
+#include <sporos/ad/scalar.hpp>
 #include <sporos/core/tuple.hpp>
 #include <sporos/small/entrywise.hpp>
 
 #include <concepts>
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -40,6 +41,7 @@ struct FirstParameter {};
 template <template <class, class...> class X, class T, class... Rest>
 struct FirstParameter<X<T, Rest...>> {
   using type = T;
+  using Others = std::tuple<Rest...>;
   template <class U>
   using With = X<U, Rest...>;
 };
@@ -151,9 +153,30 @@ SPOROS_INLINE To map_members(Map const& map,
   return construct<To>(joined(slot<I>(mapped)...));
 }
 
+template <class Others>
+inline constexpr bool has_other_scalars = false;
+
+template <class... Others>
+inline constexpr bool has_other_scalars<std::tuple<Others...>> = (Differentiable<Others> || ...);
+
+/// `std::array` and `Kokkos::Array`, whose members cannot be found by binding them.
+template <class X>
+concept PlainArray = requires(X const& x) { x[std::tuple_size<X>::value]; };
+
+SPOROS_MAY_CALL_HOST
+template <class Map, class X, std::size_t... I>
+SPOROS_INLINE auto map_array(Map const& map, X const& x, std::index_sequence<I...> /*all*/) {
+  return typename FirstParameter<X>::template With<decltype(map(x[0]))>{{map(x[I])...}};
+}
+
 template <class Map, class X>
 SPOROS_INLINE auto map_aggregate(Map const& map, X const& x) {
   using Parameter = FirstParameter<X>;
+  if constexpr (requires { typename Parameter::Others; }) {
+    static_assert(!has_other_scalars<typename Parameter::Others>,
+                  "sporos: this struct has a second scalar parameter, whose members would get no "
+                  "derivative; specialise sporos::Structure for it");
+  }
   using T = std::remove_cv_t<typename Parameter::type>;
   using To = typename Parameter::template With<decltype(map(std::declval<T const&>()))>;
   using Other = std::conditional_t<std::same_as<WithLeaves<T, float>, T>, double, float>;
@@ -179,6 +202,8 @@ SPOROS_INLINE auto LeafMap<F, Gradient>::operator()(X const& x) const {
     return map_registered(*this, x);
   } else if constexpr (!Differentiable<X>) {
     return x;
+  } else if constexpr (PlainArray<X>) {
+    return map_array(*this, x, std::make_index_sequence<std::tuple_size_v<X>>{});
   } else if constexpr (!SmallArray<X>) {
     return map_aggregate(*this, x);
   } else if constexpr (RealLeaf<typename X::value_type>) {
@@ -191,87 +216,6 @@ SPOROS_INLINE auto LeafMap<F, Gradient>::operator()(X const& x) const {
 template <class X, class F>
 SPOROS_INLINE auto map_leaves(X const& x, F f) {
   return LeafMap<F, false>{f}(x);
-}
-
-/// Replaces each leaf with `f(leaf, number)`, counting from `first`.
-template <bool Gradient = false, class X, class F>
-SPOROS_INLINE auto map_numbered(X const& x, int first, F const& f) {
-  auto const numbered = [&](auto const& leaf) { return f(leaf, first++); };
-  return LeafMap<decltype(numbered), Gradient>{numbered}(x);
-}
-
-template <class X>
-constexpr int count_leaves() {
-  if constexpr (RealLeaf<X>) {
-    return 1;
-  } else if constexpr (SmallArray<X>) {
-    return X::entry_count * count_leaves<typename X::value_type>();
-  } else if constexpr (Differentiable<X>) {
-    using Small = Forward<double, 16>;
-    using Large = Forward<double, 32>;
-    constexpr std::size_t growth = sizeof(WithLeaves<X, Large>) - sizeof(WithLeaves<X, Small>);
-    static_assert(growth > 0, "sporos: this type keeps no scalars in itself, as those of a View or "
-                              "a std::vector are elsewhere");
-    return static_cast<int>(growth / (sizeof(Large) - sizeof(Small)));
-  } else {
-    return 0;
-  }
-}
-
-template <class X>
-inline constexpr int leaves_in = count_leaves<X>();
-
-template <class X>
-constexpr auto find_leaf() {
-  if constexpr (HalfPrecision<X> || !Differentiable<X>) {
-    return std::type_identity<float>{};
-  } else if constexpr (RealLeaf<X>) {
-    return std::type_identity<X>{};
-  } else if constexpr (Registered<X>) {
-    return std::conditional<std::same_as<WithLeaves<X, float>, X>, float, double>{};
-  } else if constexpr (SmallArray<X>) {
-    return find_leaf<typename X::value_type>();
-  } else {
-    return find_leaf<std::remove_cv_t<typename FirstParameter<X>::type>>();
-  }
-}
-
-/// The type in which the derivatives by values of these types are computed: their widest leaf.
-template <class... X>
-using RealOf = decltype((0.F + ... + std::declval<typename decltype(find_leaf<X>())::type>()));
-
-/// `x` with `leaves[i]` for its leaves.
-template <class X, class Leaves>
-SPOROS_INLINE X gradient_like(X const& x, Leaves const& leaves) {
-  return map_numbered<true>(x, 0, [&]<class T>(T const& /*leaf*/, int i) {
-    return static_cast<T>(leaves[i] + 0); // not -0.0
-  });
-}
-
-/// Assigns, even if members are `const`.
-template <class X>
-SPOROS_INLINE void replace(X& x, X const& with) {
-  if constexpr (std::is_copy_assignable_v<X>) {
-    x = with;
-  } else {
-    x.~X();
-    ::new (static_cast<void*>(&x)) X(with);
-  }
-}
-
-template <class X, class Leaves>
-SPOROS_INLINE void add_to_leaves(X& x, Leaves const& leaves) {
-  replace<X>(x, map_numbered(x, 0, [&]<class T>(T const& leaf, int i) {
-               return static_cast<T>(static_cast<RealOf<T>>(leaf) + leaves[i]);
-             }));
-}
-
-template <class X, class Real>
-SPOROS_INLINE void flatten(X const& x, Real* leaves) {
-  map_numbered(x, 0, [&](auto const& leaf, int i) {
-    leaves[i] = static_cast<Real>(leaf);
-    return leaf;
-  });
 }
 
 } // namespace detail::ad

@@ -39,7 +39,7 @@ auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
   (slot<I>(inputs).template announce<Exec>(sum), ...);
   sum.reads(per_term<Exec>(sum, seeds));
   sum.writes(per_term<Exec>(sum, sum_view));
-  sum.writes(per_term<Exec>(sum, values));
+  sum.writes(per_term<Exec>(sum, values), true);
   sum.writes(per_term<Exec>(sum, states), true);
   sum.check();
 
@@ -51,7 +51,7 @@ auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
   Launcher<Exec, Job, Options...> launcher(exec, sum, contexts.tapes(), job, options...);
   if (Mode::reproducible) launcher.run(Pass::scales, 0, terms);
   launcher.run(Pass::terms, 0, terms);
-  Array const totals = sum.finish();
+  Array const totals = sum.finish(describe<Exec>(sum_view));
 
   constexpr bool returns_value = !has_option<Into, Options...>;
   Real on_host[Job::total_count] = {};
@@ -62,7 +62,7 @@ auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
   if constexpr (returns_value) {
     return results_of(joined(tuple_of(on_host[0]), gradients));
   } else {
-    deliver(sum.context(), describe<Exec>(sum_view), totals, 0, false);
+
     return results_of(gradients);
   }
 }

@@ -79,7 +79,7 @@ template <class Call, class T>
 SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>& result) {
   constexpr int leaves = Call::leaves;
   constexpr int width = Call::has_outside || leaves > widest_forward ? 8 : leaves > 0 ? leaves : 1;
-  using S = Forward<T, width, Derivatives<T, leaves>>;
+  using S = Forward<T, width, Call>;
   int const all_leaves = call.all_leaves();
   int first = 0;
   SPOROS_NO_UNROLL

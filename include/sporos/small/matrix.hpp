@@ -4,7 +4,7 @@
 #include <sporos/small/entrywise.hpp>
 #include <sporos/small/vector.hpp>
 
-#include <concepts>
+#include <type_traits>
 
 namespace sporos {
 
@@ -77,16 +77,16 @@ SPOROS_INLINE constexpr auto transpose(Matrix<T, Rows, Columns> const& m) {
   return detail::tabulate_matrix<Columns, Rows>([&](int i, int j) { return m(j, i); });
 }
 
-template <class T, int N, std::same_as<Vector<T, N>>... Others>
-SPOROS_INLINE constexpr auto from_rows(Vector<T, N> const& first, Others const&... others) {
-  Vector<T, N> const rows[] = {first, others...};
-  return detail::tabulate_matrix<1 + sizeof...(Others), N>(
-      [&](int i, int j) { return rows[i][j]; });
+template <int N, class... T>
+SPOROS_INLINE constexpr auto from_rows(Vector<T, N> const&... each) {
+  using Entry = std::common_type_t<T...>;
+  Vector<Entry, N> const rows[] = {detail::convert_entries<Entry>(each)...};
+  return detail::tabulate_matrix<sizeof...(T), N>([&](int i, int j) { return rows[i][j]; });
 }
 
-template <class T, int N, std::same_as<Vector<T, N>>... Others>
-SPOROS_INLINE constexpr auto from_columns(Vector<T, N> const& first, Others const&... others) {
-  return transpose(from_rows(first, others...));
+template <int N, class... T>
+SPOROS_INLINE constexpr auto from_columns(Vector<T, N> const&... each) {
+  return transpose(from_rows(each...));
 }
 
 template <class T, int Rows, class U, int Columns>

@@ -3,6 +3,8 @@
 
 #include <sporos/core/config.hpp>
 
+#include <type_traits>
+
 namespace sporos::detail::sparse {
 
 /// The first position below `count` whose key is at least `wanted`, if the keys ascend.
@@ -34,6 +36,42 @@ struct Finder {
       }
     }
     return guess < length ? begin + guess : -1;
+  }
+
+  /// Finds `column` in all the rows of `Count` nodes, if the rows of a node are sorted and alike.
+  /// The searches go side by side, so that their loads overlap. Returns whether all succeeded.
+  template <int Block, int Count>
+  KOKKOS_FORCEINLINE_FUNCTION bool find_in_blocks(Index const (&nodes)[Count], Index column,
+                                                  Index* positions) const {
+    auto const wanted = static_cast<std::remove_cvref_t<decltype(columns[0])>>(column);
+    Columns keys[Count];
+    int places[Count];
+    int rest[Count];
+    int longest = 0;
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < Count; ++i) {
+      keys[i] = columns + offsets[nodes[i] * Block];
+      places[i] = 0;
+      rest[i] = static_cast<int>(offsets[(nodes[i] * Block) + 1] - offsets[nodes[i] * Block]);
+      longest = rest[i] > longest ? rest[i] : longest;
+    }
+    for (; longest > 1; longest -= longest >> 1) {
+      SPOROS_UNROLL_SMALL
+      for (int i = 0; i < Count; ++i) {
+        int const half = rest[i] >> 1;
+        if (half > 0 && keys[i][places[i] + half] <= wanted) places[i] += half;
+        rest[i] -= half;
+      }
+    }
+    bool found = true;
+    SPOROS_UNROLL_SMALL
+    for (int k = 0; k < Count * Block; ++k) {
+      Index const row = (nodes[k / Block] * Block) + (k % Block);
+      auto const at = offsets[row] + places[k / Block];
+      found &= at < offsets[row + 1] && columns[at] == wanted;
+      positions[k] = static_cast<Index>(at);
+    }
+    return found;
   }
 };
 

@@ -70,22 +70,37 @@ struct IntoMatrix {
   SPOROS_INLINE void put(Term const& term, auto const& row_of, Real const (&line)[Leaves]) const {
     Index const own = row_of(term.number, term.direction / Block);
     int const leaf = term.direction % Block;
+    if (own < 0) return;
+    Index nodes[Leaves / Block];
+    [[maybe_unused]] bool has_all = true;
     SPOROS_UNROLL_SMALL
-    for (int corner = 0; corner < Leaves / Block; ++corner) {
-      Index const node = row_of(term.number, corner);
-      if (own < 0 || node < 0) continue;
-      [[maybe_unused]] int guess = -1;
+    for (int i = 0; i < Leaves / Block; ++i) has_all &= (nodes[i] = row_of(term.number, i)) >= 0;
+
+    if constexpr (std::same_as<Find, None>) {
       SPOROS_UNROLL_SMALL
-      for (int c = 0; c < Block; ++c) {
-        Real const entry = line[(corner * Block) + c];
-        if constexpr (std::same_as<Find, None>) {
-          if (node == own && c == leaf) sink.add_shared<false>(Pass::terms, 0, node, c, entry);
-        } else if (Index const at = find((node * Block) + c, (own * Block) + leaf, guess);
-                   at >= 0) {
-          sink.add_shared<false>(Pass::terms, 0, at, 0, entry);
+      for (int k = 0; k < Leaves; ++k) {
+        if (nodes[k / Block] == own && k % Block == leaf) add(own, leaf, line[k]);
+      }
+    } else {
+      Index const column = (own * Block) + leaf;
+      Index positions[Leaves];
+      if (!has_all || !find.template find_in_blocks<Block>(nodes, column, positions)) {
+        int guess = -1;
+        SPOROS_UNROLL_SMALL
+        for (int k = 0; k < Leaves; ++k) {
+          Index const node = nodes[k / Block];
+          positions[k] = node < 0 ? -1 : find((node * Block) + (k % Block), column, guess);
         }
       }
+      SPOROS_UNROLL_SMALL
+      for (int k = 0; k < Leaves; ++k) {
+        if (positions[k] >= 0) add(positions[k], 0, line[k]);
+      }
     }
+  }
+
+  SPOROS_INLINE void add(Index row, int column, auto entry) const {
+    sink.add_shared<false>(Pass::terms, 0, row, column, entry);
   }
 };
 
@@ -175,15 +190,20 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
                                           slot<I>(inputs).template bind<Mode>(sum, exec)...);
   Launcher<Exec, std::remove_const_t<decltype(job)>, Options...> launcher(
       exec, sum, contexts.tapes(), job, options...);
-  if (!in_batches) launcher.run(Pass::terms, 0, terms);
-  for (Pass const pass : {Pass::scales, Pass::terms}) {
-    if (!in_batches || (pass == Pass::scales && !Mode::reproducible)) continue;
-    for (Index first = 0; first < terms; first += assembly.batch()) {
-      Index const count = std::min(assembly.batch(), terms - first);
-      launcher.run(pass, first, count);
-      assembly.add(pass, first, count);
-    }
+  if constexpr (in_batches) {
+    auto const run = [&](Pass pass) {
+      for (Index first = 0; first < terms; first += assembly.batch()) {
+        Index const count = std::min(assembly.batch(), terms - first);
+        launcher.run(pass, first, count);
+        assembly.add(pass, first, count);
+      }
+    };
+    if (Mode::reproducible) run(Pass::scales);
+    run(Pass::terms);
+  } else {
+    launcher.run(Pass::terms, 0, terms);
   }
+  sum.start_writing();
   assembly.finish();
 }
 

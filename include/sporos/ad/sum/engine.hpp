@@ -82,7 +82,7 @@ public:
   [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] Index terms() const { return terms_; }
   [[nodiscard]] Type real() const { return settings_.real; }
-  [[nodiscard]] bool overwrites() const { return settings_.overwrite; }
+
   [[nodiscard]] bool is_reproducible() const { return settings_.reproducible; }
 
   /// `own_place` says that term `k` reads row `k` alone.
@@ -105,10 +105,14 @@ public:
   IndexTable corners(Array const& source, Selectors const& where, int corners);
   IndexTable lists(Array const& source, Lists const& lists);
 
-  /// Adds a check that reads arrays, and so belongs to `bounds::check`.
+  /// Adds a check that reads arrays, which `bounds::skip` turns off.
   void check_later(std::function<void()> check) { index_checks_.push_back(std::move(check)); }
 
   void check();
+
+  /// `overwrite` clears the gradients, once, when nothing can throw any more.
+  void clear_later(std::function<void()> clear) { struct_clearings_.push_back(std::move(clear)); }
+  void start_writing();
 
   [[nodiscard]] Sinks& sinks() { return sinks_; }
 
@@ -133,8 +137,9 @@ public:
   /// `double` for each warp.
   Sink totals(TeamShape const& shape, int count);
 
-  /// Completes the gradients, and returns the totals.
-  Array finish();
+  /// Completes the gradients, stores the first total in `value` unless that is absent, and returns
+  /// the totals.
+  Array finish(Array const& value);
 
   [[nodiscard]] SumReport report(char const* method, TeamShape const& shape,
                                  KernelTraits const& kernel, int tape_nodes) const;
@@ -161,6 +166,7 @@ private:
   std::vector<Use> inputs_;
   std::vector<Use> outputs_;
   std::vector<std::function<void()>> index_checks_;
+  std::vector<std::function<void()>> struct_clearings_;
   std::vector<GroupSums> group_sums_;
   Array totals_;
   std::vector<Array> partial_totals_; ///< of each launch

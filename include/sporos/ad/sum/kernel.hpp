@@ -124,9 +124,9 @@ private:
   /// Every thread of a warp calls it.
   SPOROS_INLINE SPOROS_FLATTEN void work(Thread& thread, Index run, int in_tile, bool exists,
                                          Real* scratch) const {
-    Index const number = launch.first_term + (run / Job::directions);
+    Index const number = launch.first_term + (exists ? run / Job::directions : 0);
     Term<Mode> const term{thread.worker, number, static_cast<int>(run % Job::directions), in_tile,
-                          exists ? job.weight(number) : 0};
+                          job.weight(number)};
     if constexpr (How == Method::pooled || How == Method::limited) {
       if constexpr (tries_by_entry<Job, Nodes>) {
         Result unused;
@@ -176,10 +176,11 @@ private:
   SPOROS_INLINE void work_in_pool(Thread& thread, Term<Mode> const& term, bool pending,
                                   Real* scratch) const {
     auto const lane = static_cast<int>(thread.number % warp::size);
+    // The inputs are read once, since the first attempt may replace them with its output.
+    Call const call = job.call(term, launch.pass == Pass::terms);
     SPOROS_NO_UNROLL
     for (int turn = -1; turn < warp::size;) {
       if (pending && (turn < 0 || turn == lane)) {
-        Call const call = job.call(term, launch.pass == Pass::terms);
         TapeRoom<T> const room = room_of(thread, turn >= 0);
         Result result;
         pending = sweep_in(room, call, result) > room.capacity;

@@ -191,6 +191,7 @@ private:
 
   template <Method How>
   void start(char const* step, TeamShape const& shape, Index first_term, Index terms) {
+    if (How != Method::measure) sum_.start_writing();
     if (terms == 0) return;
     launch_.first_term = first_term;
     launch_.runs = terms * Job::directions;

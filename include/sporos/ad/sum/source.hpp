@@ -189,6 +189,11 @@ void add_to_structs(Sum const& sum, Exec const& exec, View const& structs, Real 
                        AddToStructs<View, Real>{structs, leaves});
 }
 
+template <class Real, class Exec, class View>
+void clear_structs_later(Sum& sum, Exec const& exec, View const& structs) {
+  sum.clear_later([&] { add_to_structs(sum, exec, structs, static_cast<Real const*>(nullptr)); });
+}
+
 /// An array, and perhaps its gradient and a direction. `Width` is as for `Entries`.
 template <class View, int Width, class Gradient, class Rates>
 struct Source : Argument {
@@ -216,8 +221,7 @@ struct Source : Argument {
   template <class Mode, class Exec>
   void prepare_target(Sum& sum, Exec const& exec, Index rows, int leaves) {
     if constexpr (holds_structs) {
-      if (sum.overwrites())
-        add_to_structs(sum, exec, gradient, static_cast<typename Mode::Real const*>(nullptr));
+      clear_structs_later<typename Mode::Real>(sum, exec, gradient);
       target = sum.leaves(rows, leaves);
     }
   }
@@ -253,8 +257,7 @@ private:
   static constexpr void require_like() {
     if constexpr (!std::same_as<Other, None>) {
       require_differentiable<EntryOf<View>>();
-      static_assert(axes_of<Other> == axes_of<View> &&
-                        leaves_in<EntryOf<Other>> == leaves_in<EntryOf<View>>,
+      static_assert(axes_of<Other> == axes_of<View> && SameLeaves<EntryOf<Other>, EntryOf<View>>,
                     "sporos: a gradient or a direction must have the rank and the kind of element "
                     "of its array");
     }

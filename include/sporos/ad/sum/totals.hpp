@@ -108,8 +108,7 @@ struct SharedActive : Argument {
   [[nodiscard]] BoundActive<X> bind([[maybe_unused]] Sum& sum,
                                     [[maybe_unused]] Exec const& exec) const {
     if constexpr (!is_returned && !InputArray<Gradient>) {
-      if (sum.overwrites())
-        add_to_structs(sum, exec, gradient, static_cast<typename Mode::Real const*>(nullptr));
+      clear_structs_later<typename Mode::Real>(sum, exec, gradient);
     }
     return {{}, value};
   }

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// The examples that get their derivatives from an energy.
+
+#include "tests/run.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace examples::tests {
+namespace {
+
+/// Relaxes a unit cube. It narrows evenly, to the width at which its sideways stress is 0.
+void check_relaxation(std::initializer_list<std::string> arguments) {
+  double width = 1;
+  for (int i = 0; i < 20; ++i)
+    width -= (width * width - 1 + 4 * std::log(1.5 * width * width)) / (2 * width + 8 / width);
+  auto const energy = [](double w) {
+    double const log_j = std::log(1.5 * w * w);
+    return (1.5 * 1.5 + 2 * w * w - 3) / 2 - log_j + 2 * log_j * log_j;
+  };
+  check_values(run(RELAX_MESH, arguments),
+               {{"stretched energy", energy(1)}, {"relaxed energy", energy(width)}});
+}
+
+void check_newton([[maybe_unused]] std::initializer_list<std::string> arguments) {
+#ifdef NEWTON
+  Outcome const outcome = run(NEWTON, arguments);
+  for (std::string const way : {"matrix residual ", "matrix-free residual "}) {
+    auto const residual = [&](int step) { return value_of(outcome, way + std::to_string(step)); };
+    BOOST_TEST(residual(3) < 1e-5);
+    for (int step = 0; step < 3; ++step)
+      BOOST_TEST(residual(step + 1) < std::pow(residual(step), 2));
+  }
+  BOOST_TEST(value_of(outcome, "distance between them") < 1e-10);
+#endif
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(solvers)
+
+BOOST_AUTO_TEST_CASE(relax_mesh_finds_the_known_shape_and_writes_it) {
+  check_relaxation({});
+  std::ifstream file("relaxed.vtk");
+  auto const lines = std::count(std::istreambuf_iterator<char>(file), {}, '\n');
+  BOOST_TEST(lines == 10 + (7 * 7 * 7) + (3 * 6 * 6 * 6 * 6));
+  std::string const triangle = "NDIME= 2\nNELEM= 1\n5 0 1 2\nNPOIN= 3\n0 0\n1 0\n0 1\nNMARK= 0\n";
+  check_failure(run(RELAX_MESH, file_with("triangle.su2", triangle)), "this example needs");
+}
+
+BOOST_AUTO_TEST_CASE(lennard_jones_conserves_energy_to_second_order) {
+  BOOST_TEST(std::abs(value_of(run(LENNARD_JONES), "order") - 2) < 0.05);
+}
+
+BOOST_AUTO_TEST_CASE(the_neural_potential_learns_and_has_the_right_forces) {
+  Outcome const outcome = run(NEURAL_POTENTIAL);
+  BOOST_TEST(value_of(outcome, "error after 300") < 0.02 * value_of(outcome, "error after 0"));
+  BOOST_TEST(value_of(outcome, "finite differences are off by") <
+             1e-7 * value_of(outcome, "largest force"));
+}
+
+#ifdef NEWTON
+BOOST_AUTO_TEST_CASE(newton_converges_quadratically_with_and_without_a_matrix) {
+  check_newton({});
+}
+#endif
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(solvers_on_real_data)
+
+BOOST_AUTO_TEST_CASE(nested_cubes) {
+  std::string const mesh = DATA_DIR "/meshes/nested_cubes.msh";
+  check_relaxation({mesh});
+  check_newton({mesh});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace examples::tests
