@@ -45,7 +45,7 @@ struct Stretch {
     SPOROS_UNROLL
     for (int d = 0; d < 2; ++d) {
       map[d] = pixel_map(job.sampler.coordinates, static_cast<Real>(image.extent[d]));
-      last[d] = static_cast<Real>(image.extent[d] - 1);
+      last[d] = static_cast<Real>(image.data != nullptr ? image.extent[d] - 1 : 0);
     }
   }
 

@@ -258,6 +258,33 @@ BOOST_AUTO_TEST_CASE(reductions_along_any_axis) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(long_columns_reduce_in_parts_of_any_width) {
+  // The rows are aligned, so a GPU moves whole packs, but the results do not fill the last one.
+  Dense const x = Random(5).integers({33'000, 5}, -9, 9);
+  Array<2, float> const a(x, support::Layout::padded_oddly);
+  Array<1, float> const out(filled({5}, not_a_number), support::Layout::right);
+  sporos::reduce(Device(), out.view(), lazy(a.view()) + 1, axis(0), sporos::op::mean);
+  BOOST_TEST(matches(out.table(), sum(x + 1, axis(0)) / 33'000.0, 1e-6));
+}
+
+BOOST_AUTO_TEST_CASE(a_mean_of_integers_truncates_only_into_integers) {
+  Array<2, int> const counts({{2, 2}, {1, 2, 4, 7}});
+  Array<1> const real(filled({2}, 0));
+  Array<1, int> const whole(filled({2}, 0));
+  sporos::reduce(Device(), real.view(), counts.view(), sporos::op::mean);
+  BOOST_TEST(matches(real.table(), support::list({1.5, 5.5})));
+  sporos::reduce(Device(), whole.view(), counts.view(), sporos::op::mean);
+  BOOST_TEST(matches(whole.table(), support::list({1, 5})));
+}
+
+BOOST_AUTO_TEST_CASE(where_spreads_a_scalar_over_a_small_array) {
+  using Point = sporos::Vector<double, 2>;
+  auto const points = support::make_view<Device>("points", std::vector<Point>{{1, 2}, {3, 4}});
+  auto const keep = support::make_view<Device>("keep", std::vector<int>{0, 1});
+  sporos::assign(Device(), points, sporos::where(keep, points, 7));
+  BOOST_TEST((support::contents(points) == std::vector<Point>{{7, 7}, {3, 4}}));
+}
+
 BOOST_AUTO_TEST_CASE(the_fused_scatter_agrees_with_loops) {
   Random random(4);
   for (int trial = 0; trial < 40; ++trial) {

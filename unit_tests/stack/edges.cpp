@@ -125,6 +125,13 @@ BOOST_AUTO_TEST_CASE(points_and_charges_may_be_expressions) {
   BOOST_TEST(matches(row.table(), list({2.375, 8.125, 10})));
 }
 
+BOOST_AUTO_TEST_CASE(a_member_without_channels_is_empty) {
+  Held<Device, float, 3> const images({filled({4, 4, 0}, 0)});
+  Array<Device, float, 3> const x({{1, 1, 2}, {1.5, 1.5}}), out(filled({1, 1, 1}, 9));
+  sporos::sample(Device(), out.view(), images.stack, x.view(), {});
+  BOOST_TEST(matches(out.table(), filled({1, 1, 1}, 0)));
+}
+
 BOOST_AUTO_TEST_CASE(no_points_and_no_slots_are_fine) {
   Held<Device, float, 1> const images({list({1, 2})}), gradient({list({1, 2})});
   Array<Device, float, 3> const no_terms(filled({1, 0, 1}, 0));

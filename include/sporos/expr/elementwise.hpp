@@ -18,13 +18,23 @@
 
 namespace sporos::detail::expr {
 
+/// The type of a choice between two. Beside a small array, a scalar stands for each of its entries.
+template <class A, class B>
+struct Either : std::common_type<A, B> {};
+
+template <SmallArray A, Scalar B>
+struct Either<A, B> : std::type_identity<A> {};
+
+template <Scalar A, SmallArray B>
+struct Either<A, B> : std::type_identity<B> {};
+
 /// The one operation that does not compute all its operands.
 struct Where {
   static constexpr bool selects = true;
   SPOROS_INLINE static char const* name() { return "where"; }
 
   template <class C, class A, class B>
-  std::common_type_t<A, B> operator()(C condition, A a, B b) const;
+  typename Either<A, B>::type operator()(C condition, A a, B b) const;
 };
 
 template <class Op, class... E>

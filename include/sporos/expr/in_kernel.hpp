@@ -134,8 +134,9 @@ SPOROS_INLINE void reduce_here(Who const& who, View const& out, Source const& so
   static_assert(reduce_takes<Options...>);
   if constexpr (Asked::is_valid) {
     auto const& terms = node_of(source);
-    assign_here<false>("reduce", who, out,
-                       Asked::finished(Asked::combined(terms, options...), terms));
+    assign_here<false>(
+        "reduce", who, out,
+        Asked::template finished<Element<View>>(Asked::combined(terms, options...), terms));
   }
 }
 

@@ -53,11 +53,10 @@ struct Sketch {
 
 template <class E>
 Sketch sketch(E const& e) {
-  Sketch result{extents_of(e), {}, requires {e.name();
-}
-}; // namespace sporos::detail::expr
-e.inspect(result, false);
-return result;
+  constexpr bool is_view = requires { e.name(); };
+  Sketch result{extents_of(e), {}, is_view};
+  e.inspect(result, false);
+  return result;
 }
 
 /// A complaint with up to three `%lld` in its text.

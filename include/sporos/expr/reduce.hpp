@@ -155,7 +155,7 @@ void reduce(Exec const& exec, Out const& out, Source const& source, Options cons
   if constexpr (Asked::is_valid) {
     auto const& terms = node_of(source);
     auto const combined = Asked::combined(terms, options...);
-    auto const node = Asked::finished(combined, terms);
+    auto const node = Asked::template finished<Element<Out>>(combined, terms);
     require_assignable<Out, std::remove_const_t<decltype(node)>>();
     require_shape_of<false>("reduce", node, node_of(out));
     Context context("reduce", exec, options...);

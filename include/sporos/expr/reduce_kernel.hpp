@@ -131,7 +131,8 @@ void reduce_into(Exec const& exec, Context& context, Strided<Out, Rank> const& o
   auto terms = node.source.bind(node.template source_frame<variables, Rank>(frame), binder);
   auto run = node.run_in(frame);
   using Kernel = ReduceKernel<Op, T, Out, decltype(terms), decltype(run.first), variables, pack>;
-  Kernel kernel{{}, terms, run, out.writer(frame), {}, results};
+  Index const part_stride = ceil_div(results, pack) * pack; // so that each part begins aligned
+  Kernel kernel{{}, terms, run, out.writer(frame), {}, part_stride};
   Forms forms;
   kernel.terms.collect(forms);
 
@@ -150,7 +151,7 @@ void reduce_into(Exec const& exec, Context& context, Strided<Out, Rank> const& o
   kernel.loop = arrange_reduction(context.limits(), forms, extents, run.length, pack, ragged);
 
   Index const parts = kernel.loop.parts;
-  if (parts > 1) kernel.partial.data = context.take<typename Kernel::Sum>(parts * results);
+  if (parts > 1) kernel.partial.data = context.take<typename Kernel::Sum>(parts * part_stride);
   Index const tasks = kernel.loop.items.value() * parts;
   if constexpr (is_gpu<Exec>) {
     for_each_thread(exec, context, "reduce", tasks * kernel.loop.lanes, kernel);
@@ -161,7 +162,7 @@ void reduce_into(Exec const& exec, Context& context, Strided<Out, Rank> const& o
   }
   if (parts > 1) {
     partials.data = kernel.partial.data;
-    partials.set(Rank, parts, results);
+    partials.set(Rank, parts, part_stride);
     OnDemand const plainly;
     reduce_into(exec, context, out, along_axis<Op>(stored(partials), Rank), plainly);
   }

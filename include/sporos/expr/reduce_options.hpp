@@ -5,19 +5,22 @@
 #include <sporos/expr/reduction.hpp>
 
 #include <concepts>
+#include <type_traits>
 
 // Turns the options of `reduce` into nodes, on the host and in kernels.
 
 namespace sporos::detail::expr {
 
-/// A sum over a count. That of no integers is 0.
+/// A sum over a count, in `T`. That of no integers is 0.
+template <class T>
 struct Mean {
   SPOROS_INLINE static char const* name() { return "reduce"; }
 
-  template <class T>
-  SPOROS_INLINE T operator()(T const& total, Index count) const {
-    if constexpr (std::integral<T>) {
-      return count > 0 ? total / static_cast<T>(count) : 0;
+  template <class Sum>
+  SPOROS_INLINE T operator()(Sum const& sum, Index count) const {
+    T const total = convert<T>(sum);
+    if constexpr (std::integral<sporos::Leaf<T>>) {
+      return count > 0 ? convert<T>(total / static_cast<sporos::Leaf<T>>(count)) : T{};
     } else if constexpr (Complex<sporos::Leaf<T>>) {
       return total / static_cast<typename sporos::Leaf<T>::value_type>(count);
     } else {
@@ -64,17 +67,22 @@ struct Reducing {
     }
   }
 
-  template <class Node>
+  /// The result for entries of type `To`. A mean of integers truncates only if those are integers.
+  template <class To, class Node>
   SPOROS_INLINE static auto finished(Node const& node, [[maybe_unused]] Source const& source) {
+    using Sum = typename Node::value_type;
+    using Quotient [[maybe_unused]] =
+        std::conditional_t<std::integral<Sum> && !std::integral<sporos::Leaf<To>>, double, Sum>;
     if constexpr (asked != Operation::mean) {
       return node;
     } else if constexpr (is_ragged) {
       auto const within = [&](auto const& edge) {
         return sporos::clamp(sporos::cast<Index>(edge), Index{0}, node.run.length);
       };
-      return elementwise(Mean{}, node, within(node.run.last) - within(node.run.first));
+      return elementwise(Mean<Quotient>{}, node, within(node.run.last) - within(node.run.first));
     } else {
-      return elementwise(Mean{}, node, node_of(takes_all ? source.size() : node.run.length));
+      return elementwise(Mean<Quotient>{}, node,
+                         node_of(takes_all ? source.size() : node.run.length));
     }
   }
 };
