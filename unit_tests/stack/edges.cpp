@@ -123,6 +123,13 @@ BOOST_AUTO_TEST_CASE(points_and_charges_may_be_expressions) {
   BOOST_TEST(matches(out.table(), list({4, 10})));
   sporos::deposit(Device(), row.view(), x.view(), twice, {});
   BOOST_TEST(matches(row.table(), list({2.375, 8.125, 10})));
+
+  Array<Device, double, 3> const ends({{1, 2, 1}, {0, 2}});
+  Array<Device, double, 2> const w(filled({1, 2}, 1)), dw(filled({1, 2}, 0));
+  Array<Device, double> const one(list({1}));
+  sporos::sample_adjoint(Device(), none, none, row.view(), ends.view(), one.view(), {},
+                         sporos::weights(2.0 * sporos::lazy(w.view()), dw.view()));
+  BOOST_TEST(matches(dw.table(), {{1, 2}, {2.375, 10}}));
 }
 
 BOOST_AUTO_TEST_CASE(a_member_without_channels_is_empty) {

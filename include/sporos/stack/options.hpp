@@ -47,7 +47,7 @@ detail::FramesOption<Origin, Spacing> frames(Origin const& origin, Spacing const
 }
 
 /// For `sample_adjoint`, which then also gives the gradient of the weights.
-template <InputArray View, GradientArray Gradient>
+template <ReadableArray View, GradientArray Gradient>
 detail::WeightsWithGradient<View, Gradient> weights(View const& values, Gradient const& gradient) {
   return {values, gradient};
 }
