@@ -10,9 +10,8 @@ import torch._dynamo
 
 from peers.arrays import Array
 from peers.expr.workload import Workload, batched, batched_by_sum, polynomial, summed
-from peers.indexing.torch_problem import select_device
+from peers.indexing.torch_problem import library_on, select_device
 from peers.peer import Candidate, Job, Peer, Trial
-from peers.softmax.torch_eager import library_on
 
 Formula = Callable[..., Array]
 

@@ -7,9 +7,8 @@ from functools import partial
 import torch
 
 from peers.arrays import Array
-from peers.indexing.torch_problem import select_device
+from peers.indexing.torch_problem import library_on, select_device
 from peers.peer import Candidate, Job, Peer, Trial
-from peers.softmax.torch_eager import library_on
 from peers.stack.workload import Workload
 
 # Images, their grids, the incoming gradient, and a grid's unit in that of Sporos.
