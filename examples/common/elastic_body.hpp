@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace examples {
 
@@ -43,7 +44,7 @@ struct ElasticBody {
   Kokkos::View<int*> corners;
 
   /// The two ends are held along x, and if `clamped` across it too.
-  ElasticBody(Exec const& exec, Mesh const& shape, double stretch, bool clamped) : mesh(shape) {
+  ElasticBody(Exec const& exec, Mesh shape, double stretch, bool clamped) : mesh(std::move(shape)) {
     if (mesh.dimension != 3) throw std::runtime_error("this example needs a mesh of tetrahedra");
     auto const [low, high] = std::ranges::minmax(mesh.nodes);
     std::vector<double> start, mask;

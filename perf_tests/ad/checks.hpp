@@ -10,6 +10,8 @@
 #include <sstream>
 #include <string>
 
+// The functions are static, so that each file has its own lambdas under nvcc.
+
 namespace perf::ad {
 
 template <class View>
@@ -18,14 +20,14 @@ Array<double*> flat(View const& view) {
 }
 
 /// `scale` times a number between -1 and 1.
-inline void add_noise(Array<double*> const& array, Stream stream, double scale) {
+static inline void add_noise(Array<double*> const& array, Stream stream, double scale) {
   Kokkos::parallel_for(
       "perf::noise", Range(0, array.extent_int(0)),
       KOKKOS_LAMBDA(int p) { array(p) += scale * random_value(stream, p) / 256; });
 }
 
 /// The points of a cubic lattice, each moved a little.
-inline Array<double* [3]> lattice(int side, double spacing) {
+static inline Array<double* [3]> lattice(int side, double spacing) {
   Array<double* [3]> const x("X", side * side * side);
   Kokkos::parallel_for(
       "perf::lattice", Range(0, x.extent_int(0)), KOKKOS_LAMBDA(int p) {
@@ -35,7 +37,7 @@ inline Array<double* [3]> lattice(int side, double spacing) {
   return x;
 }
 
-inline double largest(Array<double*> const& array) {
+static inline double largest(Array<double*> const& array) {
   double most = 0;
   Kokkos::parallel_reduce(
       "perf::largest", Range(0, array.extent_int(0)),
@@ -45,7 +47,7 @@ inline double largest(Array<double*> const& array) {
 }
 
 /// How many entries differ by more than 10^-12 of the largest expected one.
-inline std::int64_t count_apart(Array<double*> const& got, Array<double*> const& expected) {
+static inline std::int64_t count_apart(Array<double*> const& got, Array<double*> const& expected) {
   double const tolerance = 1e-12 * largest(expected);
   std::int64_t wrong = tolerance > 0 ? 0 : 1;
   std::int64_t apart = 0;
@@ -59,7 +61,8 @@ inline std::int64_t count_apart(Array<double*> const& got, Array<double*> const&
 }
 
 /// What a peer needs to make the same inputs, and to compare its result: see peers/ad/workload.py.
-inline std::string description(std::string const& name, int size, Array<double*> const& result) {
+static inline std::string description(std::string const& name, int size,
+                                      Array<double*> const& result) {
   auto const host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, result);
   long double checksum = 0;
   for (int p = 0; p < host.extent_int(0); ++p) checksum += Kokkos::abs(host(p)) * (p % 1021 + 1);

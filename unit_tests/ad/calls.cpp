@@ -315,7 +315,7 @@ BOOST_AUTO_TEST_CASE(every_method_agrees_on_random_programs) {
 
 BOOST_AUTO_TEST_CASE(the_runs_of_a_function_do_not_grow_with_its_inputs) {
   Vector<double, 2000> x{};
-  for (int i = 0; i < x.size(); ++i) x[i] = i;
+  for (int i = 0; i < 2000; ++i) x[i] = i;
   int runs = 0;
   auto const dx = gradient([&](auto const& y) { return ++runs, dot(y, y); }, x);
   BOOST_TEST(runs <= 2);

@@ -294,7 +294,7 @@ BOOST_AUTO_TEST_CASE(edges_have_their_documented_derivatives) {
   BOOST_TEST(std::isnan(sporos::min(std::nan(""), 1.0)));
 
   auto const at = [](int which, double x) { return sporos::jvp(Unary{}, x, 1.0)[which]; };
-  enum { sqrt = 1, log = 7, asin = 14, tanh = 19, sigmoid = 25, abs, cube = 29 };
+  enum { sqrt = 1, log = 7, asin = 14, tanh = 19, sigmoid = 25, abs = 26, cube = 29 };
   BOOST_CHECK(close({at(sqrt, 0), at(log, 0), at(asin, 1)}, {infinity, infinity, infinity}));
   BOOST_CHECK(
       close({at(abs, 0), at(tanh, 1e3), at(sigmoid, -1e3), at(sigmoid, 1e3)}, {0, 0, 0, 0}));

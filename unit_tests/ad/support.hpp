@@ -73,7 +73,7 @@ inline Numbers scaled(Numbers x, double factor, double shift = 0) {
 /// A View of scalars with these entries, in row-major order.
 template <class Data, class Layout = Kokkos::LayoutRight, class T, class... Extents>
 auto view_of(std::string const& label, std::vector<T> const& entries, Extents... extents) {
-  Kokkos::View<Data, Layout, Memory> const view(label, extents...);
+  Kokkos::View<Data, Layout, Memory> view(label, extents...);
   auto const mirror = Kokkos::create_mirror_view(view);
   std::size_t const width = view.extent(1);
   for (std::size_t i = 0; i < entries.size(); ++i) mirror.access(i / width, i % width) = entries[i];

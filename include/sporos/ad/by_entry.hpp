@@ -172,7 +172,7 @@ SPOROS_INLINE bool sweep_by_entry(Call const& call, Derivatives<T, Call::leaves>
   using Emit = EntryRun<T, Call, true>;
   using Emitting = ByEntry<T, Call::leaves, width, Emit>;
   Emit emit{call, weights};
-  Emitting const y = call.template run<Emitting>(typename Emitting::Seed{&emit});
+  auto const y = call.template run<Emitting>(typename Emitting::Seed{&emit});
   y.finish(emit);
   result.value = y.value();
   taker(result)([&](int leaf) { return y.by_own(leaf); });

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 // Counts and numbers the leaves of a value, and moves them to and from flat arrays.
 
@@ -84,7 +85,8 @@ int declared_number(X const& x, int turn) {
     std::memcpy(words, static_cast<void const*>(&marked), sizeof(words));
     std::array<int, leaves_in<X>> turns{};
     std::iota(turns.begin(), turns.end(), 0);
-    std::ranges::stable_sort(turns, {}, [&](int i) { return std::ranges::find(words, mark + i); });
+    std::ranges::sort(turns, {},
+                      [&](int i) { return std::pair(std::ranges::find(words, mark + i), i); });
     std::array<int, leaves_in<X>> places{};
     for (int place = 0; place < leaves_in<X>; ++place) places[turns[place]] = place;
     return places;

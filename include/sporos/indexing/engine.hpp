@@ -69,9 +69,10 @@ void scatter_any(Exec const& exec, Context& context, Target const& target, Where
                    settings.overwrite);
   } else {
     Array const out = describe<Exec>(target);
-    auto const& indices = settled_selection(exec, context, where, {out});
+    Written const written{out};
+    auto const& indices = settled_selection(exec, context, where, written);
     run_scatter(context, out, describe_selection<Exec>(indices),
-                describe<Exec>(settled(exec, context, values, {out})), settings);
+                describe<Exec>(settled(exec, context, values, written)), settings);
   }
 }
 
