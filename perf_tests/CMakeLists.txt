@@ -22,9 +22,9 @@ if(SPOROS_ENABLE_KOKKOS_KERNELS)
   target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_ENABLE_KOKKOS_KERNELS)
 endif()
 
-# Sacado is a peer on CPUs. Only its headers are used, and those of Teuchos that they include.
+# Sacado is a peer on CPUs. Only its headers are used.
 find_path(SPOROS_SACADO_INCLUDE_DIR Sacado_No_Kokkos.hpp PATH_SUFFIXES trilinos)
-if(EXISTS "${SPOROS_SACADO_INCLUDE_DIR}/Teuchos_PromotionTraits.hpp" AND NOT Kokkos_ENABLE_CUDA)
+if(SPOROS_SACADO_INCLUDE_DIR AND NOT Kokkos_ENABLE_CUDA)
   target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_HAS_SACADO)
   set_source_files_properties(ad/sacado.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem${SPOROS_SACADO_INCLUDE_DIR}")

@@ -12,8 +12,9 @@ sporos_warnings(sporos_test_main)
 
 set(suite_sources
   ad/calls.cpp
+  ad/hessians.cpp
+  ad/lists.cpp
   ad/rules.cpp
-  ad/solvers.cpp
   ad/sums.cpp
   core/costs.cpp
   core/errors.cpp

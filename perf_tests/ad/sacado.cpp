@@ -4,6 +4,9 @@
 
 #ifdef SPOROS_HAS_SACADO
 
+// Its configuration would bring in the rest of Trilinos, with a second Kokkos.
+#define TRILINOS_NO_CONFIG_H
+#define HAVE_SACADO_CXX11
 #include <Sacado_No_Kokkos.hpp>
 
 namespace perf::ad {

@@ -2,9 +2,9 @@
 # mypy: allow-untyped-calls
 """JAX under jit."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ import numpy as np
 from peers.ad.workload import NEAR, Workload, cell_energy, lattice, mesh, mesh_energy, noise, points
 from peers.arrays import Array, Stream
 from peers.indexing.jax_jit import JAX
+from peers.jitted import Jitted
 from peers.peer import Candidate, Job, Peer, Trial
 
 
@@ -87,18 +88,10 @@ class Programs:
         return Trial(call, lambda: jax.block_until_ready(result), is_right)
 
 
-class Jitted:
-    def __init__(self, job: Job) -> None:
-        self.version = str(jax.__version__)
-        jax.config.update("jax_platforms", "cpu" if job.on_host else "cuda")
-        jax.devices()
-        with ThreadPoolExecutor(max_workers=8) as pool:
-            self.programs = list(pool.map(Programs, (Workload(**w) for w in job.workloads)))
-
-    def candidates(self) -> Iterator[Candidate]:
-        for programs in self.programs:
-            yield Candidate(programs.workload.case, programs.name, programs.trial)
+def compile_one(fields: dict[str, Any]) -> Candidate:
+    programs = Programs(Workload(**fields))
+    return Candidate(programs.workload.case, programs.name, programs.trial)
 
 
 def create(job: Job) -> Peer:
-    return Jitted(job)
+    return Jitted(job, compile_one)

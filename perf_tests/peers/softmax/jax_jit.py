@@ -2,15 +2,15 @@
 # mypy: allow-untyped-calls
 """JAX under jit."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 from peers.arrays import Array
 from peers.indexing.jax_jit import JAX
+from peers.jitted import Jitted
 from peers.peer import Candidate, Job, Peer, Trial
 from peers.softmax.workload import Workload
 
@@ -65,19 +65,11 @@ class Programs:
         return Trial(call, fence, lambda: self.workload.agrees(*self.summary(result)))
 
 
-class Jitted:
-    def __init__(self, job: Job) -> None:
-        self.version = str(jax.__version__)
-        jax.config.update("jax_platforms", "cpu" if job.on_host else "cuda")
-        jax.devices()
-        with ThreadPoolExecutor(max_workers=4) as pool:
-            self.programs = list(pool.map(Programs, (Workload(**w) for w in job.workloads)))
-
-    def candidates(self) -> Iterator[Candidate]:
-        for programs in self.programs:
-            name = "segment_sum" if programs.workload.segments else "softmax"
-            yield Candidate(programs.workload.case, name, programs.trial)
+def compile_one(fields: dict[str, Any]) -> Candidate:
+    programs = Programs(Workload(**fields))
+    name = "segment_sum" if programs.workload.segments else "softmax"
+    return Candidate(programs.workload.case, name, programs.trial)
 
 
 def create(job: Job) -> Peer:
-    return Jitted(job)
+    return Jitted(job, compile_one)

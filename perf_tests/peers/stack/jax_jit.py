@@ -2,9 +2,8 @@
 # mypy: allow-untyped-calls
 """JAX's map_coordinates under jit and vmap, on images padded to one size."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +11,7 @@ from jax.scipy.ndimage import map_coordinates
 
 from peers.arrays import Array
 from peers.indexing.jax_jit import JAX
+from peers.jitted import Jitted
 from peers.peer import Candidate, Job, Peer, Trial
 from peers.stack.workload import Workload
 
@@ -62,18 +62,10 @@ class Programs:
         return Trial(call, lambda: jax.block_until_ready(result), is_right)
 
 
-class Jitted:
-    def __init__(self, job: Job) -> None:
-        self.version = str(jax.__version__)
-        jax.config.update("jax_platforms", "cpu" if job.on_host else "cuda")
-        jax.devices()
-        with ThreadPoolExecutor(max_workers=4) as pool:
-            self.programs = list(pool.map(Programs, (Workload(**w) for w in job.workloads)))
-
-    def candidates(self) -> Iterator[Candidate]:
-        for programs in self.programs:
-            yield Candidate(programs.workload.case, "map_coordinates, padded", programs.trial)
+def compile_one(fields: dict[str, Any]) -> Candidate:
+    programs = Programs(Workload(**fields))
+    return Candidate(programs.workload.case, "map_coordinates, padded", programs.trial)
 
 
 def create(job: Job) -> Peer:
-    return Jitted(job)
+    return Jitted(job, compile_one)

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-#include "ad/meshes.hpp"
+#include "ad/support.hpp"
 #include "support/messages.hpp"
 
-#include <sporos/sparse.hpp>
-
-#include <numeric>
-#include <set>
+#include <random>
 
 using namespace ad_test;
 using sporos::autodiff_sum;
 using sporos::each;
-using sporos::gathered;
 using sporos::ragged;
+using sporos::Vector;
 using support::message_of;
 
 namespace {
@@ -144,77 +141,6 @@ double layers(Numbers const& x, Numbers const& w) {
   return sum;
 }
 
-/// What `hessian_sum` needs of a `KokkosSparse::CrsMatrix`: a full matrix, whose columns descend.
-struct FullMatrix {
-  struct {
-    Kokkos::View<std::size_t*, Kokkos::LayoutRight, Memory> row_map;
-    Kokkos::View<int*, Kokkos::LayoutRight, Memory> entries;
-  } graph;
-  Kokkos::View<double*, Kokkos::LayoutRight, Memory> values;
-  int size;
-
-  explicit FullMatrix(int size) : values("values", size * size), size(size) {
-    std::vector<int> offsets, columns;
-    for (int i = 0; i <= size; ++i) offsets.push_back(i * size);
-    for (int i = 0; i < size * size; ++i) columns.push_back(size - 1 - (i % size));
-    graph = {view_of<std::size_t*>("offsets", offsets, size + 1),
-             view_of<int*>("columns", columns, size * size)};
-  }
-
-  [[nodiscard]] int numRows() const { return size; }
-  [[nodiscard]] int numCols() const { return size; }
-};
-
-template <class Matrix>
-Numbers dense(Matrix const& matrix) {
-  Numbers const offsets = numbers_of(matrix.graph.row_map),
-                columns = numbers_of(matrix.graph.entries);
-  Numbers const values = numbers_of(matrix.values);
-  std::size_t const size = matrix.numRows();
-  Numbers result(size * size);
-  for (std::size_t i = 0; i < size; ++i) {
-    for (auto at = static_cast<std::size_t>(offsets[i]); static_cast<double>(at) < offsets[i + 1];
-         ++at)
-      result[(i * size) + static_cast<std::size_t>(columns[at])] = values[at];
-  }
-  return result;
-}
-
-/// Differences of the gradient, which other tests compare with those of the energy.
-Numbers hessian_times(Triangles mesh, Numbers const& direction) {
-  Numbers const start = mesh.x;
-  return slope([&](double step) {
-    for (std::size_t i = 0; i < start.size(); ++i) mesh.x[i] = start[i] + step * direction[i];
-    TriangleViews const v(mesh);
-    BOOST_TEST(std::isfinite(v.sum(v.cells)));
-    return numbers_of(v.dx);
-  });
-}
-
-Numbers hessian_of(Triangles const& mesh) {
-  Numbers rows;
-  for (std::size_t i = 0; i < mesh.x.size(); ++i) {
-    Numbers unit(mesh.x.size());
-    unit[i] = 1;
-    for (double const entry : hessian_times(mesh, unit)) rows.push_back(entry);
-  }
-  return rows;
-}
-
-template <class Matrix, class... Options>
-void assemble(Matrix const& matrix, TriangleViews const& v, Options const&... options) {
-  sporos::hessian_sum(Exec{}, matrix, v.scales.size(), Bending{}, gathered<3, 2>(v.x, v.cells),
-                      each(v.scales), options...);
-}
-
-/// Its Hessian has the eigenvalues 4 along (1, 1, 1), -2 along (1, -1, 0) and 0 along (1, 1, -2).
-struct Saddle {
-  template <class T>
-  KOKKOS_FUNCTION T operator()(Vector<T, 3> const& x) const {
-    return sporos::pow(sum(x), 2) * 2 / 3 - sporos::pow(x[0] - x[1], 2) / 2;
-  }
-};
-
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(neighbour_lists)
@@ -337,24 +263,7 @@ BOOST_AUTO_TEST_CASE(shared_weights_get_the_gradient_of_all_terms) {
                     differences([&](Numbers const& at) { return layers(x, at); }, w), 1e-9));
 }
 
-BOOST_AUTO_TEST_SUITE_END()
-
-BOOST_AUTO_TEST_SUITE(hessians)
-
-BOOST_AUTO_TEST_CASE(products_agree_with_differences_of_the_gradient) {
-  Triangles const mesh(30, 200, 1);
-  TriangleViews const v(mesh);
-  Numbers const direction = random_numbers(60, 2);
-  auto const [energy] =
-      sporos::hvp_sum(Exec{}, mesh.count, Bending{},
-                      gathered<3, 2>(v.x, v.dx, v.cells,
-                                     sporos::direction(view_of<double**>("V", direction, 30, 2))),
-                      each(v.scales));
-  BOOST_CHECK(close({energy}, {mesh.energy(mesh.x)}));
-  BOOST_CHECK(close(scaled(numbers_of(v.dx), 1, -1), hessian_times(mesh, direction), 1e-9));
-}
-
-BOOST_AUTO_TEST_CASE(products_work_through_neighbour_lists) {
+BOOST_AUTO_TEST_CASE(hessian_products_work_through_lists) {
   Atoms const atoms(50);
   AtomViews const v(atoms);
   Numbers const rates = random_numbers(80, 2);
@@ -369,80 +278,5 @@ BOOST_AUTO_TEST_CASE(products_work_through_neighbour_lists) {
   expected.pop_back();
   BOOST_CHECK(close(numbers_of(v.dx), expected, 1e-9));
 }
-
-BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_gradient) {
-  for (int const count : {0, 1, 70000}) {
-    Triangles const mesh(4, count, 3);
-    TriangleViews const v(mesh);
-    Numbers const expected = hessian_of(mesh);
-    FullMatrix const matrix(8);
-    assemble(matrix, v);
-    BOOST_CHECK(close(dense(matrix), expected, 1e-9));
-
-    assemble(matrix, v, sporos::reproducible, sporos::overwrite);
-    Numbers const exact = dense(matrix);
-    BOOST_CHECK(close(exact, expected, 1e-9));
-    Numbers transposed, diagonal;
-    for (int i = 0; i < 64; ++i) transposed.push_back(exact[(i % 8 * 8) + (i / 8)]);
-    BOOST_CHECK(close(exact, transposed, 0));
-
-    for (int i = 0; i < 8; ++i) diagonal.push_back(exact[9 * i] + 1);
-    auto const flat = view_of<double*>("D", Numbers(8, 1), 8);
-    assemble(sporos::diagonal(flat), v);
-    assemble(sporos::diagonal(v.dx), v);
-    BOOST_CHECK(close(numbers_of(flat), diagonal, 1e-11));
-    BOOST_CHECK(close(numbers_of(v.dx), diagonal, 1e-11));
-  }
-}
-
-BOOST_AUTO_TEST_CASE(projection_keeps_the_positive_part_of_each_term) {
-  FullMatrix const matrix(3);
-  auto const cells = view_of<int**>("cells", std::vector{0, 1, 2, 2, 0, 1}, 2, 3);
-  sporos::hessian_sum(Exec{}, matrix, 2, Saddle{},
-                      gathered<3>(view_of<double*>("x", Numbers{}, 3), cells),
-                      sporos::project_positive);
-  BOOST_CHECK(close(dense(matrix), Numbers(9, 8.0 / 3)));
-}
-
-BOOST_AUTO_TEST_CASE(a_matrix_that_does_not_fit_throws_with_nothing_written) {
-  Triangles mesh(2, 2, 1);
-  mesh.corners = {0, 0, 0, 1, 0, 0};
-  TriangleViews const v(mesh);
-  FullMatrix const matrix(4);
-  Kokkos::deep_copy(matrix.values, 5);
-  Kokkos::deep_copy(Kokkos::subview(matrix.graph.entries, 14), 3);
-  BOOST_TEST(message_of<sporos::IndexError>([&] {
-               assemble(matrix, v, sporos::reproducible, sporos::overwrite);
-             }) == "sporos::hessian_sum: term 1 needs entry (3, 1), which the matrix with the "
-                   "columns \"columns\" lacks");
-  BOOST_CHECK(close(numbers_of(matrix.values), Numbers(16, 5), 0));
-  BOOST_CHECK_THROW(assemble(FullMatrix(6), v), sporos::ShapeError);
-  BOOST_CHECK_THROW(assemble(sporos::diagonal(matrix.values), v), sporos::ShapeError);
-}
-
-#if __has_include(<KokkosSparse_CrsMatrix.hpp>)
-BOOST_AUTO_TEST_CASE(make_matrix_has_the_pairs_of_nodes_that_share_a_cell) {
-  for (int const count : {0, 1, 9}) {
-    Triangles const mesh(12, count, 5);
-    TriangleViews const v(mesh);
-    std::set<int> pairs;
-    for (int i = 0; i < 9 * count; ++i)
-      pairs.insert((12 * mesh.corners[i / 3]) + mesh.corners[(i / 9 * 3) + (i % 3)]);
-    Numbers columns;
-    for (int i = 0; i < 24 * 24; ++i) {
-      if (pairs.contains((12 * (i / 48)) + (i % 24 / 2))) columns.push_back(i % 24);
-    }
-    auto const matrix = sporos::make_matrix<2>(Exec{}, v.x, v.cells);
-    auto const planned =
-        sporos::make_matrix<2>(Exec{}, v.x, sporos::make_plan(Exec{}, v.x, v.cells));
-    BOOST_CHECK(close(numbers_of(matrix.graph.entries), columns, 0));
-    BOOST_CHECK(close(numbers_of(planned.graph.entries), columns, 0));
-    assemble(matrix, v);
-    BOOST_CHECK(close(dense(matrix), hessian_of(mesh), 1e-9));
-  }
-  auto const cells = view_of<int**>("cells", std::vector{0, 3}, 1, 2);
-  BOOST_CHECK_THROW(sporos::make_matrix<1>(Exec{}, cells, cells), sporos::IndexError);
-}
-#endif
 
 BOOST_AUTO_TEST_SUITE_END()
