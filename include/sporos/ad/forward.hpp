@@ -19,7 +19,7 @@ public:
   Forward() = default;
 
   template <detail::ad::ConstantFor<Forward> U>
-  SPOROS_INLINE Forward(U const& constant) : value_(static_cast<T>(constant)), present_(0) {
+  SPOROS_INLINE Forward(U const& constant) : present_(0), value_(static_cast<T>(constant)) {
     SPOROS_UNROLL_SMALL
     for (int k = 0; k < N; ++k) tangent_[k] = T(-0.0); // adding it is no operation
   }
@@ -63,11 +63,10 @@ private:
     present_ |= path.open ? path.operand.present_ : 0;
   }
 
-  T value_;
-  T tangent_[N];
-
   /// The directions that reach it. The others are left out, which mostly the compiler can see.
   std::uint32_t present_;
+  T value_;
+  T tangent_[N];
 };
 
 } // namespace sporos

@@ -23,10 +23,10 @@ public:
 
   template <detail::ad::ConstantFor<Reverse> U>
   SPOROS_INLINE Reverse(U const& constant)
-      : value_(static_cast<T>(constant)), rate_(0), tape_(), node_(0) {}
+      : node_(0), value_(static_cast<T>(constant)), rate_(0), tape_() {}
 
   SPOROS_INLINE Reverse(T const& value, T const& rate, Tape const& tape, int node)
-      : value_(value), rate_(rate), tape_(tape), node_(node) {}
+      : node_(node), value_(value), rate_(rate), tape_(tape) {}
 
   [[nodiscard]] SPOROS_INLINE T const& value() const { return value_; }
 
@@ -83,10 +83,11 @@ private:
     }
   }
 
+  // With padding at its end, g++ would copy it by overlapping moves, which stall a CPU.
+  int node_;
   T value_;
   T rate_;
   Tape tape_;
-  int node_;
 };
 
 } // namespace sporos
