@@ -218,6 +218,7 @@ inline constexpr bool is_lazy_selection = LazyArray<T>;
 
 template <template <class...> class Of, class... Parts>
   requires(!ReadableArray<Of<Parts...>>)
+// NOLINTNEXTLINE(misc-redundant-expression): parts may have the same type
 inline constexpr bool is_lazy_selection<Of<Parts...>> = (is_lazy_selection<Parts> || ...);
 
 /// The selection with each lazy expression in it `Evaluated`.
