@@ -9,6 +9,7 @@ option(SPOROS_ENABLE_TESTS "Build the tests (needs Boost.Test)" OFF)
 option(SPOROS_ENABLE_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" OFF)
 option(SPOROS_ENABLE_EXAMPLES "Build the examples" OFF)
 option(SPOROS_ENABLE_KOKKOS_KERNELS "Use Kokkos Kernels" OFF)
+option(SPOROS_ENABLE_MPI "Build Sporos::mpi" OFF)
 set(SPOROS_DATA_DIR "$ENV{SPOROS_DATA_DIR}" CACHE PATH
   "Folder with meshes/, graphs/ and images/; the tests on real data run when it is set")
 

@@ -23,3 +23,7 @@ if(SPOROS_ENABLE_KOKKOS_KERNELS)
     set(SPOROS_KOKKOS_KERNELS_TARGET KokkosKernels::all_libs) # Its name inside Trilinos.
   endif()
 endif()
+
+if(SPOROS_ENABLE_MPI)
+  find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+endif()
