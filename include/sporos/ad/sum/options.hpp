@@ -4,9 +4,11 @@
 #include <sporos/ad/autodiff.hpp>
 #include <sporos/ad/sum/engine.hpp>
 #include <sporos/core/concepts.hpp>
+#include <sporos/core/errors.hpp>
 #include <sporos/core/workspace.hpp>
 
 #include <concepts>
+#include <string>
 
 // The options of sums over terms.
 
