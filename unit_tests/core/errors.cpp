@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "support/calls.hpp"
+#include "support/messages.hpp"
 
 #include <cstdint>
 #include <initializer_list>
@@ -12,16 +13,6 @@
 using namespace support;
 
 namespace {
-
-template <class Error, class F>
-std::string text_of(F const& f) {
-  try {
-    f();
-  } catch (Error const& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
-}
 
 Verdict mentions(std::string const& text, std::initializer_list<char const*> parts) {
   for (char const* part : parts) {
@@ -85,19 +76,20 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_text_names_the_function_the_labels_and_the_num
   auto const v = make_view<Exec, double>("v", {5, 6, 7});
   auto const bad = make_view<Exec, int>("I", {0, 3, 7});
   auto const two = make_view<Exec, int>("J", {0, 1});
-  BOOST_CHECK_EQUAL(text_of<sporos::IndexError>([&] { sporos::scatter_add(exec, a, bad, v); }),
+  BOOST_CHECK_EQUAL(message_of<sporos::IndexError>([&] { sporos::scatter_add(exec, a, bad, v); }),
                     "sporos::scatter_add: index 7 at position 2 of \"I\" is outside \"A\" "
                     "(axis 0 has 4 entries; indices start at 0)");
   BOOST_CHECK(mentions(
-      text_of<sporos::IndexError>([&] { sporos::gather(exec, v, a, sporos::one_based(bad)); }),
+      message_of<sporos::IndexError>([&] { sporos::gather(exec, v, a, sporos::one_based(bad)); }),
       {"sporos::gather: ", "index 0 at position 0 of \"I\"", "indices start at 1"}));
-  BOOST_CHECK(mentions(text_of<sporos::IndexError>([&] { (void)sporos::make_plan(exec, a, bad); }),
-                       {"sporos::make_plan: ", "index 7 at position 2 of \"I\"", "\"A\""}));
   BOOST_CHECK(
-      mentions(text_of<sporos::ShapeError>([&] { sporos::gather_adjoint(exec, a, two, v); }),
+      mentions(message_of<sporos::IndexError>([&] { (void)sporos::make_plan(exec, a, bad); }),
+               {"sporos::make_plan: ", "index 7 at position 2 of \"I\"", "\"A\""}));
+  BOOST_CHECK(
+      mentions(message_of<sporos::ShapeError>([&] { sporos::gather_adjoint(exec, a, two, v); }),
                {"sporos::gather_adjoint: ", "\"v\"", "2", "3"}));
   BOOST_CHECK(mentions(
-      text_of<sporos::AliasError>([&] { sporos::scatter(exec, v, bad, v, sporos::op::max); }),
+      message_of<sporos::AliasError>([&] { sporos::scatter(exec, v, bad, v, sporos::op::max); }),
       {"sporos::scatter: ", "\"v\""}));
   BOOST_CHECK((contents(a) == std::vector<double>{1, 2, 3, 4}));
   BOOST_CHECK((contents(v) == std::vector<double>{5, 6, 7}));
@@ -111,7 +103,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_first_of_many_bad_indices_is_reported, Exec, D
     auto const bad = make_view<Exec, int>("I", indices);
     std::string const place = "index -5 at position " + std::to_string(first) + " of";
     BOOST_CHECK(
-        mentions(text_of<sporos::IndexError>([&] { sporos::scatter_add(Exec{}, a, bad, 1); }),
+        mentions(message_of<sporos::IndexError>([&] { sporos::scatter_add(Exec{}, a, bad, 1); }),
                  {place.c_str()}));
   }
   BOOST_CHECK((contents(a) == std::vector<double>{0, 0}));
@@ -121,10 +113,12 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(wide_indices_are_not_narrowed, Exec, Devices) {
   auto const a = make_view<Exec, double>("A", {1, 2, 3, 4});
   auto const top = make_view<Exec, std::uint64_t>("I", {std::numeric_limits<std::uint64_t>::max()});
   auto const far = make_view<Exec, std::int64_t>("I", {(std::int64_t{1} << 32) + 1});
-  BOOST_CHECK(mentions(text_of<sporos::IndexError>([&] { sporos::scatter_add(Exec{}, a, top, 1); }),
-                       {"index 18446744073709551615 "}));
-  BOOST_CHECK(mentions(text_of<sporos::IndexError>([&] { sporos::scatter_add(Exec{}, a, far, 1); }),
-                       {"index 4294967297 "}));
+  BOOST_CHECK(
+      mentions(message_of<sporos::IndexError>([&] { sporos::scatter_add(Exec{}, a, top, 1); }),
+               {"index 18446744073709551615 "}));
+  BOOST_CHECK(
+      mentions(message_of<sporos::IndexError>([&] { sporos::scatter_add(Exec{}, a, far, 1); }),
+               {"index 4294967297 "}));
   BOOST_CHECK((contents(a) == std::vector<double>{1, 2, 3, 4}));
 }
 

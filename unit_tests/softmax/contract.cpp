@@ -2,6 +2,7 @@
 
 #include "softmax/forms.hpp"
 #include "support/events.hpp"
+#include "support/messages.hpp"
 
 #include <boost/test/unit_test.hpp>
 
@@ -21,6 +22,7 @@ using support::Devices;
 using support::filled;
 using support::infinity;
 using support::make_view;
+using support::message_of;
 
 template <class Exec, class T>
 using Matrix = Kokkos::View<T**, Kokkos::LayoutRight, typename Exec::memory_space>;
@@ -76,19 +78,7 @@ struct EveryFourth {
   }
 };
 
-namespace {
-
-template <class E, class F>
-std::string message_of(F const& f) {
-  try {
-    f();
-  } catch (E const& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
-}
-
-} // namespace
+namespace {} // namespace
 
 BOOST_AUTO_TEST_SUITE(softmax_edges)
 

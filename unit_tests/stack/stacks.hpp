@@ -3,6 +3,7 @@
 
 #include "stack/reference.hpp"
 #include "support/array.hpp"
+#include "support/messages.hpp"
 
 #include <sporos/stack.hpp>
 
@@ -60,12 +61,7 @@ inline std::vector<Table> filled_like(std::vector<Table> tables, double value) {
 /// Whether `f` throws an `Error` whose text has `part`.
 template <class Error, class F>
 support::Verdict throws(F const& f, std::string const& part) {
-  std::string text = "nothing was thrown";
-  try {
-    f();
-  } catch (Error const& error) {
-    text = error.what();
-  }
+  std::string const text = support::message_of<Error>(f);
   support::Verdict verdict(text.find(part) != std::string::npos);
   verdict.message() << "'" << text << "' lacks '" << part << "'";
   return verdict;
