@@ -18,10 +18,11 @@ struct Graph {
   std::vector<int> citing;
 };
 
-/// Each line has the id of the cited paper, then that of the citing one.
+/// Each line has the id of the cited paper, then that of the citing one. # and % start comments.
 inline Graph read_citations(std::string const& path) {
   auto file = open_file(path);
   TextReader reader(file, path);
+  reader.set_comment_marks("#%");
   Graph graph;
   std::map<std::int64_t, int> numbers;
   auto const paper = [&](std::size_t field) {

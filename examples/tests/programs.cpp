@@ -69,10 +69,12 @@ BOOST_AUTO_TEST_CASE(graph_attention_weighs_each_papers_citations) {
   check_values(run(GRAPH_ATTENTION),
                {{"papers", 2000}, {"its citations", 1999}, {"total attention", 1000}});
   double const first = 1 / (1 + std::exp(std::sin(2.0) - std::sin(1.0)));
-  check_values(run(GRAPH_ATTENTION, file_with("two.cites", "7 1\n7 2\n")),
-               {{"loss", (first * std::cos(1.0)) + ((1 - first) * std::cos(2.0))},
-                {"largest key gradient", first * (1 - first) * (std::cos(1.0) - std::cos(2.0))},
-                {"its paper", 1}});
+  for (char const* text : {"7 1\n7 2\n", "# cited citing\r\n\r\n7\t1 % first\r\n\r\n7 2"}) {
+    check_values(run(GRAPH_ATTENTION, file_with("two.cites", text)),
+                 {{"loss", (first * std::cos(1.0)) + ((1 - first) * std::cos(2.0))},
+                  {"largest key gradient", first * (1 - first) * (std::cos(1.0) - std::cos(2.0))},
+                  {"its paper", 1}});
+  }
   check_failure(run(GRAPH_ATTENTION, file_with("odd.cites", "7 1\n7\n")), "odd.cites:2: ");
 }
 
