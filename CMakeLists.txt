@@ -20,6 +20,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_EXTENSIONS OFF) # nvcc_wrapper has no -std=gnu++20.
   set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  set(CMAKE_CXX_VISIBILITY_PRESET default) # No symbol is marked for export.
 endif()
 
 if(SPOROS_DATA_DIR AND NOT IS_DIRECTORY "${SPOROS_DATA_DIR}")
