@@ -36,6 +36,12 @@ else()
   target_sources(sparse_products PRIVATE sparse_products/reference_serial.cpp)
 endif()
 
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  add_subdirectory(fortran)
+endif()
+
 if(SPOROS_ENABLE_TESTS)
   add_subdirectory(tests)
 endif()
