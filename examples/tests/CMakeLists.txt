@@ -31,13 +31,7 @@ endif()
 # An enclosing project's install rules would run too, and its Kokkos may not be installed.
 if(Sporos_IS_TOP_LEVEL)
   add_test(NAME examples.installed_package
-    COMMAND "${CMAKE_COMMAND}"
-      "-Dbuild=${PROJECT_BINARY_DIR}"
-      "-Dproject=${PROJECT_SOURCE_DIR}/examples/find_package"
+    COMMAND "${CMAKE_COMMAND}" -Dway=installed "-Dbuild=${PROJECT_BINARY_DIR}" "-Dconfig=$<CONFIG>"
       "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/installed_package"
-      "-Dgenerator=${CMAKE_GENERATOR}"
-      "-Dconfig=$<CONFIG>"
-      "-Dcompiler=${CMAKE_CXX_COMPILER}"
-      "-Dflags=${CMAKE_CXX_FLAGS}"
-      -P "${CMAKE_CURRENT_SOURCE_DIR}/installed_package.cmake")
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/outside_build.cmake")
 endif()

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // Gathering entries [0, 2, 0] of four has the gradient [2, 0, 1, 0]: both copies of entry 0 count.
 
+#include "springs.hpp"
+
 #include <sporos/sporos.hpp>
 
 #include <array>
@@ -23,6 +25,8 @@ int main(int argc, char** argv) try {
   std::cout << "gradient:";
   for (int i = 0; i < 4; ++i) std::cout << ' ' << gradient(i);
   std::cout << '\n';
+
+  pull_springs(exec);
 } catch (std::exception const& error) {
   std::cerr << error.what() << '\n';
   return 1;
