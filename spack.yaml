@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-# What Sporos, its tests and its benchmarks need. docs/install.md has the variants for CUDA.
+# Builds Sporos from this checkout: `spack -e . install`. docs/install.md lists the variants.
 spack:
   specs:
-    - kokkos@4.5:5 +openmp cxxstd=20
-    - kokkos-kernels +openmp
-    - boost +test
-    - benchmark
+    - sporos +openmp
+  repos:
+    sporos: spack/spack_repo/sporos
+  develop:
+    sporos:
+      spec: sporos@=0.1.0
+      path: .
   concretizer:
     unify: true
-  view: true
