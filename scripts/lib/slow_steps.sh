@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# shellcheck shell=bash disable=SC2034,SC2154
+# The steps of `scripts/test --all`. Each works in a folder of its own below the main build.
+
+slow_steps=(subdirectory fetch spack clang sanitize cuda)
+
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build_dir/CMakeCache.txt"; }
+
+find_clang() { command -v clang++-19 || command -v clang++; }
+
+# lacks STEP: prints what the step needs and does not find.
+lacks() {
+  if [[ $1 =~ clang|sanitize && $(cached CMAKE_CXX_COMPILER) = *nvcc_wrapper ]]; then
+    echo "a main build without CUDA"
+    return
+  fi
+  case $1 in
+  fetch) git -C "$source_dir" rev-parse HEAD &>/dev/null || echo "a git checkout" ;;
+  spack) command -v spack >/dev/null || echo "spack on the PATH" ;;
+  clang) find_clang >/dev/null || echo "clang++" ;;
+  cuda) [[ ${SPOROS_CUDA_KOKKOS:-} ]] || echo "the prefix of a CUDA Kokkos in SPOROS_CUDA_KOKKOS" ;;
+  esac
+}
+
+# build_preset PRESET [-DNAME=VALUE]...: builds into $work, on the main build's dependencies.
+build_preset() {
+  local name value inherited=()
+  for name in Kokkos_DIR KokkosKernels_DIR Boost_DIR Boost_INCLUDE_DIR benchmark_DIR \
+    SPOROS_DATA_DIR SPOROS_ENABLE_KOKKOS_KERNELS SPOROS_ENABLE_MPI; do
+    value=$(cached "$name")
+    if [[ $value ]]; then inherited+=("-D$name=$value"); fi
+  done
+  cmake -S "$source_dir" -B "$work" -G "$(cached CMAKE_GENERATOR)" --preset "$1" \
+    "${inherited[@]}" "${@:2}"
+  cmake --build "$work" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+test_preset() { ctest --test-dir "$work" --output-on-failure --no-tests=error "$@"; }
+
+run_step() {
+  local work=$build_dir/steps/$1
+  case $1 in
+  subdirectory | fetch)
+    cmake "-Dway=$1" "-Dbuild=$build_dir" "-Dwork=$work" \
+      -P "$source_dir/examples/tests/outside_build.cmake"
+    ;;
+  spack)
+    rm -rf "$work"
+    spack env create --dir "$work" "$source_dir/spack.yaml"
+    spack --env-dir "$work" install
+    spack --env-dir "$work" test run sporos
+    ;;
+  clang)
+    build_preset clang "-DCMAKE_CXX_COMPILER=$(find_clang)"
+    test_preset
+    ;;
+  sanitize)
+    build_preset sanitize
+    test_preset --label-exclude long
+    ;;
+  cuda)
+    Kokkos_ROOT=$SPOROS_CUDA_KOKKOS build_preset cuda -UKokkos_DIR -UKokkosKernels_DIR \
+      -DSPOROS_ENABLE_KOKKOS_KERNELS=OFF
+    ;;
+  esac
+}
+
+# run_steps required|optional STEP...: stops at the first that fails.
+run_steps() {
+  local step missing report=()
+  for step in "${@:2}"; do
+    missing=$(lacks "$step")
+    if [[ -z $missing ]]; then
+      printf '\n== %s\n' "$step"
+      run_step "$step"
+      report+=("$step: passed")
+    elif [[ $1 = optional ]]; then
+      report+=("$step: SKIPPED, since it needs $missing")
+    else
+      echo "scripts/test: the step $step needs $missing" >&2
+      return 1
+    fi
+  done
+  printf '%s\n' "" "${report[@]}"
+}
