@@ -30,6 +30,13 @@ constexpr Type limbs_type(Type real) {
   return real == Type::float32 ? Type::uint64 : Type::complex128;
 }
 
+/// The first pass of such a sum of terms of type `real`: the table holds each cell's scale.
+void raise_scales(Context& context, Type real, Transfer const& transfer, Strategy strategy);
+
+/// The second pass: the table holds limbs, and has the strides of `scales`.
+void add_limbs(Context& context, Type real, Transfer const& transfer, Array const& scales,
+               Strategy strategy);
+
 /// Adds fixed-point `sums` of terms of type `real` to `table`. They have the strides of `scales`.
 void round_sums(Context const& context, Type real, Array const& table, Array const& scales,
                 Array const& sums);

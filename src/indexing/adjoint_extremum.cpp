@@ -3,7 +3,6 @@
 // The gradient of `min` and `max`: the terms that equal the result share it equally.
 
 #include "core/elementwise.hpp"
-#include "indexing/accumulate.hpp"
 #include "indexing/adjoint.hpp"
 #include "indexing/operations.hpp"
 
@@ -79,15 +78,14 @@ void keep_winners(Context const& context, Array const& shares, Array const& flag
 void adjoint_of_extremum(Context& context, AdjointWork const& work) {
   IndexMap const& map = work.map;
   Array const results = converted(context, summing_type(work.before.type), work.before);
-  scatter_into(context, {results, map, work.values}, work.options);
+  work.spread != nullptr ? work.spread->scatter(results, work.values, work.options)
+                         : scatter_into(context, {results, map, work.values}, work.options);
 
-  Array const ties =
-      temporary_like(context, map.update_count() <= INT32_MAX ? Type::int32 : Type::int64, results);
+  bool const are_few = work.spread == nullptr && map.update_count() <= INT32_MAX;
+  Array const ties = temporary_like(context, are_few ? Type::int32 : Type::int64, results);
   fill(context, ties, 0);
   for_each_part(context, work, [&](Region const& box) {
-    accumulate(context,
-               {map.table_part(box, ties), map.part(box), winners(context, work, box, results)},
-               Operation::sum, work.options.strategy);
+    accumulate_part(context, work, box, ties, winners(context, work, box, results), Operation::sum);
   });
 
   Array const shares = share_out(context, work, results, ties);

@@ -6,7 +6,6 @@
 // early.
 
 #include "core/elementwise.hpp"
-#include "indexing/accumulate.hpp"
 #include "indexing/adjoint.hpp"
 #include "indexing/operations.hpp"
 
@@ -110,8 +109,6 @@ void join_old_values(Context const& context, AdjointWork const& work, Array cons
 
 template <class T>
 void adjoint_in(Context& context, AdjointWork const& work) {
-  IndexMap const& map = work.map;
-  Strategy const strategy = work.options.strategy;
   Array const products = temporary_like(context, type_of<T>, work.gradient);
   Array const tallies = temporary_like(context, Type::uint64, work.gradient);
   fill(context, products, 1);
@@ -121,10 +118,8 @@ void adjoint_in(Context& context, AdjointWork const& work) {
     Array const regulars = temporary_like(context, type_of<T>, terms);
     Array const counted = temporary_like(context, Type::uint64, terms);
     split_all<T>(context, terms, regulars, counted);
-    accumulate(context, {map.table_part(box, products), map.part(box), regulars}, Operation::prod,
-               strategy);
-    accumulate(context, {map.table_part(box, tallies), map.part(box), counted}, Operation::sum,
-               strategy);
+    accumulate_part(context, work, box, products, regulars, Operation::prod);
+    accumulate_part(context, work, box, tallies, counted, Operation::sum);
   });
 
   // The values need the result's gradient, so it is kept while the old values' takes its place.
@@ -133,7 +128,7 @@ void adjoint_in(Context& context, AdjointWork const& work) {
     join_old_values<T>(context, work, products, tallies);
   } else {
     int const zero = 0;
-    fill_hit_rows(context, work.gradient, count_hits(context, work.gradient, map, strategy), 1,
+    fill_hit_rows(context, work.gradient, hits_of(context, work, work.gradient), 1,
                   describe<void>(zero));
   }
   if (!work.d_values) return;

@@ -10,6 +10,7 @@
 #include "indexing/adjoint.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
+#include "indexing/checks.hpp"
 #include "indexing/operations.hpp"
 
 namespace sporos::detail {
@@ -38,47 +39,37 @@ bool is_in_place(Array const& array, Selected const& selected, Array const& valu
 
 } // namespace
 
-void run_scatter(Context& context, Array const& target, Selectors const& where, Array const& values,
-                 IndexingOptions const& options) {
+Selected check_scatter(Context const& context, Array const& target, Selectors const& where,
+                       Array const& values, Bounds bounds) {
   char const* const function = context.function();
-  Selected const selected = bind(function, target, where, options.bounds);
+  Selected selected = bind(function, target, where, bounds);
   require_values(function, values, selected);
   require_distinct_elements(function, target);
-  bool const in_place = is_in_place(target, selected, values);
-  if (!in_place) require_disjoint(function, target, values);
+  if (!is_in_place(target, selected, values)) require_disjoint(function, target, values);
   require_apart_from_indices(function, target, where);
-  check_indices(context, target, where, options.bounds);
-
-  Array const terms = in_place ? converted(context, values.type, values) : values;
-  if (options.overwrite) fill(context, target, 0);
-  if (selected.reaches_nothing) return;
-  scatter_into(context, {selected.region.of(target), selected.map, terms}, options);
+  check_indices(context, target, where, bounds);
+  return selected;
 }
 
-void run_gather(Context& context, Array const& result, Array const& source, Selectors const& where,
-                IndexingOptions const& options) {
+Selected check_gather(Context const& context, Array const& result, Array const& source,
+                      Selectors const& where, Bounds bounds) {
   char const* const function = context.function();
-  Selected const selected = bind(function, source, where, options.bounds);
+  Selected selected = bind(function, source, where, bounds);
   require_selection_shape(function, result, selected);
   require_distinct_elements(function, result);
   if (!is_in_place(source, selected, result)) require_disjoint(function, result, source);
   for (IndexMap::Axis const& axis : selected.map.axes) {
     require_disjoint_or_identical(function, result, axis.indices);
   }
-  check_indices(context, source, where, options.bounds);
-
-  if (selected.reaches_nothing) {
-    fill(context, result, 0);
-  } else {
-    gather_from(context, {selected.region.of(source), selected.map, result}, Flow::writes);
-  }
+  check_indices(context, source, where, bounds);
+  return selected;
 }
 
-void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Selectors const& where,
-                         IndexingOptions const& options) {
+Selected check_scatter_adjoint(Context const& context, ScatterGradients const& arrays,
+                               Selectors const& where, Bounds bounds) {
   char const* const function = context.function();
   auto const& [d_target, d_values, before, values, d_result] = arrays;
-  Selected const selected = bind(function, d_result, where, options.bounds);
+  Selected selected = bind(function, d_result, where, bounds);
   if (d_target) require_shape(function, d_target, d_result.shape, d_result.name);
   if (before) require_shape(function, before, d_result.shape, d_result.name);
   if (d_values) require_selection_shape(function, d_values, selected);
@@ -94,9 +85,34 @@ void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Selec
     require_disjoint(function, d_values, input);
   }
   require_disjoint_or_identical(function, d_target, d_values);
-  check_indices(context, d_result, where, options.bounds);
+  check_indices(context, d_result, where, bounds);
+  return selected;
+}
 
-  if (d_target || d_values) scatter_adjoint_of(context, arrays, selected, options);
+void run_scatter(Context& context, Array const& target, Selectors const& where, Array const& values,
+                 IndexingOptions const& options) {
+  Selected const selected = check_scatter(context, target, where, values, options.bounds);
+  Array const terms =
+      is_in_place(target, selected, values) ? converted(context, values.type, values) : values;
+  if (options.overwrite) fill(context, target, 0);
+  if (selected.reaches_nothing) return;
+  scatter_into(context, {selected.region.of(target), selected.map, terms}, options);
+}
+
+void run_gather(Context& context, Array const& result, Array const& source, Selectors const& where,
+                IndexingOptions const& options) {
+  Selected const selected = check_gather(context, result, source, where, options.bounds);
+  if (selected.reaches_nothing) {
+    fill(context, result, 0);
+  } else {
+    gather_from(context, {selected.region.of(source), selected.map, result}, Flow::writes);
+  }
+}
+
+void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Selectors const& where,
+                         IndexingOptions const& options) {
+  Selected const selected = check_scatter_adjoint(context, arrays, where, options.bounds);
+  if (arrays.d_target || arrays.d_values) scatter_adjoint_of(context, arrays, selected, options);
 }
 
 } // namespace sporos::detail

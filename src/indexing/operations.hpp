@@ -14,6 +14,17 @@ namespace sporos::detail {
 /// Any operation, for any types. The values have the map's shape, or rank 0.
 void scatter_into(Context& context, Transfer transfer, IndexingOptions const& options);
 
+/// The type in which an operation combines values that are then stored as `type`.
+Type working_type(Operation operation, Type type);
+
+/// Gives the values the map's shape, in memory unless they are one real number, and turns complex
+/// numbers into pairs of reals wherever the operation treats them so.
+void prepare_values(Context& context, Transfer& transfer, Operation operation);
+
+/// Sets the rows that are hit to the value that `sum`, `prod`, `min` or `max` starts from.
+void forget_old_values(Context const& context, Array const& table, Array const& hits,
+                       Operation operation);
+
 /// Writes or adds the table's entries to the values. What is skipped counts as 0.
 void gather_from(Context& context, Transfer const& transfer, Flow flow);
 

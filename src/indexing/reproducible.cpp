@@ -28,24 +28,23 @@ void add_sums(Context const& context, Array const& table, Array const& scales, A
       table, scales);
 }
 
-template <class T>
-void sum_in_two_passes(Context& context, Transfer transfer, Method method) {
-  Context::Scope const scope(context);
-  Array const table = transfer.table;
-  AxisOrder const order = order_by_rows(table, transfer.map);
-  Array const scales = temporary(context, Type::int32, table.shape, order);
-  Array const sums = temporary(context, limbs_type(type_of<T>), table.shape, order);
-  fill(context, scales, FixedPoint<T>::empty_scale);
-  fill(context, sums, 0);
+Method exact_method(Context const& context, Transfer const& transfer, Type real,
+                    Strategy strategy) {
+  Problem problem = problem_of(transfer, 2 * size_of(real));
+  problem.table_by_rows = true; // as the temporaries are
+  problem.rows = transfer.map.row_count(transfer.table.shape);
+  return choose_method(problem, context.limits(), strategy);
+}
 
-  Combiner const first{LargestScale<T>{}, type_of<T>};
-  Combiner const second{
-      FixedSum<T>{{}, scales.as<std::int32_t>(), sums.as<typename FixedPoint<T>::Limbs>()},
-      type_of<T>};
-  transfer.table = sums;
-  accumulate(context, {scales, transfer.map, transfer.values}, first, method);
-  accumulate(context, transfer, second, method);
-  add_sums<T>(context, table, scales, sums);
+/// A pass on its own cannot go by sorting, which does both at once.
+void run_pass(Context& context, Transfer const& transfer, Combiner const& pass, Strategy strategy) {
+  Method const method = exact_method(context, transfer, pass.value_type, strategy);
+  accumulate(context, transfer, pass, method == Method::sorted ? Method::cached : method);
+}
+
+template <class T>
+Reduction fixed_sum(Array const& scales, Array const& sums) {
+  return FixedSum<T>{{}, scales.as<std::int32_t>(), sums.as<typename FixedPoint<T>::Limbs>()};
 }
 
 } // namespace
@@ -55,22 +54,37 @@ void round_sums(Context const& context, Type real, Array const& table, Array con
   (real == Type::float32 ? add_sums<float> : add_sums<double>)(context, table, scales, sums);
 }
 
+void raise_scales(Context& context, Type real, Transfer const& transfer, Strategy strategy) {
+  Reduction const largest =
+      real == Type::float32 ? Reduction{LargestScale<float>{}} : LargestScale<double>{};
+  run_pass(context, transfer, {largest, real}, strategy);
+}
+
+void add_limbs(Context& context, Type real, Transfer const& transfer, Array const& scales,
+               Strategy strategy) {
+  auto const sum = real == Type::float32 ? fixed_sum<float> : fixed_sum<double>;
+  run_pass(context, transfer, {sum(scales, transfer.table), real}, strategy);
+}
+
 void accumulate_reproducibly(Context& context, Transfer const& transfer, Strategy strategy) {
-  Type const type = transfer.table.type;
-  Problem problem = problem_of(transfer, 2 * size_of(type));
-  problem.table_by_rows = true; // as the temporaries are
-  problem.rows = transfer.map.row_count(transfer.table.shape);
-  Method method = choose_method(problem, context.limits(), strategy);
+  auto const& [table, map, values] = transfer;
+  Type const real = table.type;
   // Sorting in parts would round once for each.
-  if (method == Method::sorted && !can_sort(transfer.table.shape, transfer.map))
-    method = Method::cached;
-  if (method == Method::sorted) {
+  if (exact_method(context, transfer, real, strategy) == Method::sorted &&
+      can_sort(table.shape, map)) {
     scatter_sorted(context, transfer,
-                   {make_combiner(Operation::sum, type, type).reduction, type, true});
-  } else {
-    (type == Type::float32 ? sum_in_two_passes<float>
-                           : sum_in_two_passes<double>)(context, transfer, method);
+                   {make_combiner(Operation::sum, real, real).reduction, real, true});
+    return;
   }
+  Context::Scope const scope(context);
+  AxisOrder const order = order_by_rows(table, map);
+  Array const scales = temporary(context, Type::int32, table.shape, order);
+  Array const sums = temporary(context, limbs_type(real), table.shape, order);
+  fill(context, scales, FixedPoint<float>::empty_scale);
+  fill(context, sums, 0);
+  raise_scales(context, real, {scales, map, values}, strategy);
+  add_limbs(context, real, {sums, map, values}, scales, strategy);
+  round_sums(context, real, table, scales, sums);
 }
 
 } // namespace sporos::detail

@@ -14,43 +14,6 @@
 namespace sporos::detail {
 namespace {
 
-/// The type in which an operation combines values that are then stored as `type`.
-Type working_type(Operation operation, Type type) {
-  // A mean of 32-bit integers fits 32 bits, but their sum may not.
-  if (operation == Operation::mean && is_integer(type) && size_of(type) < 8) return Type::int64;
-  return summing_type(type);
-}
-
-/// Gives the values the map's shape, in memory unless they are one real number, and turns complex
-/// numbers into pairs of reals wherever the operation treats them so.
-void prepare(Context& context, Transfer& transfer, Operation operation) {
-  auto& [table, map, values] = transfer;
-  Index const leaves = table.shape.extent[table.shape.rank()];
-  Index const own_leaves = values.shape.extent[values.shape.rank()];
-  if (is_complex(table.type) &&
-      (values.on_host || !is_complex(values.type) || own_leaves != leaves)) {
-    Shape shape = values.shape;
-    shape.extent[shape.rank()] = leaves;
-    values = converted(context, table.type, values.broadcast(shape));
-  } else if (own_leaves > 1) {
-    values = in_reach(context, values);
-  }
-  if (is_complex(table.type) && operation != Operation::prod) {
-    transfer = {table.as_reals(), map.as_reals(), values.as_reals()};
-  }
-  values = values.broadcast(map.shape);
-}
-
-void forget_old_values(Context const& context, Array const& table, Array const& hits,
-                       Operation operation) {
-  std::visit(
-      [&](auto const& op) {
-        auto empty = op.empty_cell();
-        fill_hit_rows(context, table, hits, 1, host_scalar(&empty, table.type));
-      },
-      make_combiner(operation, table.type, table.type).reduction);
-}
-
 void combine(Context& context, Transfer transfer, IndexingOptions const& options) {
   Context::Scope const scope(context);
   Array const table = transfer.table;
@@ -107,9 +70,43 @@ void fill_hit_rows_with(Context const& context, Array const& table, Array const&
 
 } // namespace
 
+Type working_type(Operation operation, Type type) {
+  // A mean of 32-bit integers fits 32 bits, but their sum may not.
+  if (operation == Operation::mean && is_integer(type) && size_of(type) < 8) return Type::int64;
+  return summing_type(type);
+}
+
+void prepare_values(Context& context, Transfer& transfer, Operation operation) {
+  auto& [table, map, values] = transfer;
+  Index const leaves = table.shape.extent[table.shape.rank()];
+  Index const own_leaves = values.shape.extent[values.shape.rank()];
+  if (is_complex(table.type) &&
+      (values.on_host || !is_complex(values.type) || own_leaves != leaves)) {
+    Shape shape = values.shape;
+    shape.extent[shape.rank()] = leaves;
+    values = converted(context, table.type, values.broadcast(shape));
+  } else if (own_leaves > 1) {
+    values = in_reach(context, values);
+  }
+  if (is_complex(table.type) && operation != Operation::prod) {
+    transfer = {table.as_reals(), map.as_reals(), values.as_reals()};
+  }
+  values = values.broadcast(map.shape);
+}
+
+void forget_old_values(Context const& context, Array const& table, Array const& hits,
+                       Operation operation) {
+  std::visit(
+      [&](auto const& op) {
+        auto empty = op.empty_cell();
+        fill_hit_rows(context, table, hits, 1, host_scalar(&empty, table.type));
+      },
+      make_combiner(operation, table.type, table.type).reduction);
+}
+
 void scatter_into(Context& context, Transfer transfer, IndexingOptions const& options) {
   Context::Scope const scope(context);
-  prepare(context, transfer, options.operation);
+  prepare_values(context, transfer, options.operation);
   bool const too_many_rows = transfer.map.row_count(transfer.table.shape) > most_keyed_rows;
   if (is_sparse(transfer.table.shape, transfer.map) &&
       (too_many_rows || visits_every_row(transfer, options))) {

@@ -51,6 +51,19 @@ void run_gather(Context& context, Array const& result, Array const& source, Sele
 void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Selectors const& where,
                          IndexingOptions const& options);
 
+/// Calls `run` with what the functions above take for `where`. A kind of selection that has an
+/// engine of its own says `has_engine` in its traits, and overloads them for what its `enter`
+/// passes.
+template <class Exec, class Where, class Run>
+void with_selection([[maybe_unused]] Context& context, Where const& where,
+                    [[maybe_unused]] Bounds bounds, Run const& run) {
+  if constexpr (requires { SelectorTraits<Where>::has_engine; }) {
+    SelectorTraits<Where>::template enter<Exec>(context, where, bounds, run);
+  } else {
+    run(describe_selection<Exec>(where));
+  }
+}
+
 /// Whether there is a lazy input, and the selection is one that an expression can follow.
 template <class Where, class Source>
 inline constexpr bool can_fuse = (LazyArray<Source> || is_lazy_selection<Where>) &&
@@ -71,8 +84,10 @@ void scatter_any(Exec const& exec, Context& context, Target const& target, Where
     Array const out = describe<Exec>(target);
     Written const written{out};
     auto const& indices = settled_selection(exec, context, where, written);
-    run_scatter(context, out, describe_selection<Exec>(indices),
-                describe<Exec>(settled(exec, context, values, written)), settings);
+    with_selection<Exec>(context, indices, settings.bounds, [&](auto&& selection) {
+      run_scatter(context, out, selection, describe<Exec>(settled(exec, context, values, written)),
+                  settings);
+    });
   }
 }
 

@@ -24,8 +24,10 @@ void gather(Exec const& exec, Result const& result, Source const& source, Where 
     gather_lazily(exec, context, result, source, where, Choice<settings.bounds>{});
   } else {
     Array const out = describe<Exec>(result);
-    run_gather(context, out, describe<Exec>(settled(exec, context, source, {out})),
-               describe_selection<Exec>(where), settings);
+    with_selection<Exec>(context, where, settings.bounds, [&](auto&& selection) {
+      run_gather(context, out, describe<Exec>(settled(exec, context, source, {out})), selection,
+                 settings);
+    });
   }
 }
 

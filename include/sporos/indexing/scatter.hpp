@@ -114,9 +114,12 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
     return describe<Exec>(settled(exec, context, input, written));
   };
   auto const& indices = settled_selection(exec, context, where, written);
-  run_scatter_adjoint(
-      context, {written.first, written.second, read(target_before), read(held), read(d_result)},
-      describe_selection<Exec>(indices), settings);
+  with_selection<Exec>(context, indices, settings.bounds, [&](auto&& selection) {
+    run_scatter_adjoint(context,
+                        ScatterGradients{written.first, written.second, read(target_before),
+                                         read(held), read(d_result)},
+                        selection, settings);
+  });
 }
 
 } // namespace sporos
