@@ -11,6 +11,7 @@
 #include <sporos/core/errors.hpp>
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 namespace sporos {
@@ -19,8 +20,37 @@ namespace detail::ad {
 template <class Input>
 inline constexpr bool is_returned = requires { requires Input::is_returned; };
 
-template <int Order, class Exec, class F, std::size_t... I, class... Inputs, class... Options>
-auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
+/// Who takes part in a sum: one process, unless an argument names other `Peers`, which then have
+/// these members too.
+struct Alone {
+  template <class Run, class... Inputs>
+  static auto enter(char const* /*function*/, Bounds /*bounds*/, Run const& run,
+                    Inputs const&... /*inputs*/) {
+    return run(Alone{});
+  }
+
+  /// After the checks, and between the passes of a reproducible sum.
+  static void agree(auto const&... /*unused*/) {}
+  static void share_scales(auto const&... /*unused*/) {}
+
+  static Array finish(Sum& sum, int /*totals*/, Array const& value, auto const&... /*inputs*/) {
+    return sum.finish(value);
+  }
+};
+
+template <class... Inputs>
+struct PeersOf : std::type_identity<Alone> {};
+
+template <class First, class... Rest>
+struct PeersOf<First, Rest...> : PeersOf<Rest...> {};
+
+template <class First, class... Rest>
+  requires requires { typename First::Peers; }
+struct PeersOf<First, Rest...> : std::type_identity<typename First::Peers> {};
+
+template <int Order, class Peers, class Exec, class F, std::size_t... I, class... Inputs,
+          class... Options>
+auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, F const& f,
              Slots<std::index_sequence<I...>, Inputs...> inputs, Options const&... options) {
   Takes<Into, Seeding, KeptTerms, Output, Reporting, TapeSize, Bounds, Strategy, Overwrite,
         Reproducible, Arena>::check<Options...>();
@@ -42,6 +72,7 @@ auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
   sum.writes(per_term<Exec>(sum, values), true);
   sum.writes(per_term<Exec>(sum, states), true);
   sum.check();
+  peers.agree(sum, slot<I>(inputs)...);
 
   // Braces fix the order in which the arguments take their temporaries.
   Tuple<decltype(slot<I>(inputs).template bind<Mode>(sum, exec))...> const bound{
@@ -49,9 +80,13 @@ auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
   auto const job = make_job<Mode, 1>(f, seeds, values, states, slot<I>(bound)...);
   using Job = std::remove_const_t<decltype(job)>;
   Launcher<Exec, Job, Options...> launcher(exec, sum, contexts.tapes(), job, options...);
-  if (Mode::reproducible) launcher.run(Pass::scales, 0, terms);
+  if (Mode::reproducible) {
+    launcher.run(Pass::scales, 0, terms);
+    peers.share_scales(sum, +Job::total_count, slot<I>(inputs)...);
+  }
   launcher.run(Pass::terms, 0, terms);
-  Array const totals = sum.finish(describe<Exec>(sum_view));
+  Array const totals =
+      peers.finish(sum, Job::total_count, describe<Exec>(sum_view), slot<I>(inputs)...);
 
   constexpr bool returns_value = !has_option<Into, Options...>;
   Real on_host[Job::total_count] = {};
@@ -67,11 +102,22 @@ auto run_sum(char const* function, Exec const& exec, Index terms, F const& f,
   }
 }
 
+template <int Order, class Exec, class F, std::size_t... I, class... Inputs, class... Options>
+auto enter_sum(char const* function, Exec const& exec, Index terms, F const& f,
+               Slots<std::index_sequence<I...>, Inputs...> const& inputs,
+               Options const&... options) {
+  auto const run = [&](auto&& peers) {
+    return run_sum<Order>(peers, function, exec, terms, f, inputs, options...);
+  };
+  return PeersOf<Inputs...>::type::enter(function, picked<Bounds::check, Options...>, run,
+                                         slot<I>(inputs)...);
+}
+
 template <int Order, class Exec, class F, class... Arguments>
 auto sum_of(char const* function, Exec const& exec, Index terms, F const& f,
             Arguments const&... arguments) {
   return unpack(pointers_to<true>(arguments...), [&](auto const*... options) {
-    return run_sum<Order>(function, exec, terms, f, inputs_among(arguments...), *options...);
+    return enter_sum<Order>(function, exec, terms, f, inputs_among(arguments...), *options...);
   });
 }
 
