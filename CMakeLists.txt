@@ -30,6 +30,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/SporosDependencies.cmake)
+include(cmake/SporosMpiTests.cmake)
 include(cmake/SporosWarnings.cmake)
 
 add_subdirectory(src)

@@ -6,6 +6,10 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Sporos")
 
 install(TARGETS sporos EXPORT SporosTargets FILE_SET HEADERS)
 install(EXPORT SporosTargets NAMESPACE Sporos:: DESTINATION "${package_dir}")
+if(SPOROS_ENABLE_MPI)
+  install(TARGETS sporos_mpi EXPORT SporosMpiTargets FILE_SET HEADERS)
+  install(EXPORT SporosMpiTargets NAMESPACE Sporos:: DESTINATION "${package_dir}")
+endif()
 
 configure_package_config_file(cmake/SporosConfig.cmake.in cmake/SporosConfig.cmake
   INSTALL_DESTINATION "${package_dir}")

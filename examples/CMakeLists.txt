@@ -42,6 +42,10 @@ if(CMAKE_Fortran_COMPILER)
   add_subdirectory(fortran)
 endif()
 
+if(SPOROS_ENABLE_MPI)
+  add_subdirectory(lumped_mass_mpi mpi) # The program takes the name in the build folder.
+endif()
+
 if(SPOROS_ENABLE_TESTS)
   add_subdirectory(tests)
 endif()

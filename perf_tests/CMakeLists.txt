@@ -31,3 +31,7 @@ if(SPOROS_SACADO_INCLUDE_DIR AND NOT Kokkos_ENABLE_CUDA)
 endif()
 
 add_test(NAME benchmarks COMMAND sporos_benchmarks --scale=2048 --check_only)
+
+if(SPOROS_ENABLE_MPI)
+  add_subdirectory(mpi)
+endif()

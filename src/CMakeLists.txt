@@ -3,6 +3,8 @@
 # The kernels are compiled here once, for every enabled back end, and not again in users' files.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/sporos/*.hpp")
+list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
+list(FILTER headers EXCLUDE REGEX "/mpi(/[^/]*|\\.hpp)$")
 
 add_library(sporos ${sources})
 add_library(Sporos::sporos ALIAS sporos)
@@ -34,4 +36,8 @@ endforeach()
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   set_source_files_properties(softmax/host.cpp PROPERTIES
     COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=fast")
+endif()
+
+if(SPOROS_ENABLE_MPI)
+  add_subdirectory(mpi)
 endif()

@@ -36,7 +36,7 @@ set(suite_sources
   stack/sampling.cpp)
 
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.
-set(reference_sources
+add_library(sporos_test_reference STATIC
   expr/reference.cpp
   softmax/reference.cpp
   stack/reference.cpp
@@ -44,9 +44,11 @@ set(reference_sources
   support/problem.cpp
   support/reference.cpp
   support/table.cpp)
+target_link_libraries(sporos_test_reference PUBLIC sporos_test_main)
+sporos_warnings(sporos_test_reference)
 
-add_executable(sporos_unit_tests ${suite_sources} ${reference_sources})
-target_link_libraries(sporos_unit_tests PRIVATE sporos_test_main)
+add_executable(sporos_unit_tests ${suite_sources})
+target_link_libraries(sporos_unit_tests PRIVATE sporos_test_reference)
 target_include_directories(sporos_unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src") # the choosers
 sporos_warnings(sporos_unit_tests)
 
@@ -90,4 +92,8 @@ if(NOT Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/core/misuse.cpp"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/support/expect_errors.cmake")
   set_tests_properties(unit.misuse PROPERTIES RUN_SERIAL ON) # It runs the build tool.
+endif()
+
+if(SPOROS_ENABLE_MPI)
+  add_subdirectory(mpi)
 endif()

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum.hpp>
+#include <sporos/mpi/plan.hpp>
+#include <sporos/mpi/sum_engine.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+// `gathered` with a plan across ranks, which makes its sum collective.
+
+namespace sporos::detail {
+namespace ranks {
+
+/// Takes the place of `ad::Alone`.
+class SumPeers {
+public:
+  template <class Run, class... Inputs>
+  static auto enter(char const* function, Bounds bounds, Run const& run, Inputs const&... inputs) {
+    Communicator const* comm = nullptr;
+    for_each_planned(
+        [&](auto const& input) {
+          auto const& own = communicator_of(function, Access::pattern_of(input.indices));
+          if (comm == nullptr) comm = own.get();
+        },
+        inputs...);
+    SumPeers peers(function, *comm, bounds);
+    return peers.agreement_.guard([&] { return run(peers); });
+  }
+
+  template <class... Inputs>
+  void agree(ad::Sum& sum, Inputs const&... inputs) {
+    Signature signature;
+    signature.with(sum.real(), sum.is_reproducible(), Inputs::totals...);
+    for_each_planned(
+        [&]<class Input>(Input const& input) {
+          signature.with(Input::varies, Input::has_direction);
+          input.rows.sign(sum.context().function(), comm_, signature);
+        },
+        inputs...);
+    agreement_.reach(signature);
+  }
+
+  void share_scales(ad::Sum& sum, int totals, auto const&... inputs) const {
+    share_total_scales(sum, comm_, totals);
+    for_each_planned([&](auto const& input) { input.rows.share_scales(sum.context()); }, inputs...);
+  }
+
+  Array finish(ad::Sum& sum, int totals, Array const& value, auto const&... inputs) const {
+    Array const sums = finish_totals(sum, comm_, totals, value);
+    for_each_planned([&](auto const& input) { input.rows.close(sum); }, inputs...);
+    return sums;
+  }
+
+private:
+  SumPeers(char const* function, Communicator const& comm, Bounds bounds)
+      : comm_(comm), agreement_(function, comm, bounds != Bounds::skip) {}
+
+  template <class F, class Input>
+  static void if_planned([[maybe_unused]] F const& f, [[maybe_unused]] Input const& input) {
+    if constexpr (requires { typename Input::Peers; }) f(input);
+  }
+
+  template <class F, class... Inputs>
+  static void for_each_planned(F const& f, Inputs const&... inputs) {
+    (if_planned(f, inputs), ...);
+  }
+
+  Communicator const& comm_;
+  Agreement agreement_;
+};
+
+/// The rows of `view` and then their ghosts, for the length of a call.
+template <class Exec, class View>
+auto with_ghosts(Context& context, GatheredRows const& rows, View const& view) {
+  if constexpr (std::same_as<View, None>) {
+    return None{};
+  } else {
+    using Entry = ad::EntryOf<View>;
+    Array const all = rows.with_ghosts(context, ad::describe_any<Exec>(view));
+    Index const leaves = all.shape.extent[all.shape.rank()];
+    Kokkos::LayoutStride layout;
+    for (int axis = 0; axis < all.shape.rank(); ++axis) {
+      layout.dimension[axis] = all.shape.extent[axis];
+      layout.stride[axis] = all.stride[axis] / leaves;
+    }
+    using Data = std::conditional_t<ad::axes_of<View> == 1, Entry const*, Entry const**>;
+    return Kokkos::View<Data, Kokkos::LayoutStride, typename Exec::memory_space,
+                        Kokkos::MemoryUnmanaged>(all.as<Entry const>(), layout);
+  }
+}
+
+} // namespace ranks
+
+template <int N, class View, int Width, class Gradient, class Rates, class Space>
+struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, mpi::Plan<Space>>
+    : ad::Source<View, Width, Gradient, Rates> {
+  using From = Source<View, Width, Gradient, Rates>;
+  using Peers = ranks::SumPeers;
+  static_assert(N > 0, "sporos::gathered needs at least one entry for each term");
+  static constexpr int corner_count = N;
+  static constexpr int staged = From::varies ? staged_for(N * From::entry_leaves) : 0;
+
+  mpi::Plan<Space> indices;
+  IndexTable table{};
+  ranks::GatheredRows rows{};
+
+  template <class Exec>
+  void announce(Sum& sum) {
+    this->template announce_arrays<Exec>(sum);
+    table = rows.announce(sum, *ranks::Access::pattern_for<Exec>(indices),
+                          describe_any<Exec>(this->values), N);
+  }
+
+  /// What `hessian_sum` asks its unknowns for.
+  template <class Mode>
+  void corners() const {
+    static_assert(never<Mode>, "sporos::hessian_sum takes no plan across ranks; hvp_sum does");
+  }
+
+  template <class Mode, class Exec>
+  auto bind(Sum& sum, Exec const& exec) {
+    static_assert(Mode::bounds <= Bounds::skip,
+                  "sporos::bounds::clamp and sporos::bounds::wrap belong to make_plan, and make no "
+                  "sense for a call that takes the plan");
+    constexpr int leaves = From::entry_leaves;
+    auto all = ranks::with_ghosts<Exec>(sum.context(), rows, this->values);
+    auto all_rates = ranks::with_ghosts<Exec>(sum.context(), rows, this->rates);
+    Source<decltype(all), Width, None, decltype(all_rates)> const source{{}, all, {}, all_rates};
+    auto entries = source.template entries<Mode>();
+    using Read = Corners<N, decltype(entries), Rows<std::int32_t, true, Mode::bounds>>;
+    Read const read{entries, {table}};
+
+    this->template prepare_target<Mode>(sum, exec, this->values.extent(0), leaves);
+    if constexpr (!From::varies) {
+      return BoundConstantCorners<Mode, Read>{{}, read};
+    } else if constexpr (Mode::reproducible) {
+      return BoundCorners<Mode, Read, N, leaves>{{}, read, rows.open_sink(sum, this->target)};
+    } else {
+      Tiles const tiles = rows.tiles(sum.context(), Mode::tile * N);
+      void* const sums = sum.group_sums(rows.open_array(sum, this->target), tiles);
+      return BoundPlannedCorners<Mode, Read, N, leaves>{
+          {}, read, tiles, static_cast<typename Mode::Real*>(sums)};
+    }
+  }
+};
+
+} // namespace sporos::detail

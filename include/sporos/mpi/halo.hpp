@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/array_options.hpp>
+#include <sporos/indexing/scatter.hpp>
+#include <sporos/mpi/engine.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <memory>
+
+namespace sporos::mpi {
+
+/// Links the ghosts of each rank to their owners. Its calls are collective, and take an array that
+/// has a row for each owned entry and then one for each ghost. Copies are cheap, and with the
+/// original serve one call at a time.
+template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
+class Halo {
+public:
+  using memory_space = Space;
+
+  /// Gives each ghost the value of its owner. Options: `bounds::skip`, a `Workspace`.
+  template <ExecutionSpace Exec, OutputArray View, class... Options>
+  void gather(Exec const& exec, View const& array, Options const&... options) const {
+    using namespace detail;
+    Takes<Bounds, Arena>::check<Options...>();
+    call<true>("mpi::Halo::gather", exec, array, options...);
+  }
+
+  /// Adds each ghost to its owner, and leaves the ghosts as they are.
+  /// Options: `include_old` or `exclude_old`, `reproducible`, `bounds::skip`, a `Workspace`.
+  template <ExecutionSpace Exec, OutputArray View, class... Options>
+  void scatter_add(Exec const& exec, View const& array, Options const&... options) const {
+    using namespace detail;
+    Takes<Bounds, OldValue, Reproducible, Arena>::check<Options...>();
+    require_summable<View>();
+    call<false>("mpi::Halo::scatter_add", exec, array, options...);
+  }
+
+  /// The same with an operation from `sporos::op`.
+  template <ExecutionSpace Exec, OutputArray View, class... Options>
+  void scatter(Exec const& exec, View const& array, Options const&... options) const {
+    using namespace detail;
+    Takes<Operation, Bounds, OldValue, Reproducible, Arena>::check<Options...>();
+    require_operation<View, Options...>();
+    require_summable<View>();
+    call<false>("mpi::Halo::scatter", exec, array, options...);
+  }
+
+  [[nodiscard]] bool is_built() const { return pattern_ != nullptr; }
+
+  /// The memory that it holds on this rank.
+  [[nodiscard]] std::size_t bytes() const { return detail::ranks::sizes_of(pattern_.get()).bytes; }
+
+private:
+  template <ExecutionSpace Exec, InputArray Owned, InputArray Ghosts, class... Options>
+  friend Halo<typename Exec::memory_space> make_halo(MPI_Comm, Exec const&, Owned const&,
+                                                     Ghosts const&, Options const&...);
+
+  template <bool Gathers, class Exec, class View, class... Options>
+  void call(char const* function, Exec const& exec, View const& array,
+            Options const&... options) const {
+    using namespace detail;
+    static_assert(rank_of<View> > 0, "sporos: a halo takes an array with a row for each entry");
+    static_assert(can_access<Exec, Space>,
+                  "sporos: the Halo is not accessible from the execution space");
+    static_assert(picked<Bounds::check, Options...> <= Bounds::skip,
+                  "sporos::bounds::clamp and sporos::bounds::wrap make no sense for a halo");
+    constexpr IndexingOptions settings = indexing_options<Range, Options...>();
+    Context context(function, exec, options...);
+    ranks::enter(function, pattern_.get(), settings.bounds, [&](ranks::Across const& across) {
+      auto const [owned, ghosts] = halo_parts(function, *pattern_, describe<Exec>(array));
+      Gathers ? run_gather(context, ghosts, owned, across, settings)
+              : run_scatter(context, owned, across, ghosts, settings);
+    });
+  }
+
+  std::shared_ptr<detail::ranks::Pattern const> pattern_;
+};
+
+/// Finds the owner of each ghost by its id. Ids are any integers, in any order, and may be on the
+/// host. One rank owns each, and a ghost may repeat or belong to its own rank. It is collective,
+/// and fences. Option: a `Workspace`.
+template <ExecutionSpace Exec, InputArray Owned, InputArray Ghosts, class... Options>
+Halo<typename Exec::memory_space> make_halo(MPI_Comm comm, Exec const& exec, Owned const& owned_ids,
+                                            Ghosts const& ghost_ids, Options const&... options) {
+  using namespace detail;
+  using Space = typename Exec::memory_space;
+  Takes<Arena>::check<Options...>();
+  static_assert(IntegerArray<Owned> && IntegerArray<Ghosts> && rank_of<Owned> == 1 &&
+                    rank_of<Ghosts> == 1,
+                "sporos::mpi::make_halo takes two rank-1 Views of integers");
+  Context context("mpi::make_halo", exec, options...);
+  Halo<Space> halo;
+  halo.pattern_ = ranks::build_halo(
+      context, ranks::duplicate(context.function(), comm), &ranks::allocate_lasting<Space>,
+      describe<OrHost<Exec>>(owned_ids), describe<OrHost<Exec>>(ghost_ids));
+  return halo;
+}
+
+} // namespace sporos::mpi

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/sum/engine.hpp>
+#include <sporos/mpi/engine.hpp>
+
+// The compiled side of a sum over terms across ranks. Its kernel is the local one, on arrays that
+// have the owned rows and then the ghosts.
+
+namespace sporos::detail::ranks {
+
+/// One `gathered` argument with a plan.
+class GatheredRows {
+public:
+  /// Checks the plan against `source`, and returns its indices into the rows and ghosts.
+  ad::IndexTable announce(ad::Sum& sum, Pattern const& pattern, Array const& source, int corners);
+
+  /// Throws unless the plan's ranks are those of `comm`.
+  void sign(char const* function, Communicator const& comm, Signature& signature) const;
+
+  /// `owned` and then its ghosts, which are fetched.
+  [[nodiscard]] Array with_ghosts(Context& context, Array const& owned) const;
+
+  [[nodiscard]] Tiles tiles(Context& context, int updates) const;
+
+  /// Where the terms of `gradient` go: an array, or a sink if the sum is reproducible.
+  Array open_array(ad::Sum const& sum, Array const& gradient);
+  Sink open_sink(ad::Sum const& sum, Array const& gradient);
+
+  /// Each does nothing unless a gradient was opened.
+  void share_scales(Context& context) const;
+  void close(ad::Sum const& sum) const;
+
+private:
+  Pattern const* pattern_ = nullptr;
+  Signature rows_;
+  Array gradient_;
+  Array cells_;
+  Array scales_;
+};
+
+/// Between the passes of a reproducible sum, gives its `count` totals the same scales on all ranks.
+void share_total_scales(ad::Sum& sum, Communicator const& comm, int count);
+
+/// As `Sum::finish`, with the totals summed over the ranks.
+Array finish_totals(ad::Sum& sum, Communicator const& comm, int count, Array const& value);
+
+} // namespace sporos::detail::ranks

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/mpi/collective.hpp>
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace sporos::detail::ranks {
+
+/// Which memory MPI is given.
+enum class Buffers : std::uint8_t {
+  automatic, ///< a device's own, if the MPI says that it can read that
+  direct,
+  staged ///< copies in pinned host memory
+};
+
+struct Transport {
+  Buffers buffers = Buffers::automatic;
+  Index piece_bytes = Index{1} << 30; ///< MPI counts in `int`, so a longer message goes in pieces
+};
+
+/// What new plans take. The variable `SPOROS_MPI_BUFFERS` outranks `buffers`.
+Transport& default_transport();
+
+/// The library's own copy of a communicator, so that no message of the user's can meet ours.
+class Communicator {
+public:
+  explicit Communicator(MPI_Comm original);
+  Communicator(Communicator const&) = delete;
+  Communicator& operator=(Communicator const&) = delete;
+  ~Communicator();
+
+  MPI_Comm handle = MPI_COMM_NULL;
+  int rank = 0;
+  int size = 0;
+  Transport transport = default_transport();
+};
+
+/// A rank, and the number of rows that go to it or come from it.
+struct Neighbour {
+  int rank;
+  Index rows;
+};
+
+/// By growing rank. Their rows follow each other in one buffer.
+using Neighbours = std::vector<Neighbour>;
+
+Index row_total(Neighbours const& neighbours);
+
+/// The ranks that name this one in their own `destinations`. Collective.
+Neighbours sources_for(Communicator const& comm, Neighbours const& destinations);
+
+/// Messages in flight.
+class Messages {
+public:
+  explicit Messages(Communicator const& comm) : comm_(comm) {}
+  Messages(Messages const&) = delete;
+  Messages& operator=(Messages const&) = delete;
+
+  /// Waits, so that no buffer is freed under MPI's hands when something throws.
+  ~Messages() { wait(); }
+
+  void receive(Neighbours const& sources, void* rows, Index row_bytes);
+  void send(Neighbours const& destinations, void const* rows, Index row_bytes);
+  void wait();
+
+private:
+  template <class Post>
+  void for_each_piece(Neighbours const& neighbours, Index row_bytes, Post const& post);
+
+  Communicator const& comm_;
+  std::vector<MPI_Request> requests_;
+};
+
+/// Sends records on the host, and returns those that come.
+template <class T>
+std::vector<T> trade(Communicator const& comm, Neighbours const& destinations,
+                     std::vector<T> const& records, Neighbours const& sources) {
+  std::vector<T> received(static_cast<std::size_t>(row_total(sources)));
+  Messages messages(comm);
+  messages.receive(sources, received.data(), sizeof(T));
+  messages.send(destinations, records.data(), sizeof(T));
+  messages.wait();
+  return received;
+}
+
+/// Runs checks, and throws on every rank if they throw on any.
+template <class Checks>
+void together(char const* function, Communicator const& comm, Checks const& checks) {
+  Agreement agreement(function, comm);
+  agreement.guard(checks);
+  agreement.reach();
+}
+
+} // namespace sporos::detail::ranks

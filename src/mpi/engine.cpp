@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// The entry points: each makes the local checks, and writes nothing until the ranks have agreed.
+// A rank without neighbours then does just what a local plan does.
+
+#include <sporos/mpi/engine.hpp>
+
+#include "core/elementwise.hpp"
+#include "indexing/checks.hpp"
+#include "indexing/operations.hpp"
+#include "mpi/operations.hpp"
+
+namespace sporos::detail::ranks {
+namespace {
+
+enum class Call : std::uint8_t { scatter, gather, scatter_adjoint };
+
+Signature signature_of(Call call, Array const& table, IndexingOptions const& options) {
+  return Signature{}
+      .with(call, options.operation, options.include_old, options.reproducible)
+      .with_rows_of(table);
+}
+
+} // namespace
+
+void run_scatter(Context& context, Array const& target, Across const& where, Array const& values,
+                 IndexingOptions const& options) {
+  Pattern const& pattern = where.pattern;
+  Selected const selected =
+      check_scatter(context, target, selection_of(*pattern.own), values, Bounds::skip);
+  where.agreement.reach(signature_of(Call::scatter, target, options));
+
+  if (options.overwrite) fill(context, target, 0);
+  if (!pattern.is_isolated()) {
+    Operations(context, pattern).scatter(target, values, options);
+  } else if (!selected.reaches_nothing) {
+    scatter_into(context, {target, selected.map, values}, options);
+  }
+}
+
+void run_gather(Context& context, Array const& result, Array const& source, Across const& where,
+                IndexingOptions const& options) {
+  Pattern const& pattern = where.pattern;
+  Selected const selected =
+      check_gather(context, result, source, selection_of(*pattern.own), Bounds::skip);
+  where.agreement.reach(signature_of(Call::gather, source, options));
+
+  if (pattern.is_isolated() && !selected.reaches_nothing) {
+    gather_from(context, {source, selected.map, result}, Flow::writes);
+  } else {
+    Operations(context, pattern).gather(result, source, Flow::writes);
+  }
+}
+
+void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Across const& where,
+                         IndexingOptions const& options) {
+  Pattern const& pattern = where.pattern;
+  Selected const selected =
+      check_scatter_adjoint(context, arrays, selection_of(*pattern.own), Bounds::skip);
+  where.agreement.reach(signature_of(Call::scatter_adjoint, arrays.d_result, options)
+                            .with(bool(arrays.d_target), bool(arrays.d_values))
+                            .with_rows_of(arrays.target_before));
+
+  if (!arrays.d_target && !arrays.d_values) return;
+  Operations const spread(context, pattern);
+  scatter_adjoint_of(context, arrays, selected, options, pattern.is_isolated() ? nullptr : &spread);
+}
+
+} // namespace sporos::detail::ranks

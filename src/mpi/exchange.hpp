@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "mpi/communicator.hpp"
+#include "mpi/pattern.hpp"
+
+// Rows travel between ghosts and owners while the caller goes on with local work. Ghosts are
+// row-major and packed. A pattern has one exchange in flight at a time, and its temporaries last
+// until the caller's scope ends.
+
+namespace sporos::detail::ranks {
+
+class Exchange {
+public:
+  /// Fences, unless there is nothing to send or receive.
+  Exchange(Context const& context, Pattern const& pattern, Neighbours const& destinations,
+           Array const& out, Neighbours const& sources, Array const& in);
+
+  /// The rows that came, for kernels that are launched from now on.
+  Array const& wait();
+
+private:
+  Context const& context_;
+  Array in_;
+  void const* staged_in_ = nullptr;
+  Messages messages_;
+};
+
+/// Its `wait` gives the incoming rows.
+Exchange to_owners(Context& context, Pattern const& pattern, Array const& ghosts);
+
+/// Fills `ghosts` from the `owned` arrays of their owners, who pick the rows by `incoming`.
+Exchange to_ghosts(Context& context, Pattern const& pattern, Array const& ghosts,
+                   Array const& owned, PlanData const& incoming);
+
+} // namespace sporos::detail::ranks

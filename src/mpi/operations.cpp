@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Each operation starts its messages, does the rank's own updates, and then takes what has come.
+
+#include "mpi/operations.hpp"
+
+#include "core/elementwise.hpp"
+#include "indexing/operations.hpp"
+#include "mpi/exact.hpp"
+#include "mpi/exchange.hpp"
+#include "mpi/rows.hpp"
+
+namespace sporos::detail::ranks {
+
+Array Operations::joined_ghosts(Type type, Array const& table, Array const& values,
+                                Operation operation) const {
+  Array const ghosts = rows_like(context_, type, table, pattern_.ghost_count());
+  Context::Scope const scope(context_);
+  // An update hits every ghost, so leaving out the old values would do. A sum has a shorter way.
+  bool const is_sum = operation == Operation::sum;
+  if (is_sum) fill(context_, ghosts.as_reals(), -0.0);
+  join_through(context_, *pattern_.ghosts, ghosts,
+               crossing_values(context_, pattern_, ghosts, values), operation, is_sum);
+  return ghosts;
+}
+
+void Operations::scatter(Array const& table, Array const& values,
+                         IndexingOptions const& options) const {
+  Context::Scope const scope(context_);
+  bool const is_mean = options.operation == Operation::mean;
+  bool const is_last = options.operation == Operation::last;
+  Operation const operation = is_mean ? Operation::sum : options.operation;
+  Type const type = is_last ? table.type : working_type(options.operation, table.type);
+  bool const forgets = !options.include_old && !is_last;
+
+  Array const cells = type == table.type ? table : converted(context_, type, table);
+  Array const parts = operation == Operation::prod ? cells : cells.as_reals();
+  Array const counts = is_mean || forgets ? hits(parts) : Array{};
+  if (forgets) forget_old_values(context_, parts, counts, operation);
+
+  if (options.reproducible && operation == Operation::sum && !is_integer(type)) {
+    sum_reproducibly(context_, pattern_, cells, values, options.strategy);
+  } else {
+    Exchange exchange =
+        to_owners(context_, pattern_, joined_ghosts(type, table, values, operation));
+    join_through(context_, *pattern_.own, cells, values, operation);
+    join_through(context_, is_last ? *pattern_.incoming_last : *pattern_.incoming, cells,
+                 exchange.wait(), operation);
+  }
+
+  if (is_mean) divide_by_hits(context_, parts, counts, options.include_old);
+  if (type != table.type) copy(context_, table, cells);
+}
+
+void Operations::gather(Array const& values, Array const& table, Flow flow) const {
+  Context::Scope const scope(context_);
+  Array const ghosts = rows_like(context_, table.type, table, pattern_.ghost_count());
+  Exchange exchange = to_ghosts(context_, pattern_, ghosts, table, *pattern_.incoming);
+  gather_through(context_, *pattern_.own, values, table, flow);
+  spread_ghosts(context_, pattern_, values, exchange.wait(), flow);
+}
+
+Array Operations::hits(Array const& table) const {
+  Array const& incoming = pattern_.incoming_hits.array;
+  Array counts = rows_like(context_, Type::int64, incoming, pattern_.rows);
+  fill(context_, counts, 0);
+  int const one = 1;
+  join_through(context_, *pattern_.own, counts, describe<void>(one), Operation::sum);
+  join_through(context_, *pattern_.incoming, counts, incoming, Operation::sum);
+  counts.shape = table.shape;
+  counts.stride = {1};
+  return counts;
+}
+
+void Operations::last_adjoint(Array const& gradient, Array const& d_values) const {
+  Context::Scope const scope(context_);
+  auto const pass_on = [&](PlanData const& plan, Array const& table, Array const& values) {
+    Selected const selected = bind(context_.function(), table, selection_of(plan), Bounds::skip);
+    if (!selected.reaches_nothing)
+      adjoint_of_last(context_, {table, selected.map, values}, Strategy::automatic);
+  };
+  if (!d_values) {
+    pass_on(*pattern_.incoming, gradient, {});
+    pass_on(*pattern_.own, gradient, {});
+    return;
+  }
+  // A rank whose update is not the last gets 0 for that row, and so does this one.
+  Array const ghosts = rows_like(context_, gradient.type, gradient, pattern_.ghost_count());
+  Exchange exchange = to_ghosts(context_, pattern_, ghosts, gradient, *pattern_.incoming_last);
+  pass_on(*pattern_.incoming_last, gradient, {});
+  pass_on(*pattern_.own, gradient, d_values);
+
+  Array const listed = rows_like(context_, gradient.type, gradient, pattern_.crossing_count());
+  fill(context_, listed, -0.0);
+  pass_on(*pattern_.ghosts, exchange.wait(), listed);
+  move_crossing(context_, pattern_, listed, d_values, Flow::adds);
+}
+
+} // namespace sporos::detail::ranks

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/mpi/engine.hpp>
+
+#include "indexing/bind.hpp"
+#include "indexing/plan_data.hpp"
+#include "mpi/communicator.hpp"
+
+#include <memory>
+#include <vector>
+
+// An update whose row another rank owns is *crossing*. Each distinct such row is a *ghost* here,
+// and an *incoming* row at its owner. Local plans lead from one to the next:
+//
+//     updates --own--> owned rows
+//     crossing updates --ghosts--> ghosts --message--> incoming rows --incoming--> owned rows
+
+namespace sporos::detail::ranks {
+
+/// A list of 64-bit integers where kernels can read it.
+struct StoredList {
+  Buffer storage;
+  Array array;
+};
+
+struct Pattern {
+  std::shared_ptr<Communicator const> comm;
+  Allocator allocator = nullptr;
+
+  Index first_row = 0;
+  Index rows = 0;
+  Index global_rows = 0;
+
+  Neighbours owners; ///< of the ghosts, which are in global order
+  Neighbours users;  ///< of the owned rows
+
+  std::shared_ptr<PlanData> own; ///< skips the crossing updates
+  std::shared_ptr<PlanData> ghosts;
+  std::shared_ptr<PlanData> incoming;
+  std::shared_ptr<PlanData> incoming_last; ///< skips a row that a higher rank hits too
+
+  StoredList crossing;      ///< the row-major numbers of those updates, in order
+  StoredList incoming_hits; ///< the number of updates behind each incoming row
+
+  /// Made on first use: all the updates, into the owned rows and then the ghosts.
+  mutable std::shared_ptr<PlanData> whole;
+
+  /// Pinned host memory, for an MPI that cannot read the device's. It only grows.
+  mutable Buffer staged_out;
+  mutable Buffer staged_in;
+
+  [[nodiscard]] Index ghost_count() const { return row_total(owners); }
+  [[nodiscard]] Index incoming_count() const { return row_total(users); }
+  [[nodiscard]] Index crossing_count() const { return crossing.array.shape.extent[0]; }
+  [[nodiscard]] bool is_isolated() const { return owners.empty() && users.empty(); }
+
+  /// The indices of `own`, for their shape and layout.
+  [[nodiscard]] Array const& indices() const { return own->selectors.list[0].indices; }
+};
+
+Selectors selection_of(PlanData const& plan);
+
+/// A plan for rows of any shape. It skips the indices outside [origin, origin + rows).
+std::shared_ptr<PlanData> local_plan(Context& context, Allocator allocator, Index rows,
+                                     Array const& indices, int origin = 0);
+
+/// Describes a list on the host.
+Array host_list(std::vector<Index> const& list);
+
+/// The entries of a rank-1 array of integers, wherever it is. It fences.
+std::vector<Index> to_host(Context& context, Array const& list);
+
+/// The number of each rank's first row, and then the number of all rows. Collective.
+std::vector<Index> block_starts(Communicator const& comm, Index rows);
+
+} // namespace sporos::detail::ranks

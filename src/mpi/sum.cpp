@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include <sporos/mpi/sum_engine.hpp>
+
+#include "core/elementwise.hpp"
+#include "core/messages.hpp"
+#include "mpi/exact.hpp"
+#include "mpi/exchange.hpp"
+#include "mpi/rows.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace sporos::detail::ranks {
+namespace {
+
+/// The plan of all the updates. Gathering the rows' own numbers gives its indices.
+PlanData const& whole_plan(Context& context, Pattern const& pattern) {
+  if (pattern.owners.empty()) return *pattern.own;
+  if (pattern.whole) return *pattern.whole;
+  Context::Scope const scope(context);
+  Index const rows = pattern.rows + pattern.ghost_count();
+  Array const numbers = rows_like(context, Type::int64, pattern.crossing.array, rows);
+  fill_with_offsets(context, numbers, numbers.stride, 1); // so that a skipped update gets none
+  Array const indices = temporary_like(context, Type::int64, pattern.indices());
+  gather_through(context, *pattern.own, indices, numbers.slice(0, 0, pattern.rows), Flow::writes);
+  spread_ghosts(context, pattern, indices, numbers.slice(0, pattern.rows, pattern.ghost_count()),
+                Flow::writes);
+  pattern.whole = local_plan(context, pattern.allocator, rows, indices, 1);
+  return *pattern.whole;
+}
+
+/// Reduces a few numbers of a device over the ranks. Every MPI can do that on the host.
+template <class T>
+void reduce_over_ranks(Context const& context, Communicator const& comm, T* numbers, int count,
+                       MPI_Datatype type, MPI_Op operation) {
+  if (comm.size == 1) return;
+  std::vector<T> on_host(count);
+  context.download(on_host.data(), numbers, count * sizeof(T));
+  MPI_Allreduce(MPI_IN_PLACE, on_host.data(), count, type, operation, comm.handle);
+  context.upload(numbers, on_host.data(), count * sizeof(T));
+}
+
+/// A reproducible sum has one sink for its totals, whatever the launch.
+Sink exact_totals(ad::Sum& sum, int count) {
+  return sum.totals({}, count);
+}
+
+} // namespace
+
+ad::IndexTable GatheredRows::announce(ad::Sum& sum, Pattern const& pattern, Array const& source,
+                                      int corners) {
+  pattern_ = &pattern;
+  rows_.with_rows_of(source);
+  sum.corners(source, selection_of(*pattern.own), corners);
+  Array all = source;
+  all.shape.extent[0] += pattern.ghost_count();
+  return sum.corners(all, selection_of(whole_plan(sum.context(), pattern)), corners);
+}
+
+void GatheredRows::sign(char const* function, Communicator const& comm,
+                        Signature& signature) const {
+  int likeness = MPI_IDENT;
+  MPI_Comm_compare(comm.handle, pattern_->comm->handle, &likeness);
+  if (likeness == MPI_UNEQUAL) fail<Error>(function, "its plans were made on different ranks");
+  signature.with(rows_.hash());
+}
+
+Array GatheredRows::with_ghosts(Context& context, Array const& owned) const {
+  Pattern const& pattern = *pattern_;
+  if (pattern.is_isolated()) return owned;
+  Index const ghosts = pattern.ghost_count();
+  Index const copied = ghosts > 0 ? pattern.rows : 0;
+  Array const all = rows_like(context, owned.type, owned, copied + ghosts);
+  Context::Scope const scope(context);
+  Exchange exchange =
+      to_ghosts(context, pattern, all.slice(0, copied, ghosts), owned, *pattern.incoming);
+  copy(context, all.slice(0, 0, copied), owned.slice(0, 0, copied));
+  exchange.wait();
+  return ghosts > 0 ? all : owned;
+}
+
+Tiles GatheredRows::tiles(Context& context, int updates) const {
+  return tiles_of(context, whole_plan(context, *pattern_), updates);
+}
+
+Array GatheredRows::open_array(ad::Sum const& sum, Array const& gradient) {
+  gradient_ = gradient;
+  Index const ghosts = pattern_->ghost_count();
+  cells_ = rows_like(sum.context(), sum.real(), gradient, ghosts > 0 ? pattern_->rows + ghosts : 0);
+  fill(sum.context(), cells_, -0.0);
+  return ghosts > 0 ? cells_ : gradient;
+}
+
+Sink GatheredRows::open_sink(ad::Sum const& sum, Array const& gradient) {
+  gradient_ = gradient;
+  auto const [scales, sums] = exact_cells(sum.context(), *pattern_, sum.real(), gradient);
+  scales_ = scales;
+  cells_ = sums;
+  return {sums.data, scales.as<std::int32_t>(), sums.stride[0], 1, 0, true};
+}
+
+void GatheredRows::share_scales(Context& context) const {
+  if (scales_) ranks::share_scales(context, *pattern_, scales_, [] {});
+}
+
+void GatheredRows::close(ad::Sum const& sum) const {
+  Context& context = sum.context();
+  Pattern const& pattern = *pattern_;
+  if (scales_) {
+    collect_sums(context, pattern, sum.real(), gradient_, {scales_, cells_}, [] {});
+  } else if (gradient_ && !pattern.is_isolated()) {
+    Context::Scope const scope(context);
+    Index const ghosts = pattern.ghost_count();
+    Index const copied = cells_.shape.extent[0] - ghosts;
+    Exchange exchange = to_owners(context, pattern, cells_.slice(0, copied, ghosts));
+    add(context, gradient_.slice(0, 0, copied), cells_.slice(0, 0, copied));
+    join_through(context, *pattern.incoming, gradient_, exchange.wait(), Operation::sum);
+  }
+}
+
+void share_total_scales(ad::Sum& sum, Communicator const& comm, int count) {
+  reduce_over_ranks(sum.context(), comm, exact_totals(sum, count).scales, count, MPI_INT32_T,
+                    MPI_MAX);
+}
+
+Array finish_totals(ad::Sum& sum, Communicator const& comm, int count, Array const& value) {
+  Context& context = sum.context();
+  if (comm.size == 1) return sum.finish(value);
+  if (sum.is_reproducible()) {
+    int const limbs = sum.real() == Type::float32 ? FixedPoint<float>::limb_count
+                                                  : FixedPoint<double>::limb_count;
+    reduce_over_ranks(context, comm, static_cast<std::uint64_t*>(exact_totals(sum, count).cells),
+                      count * limbs, MPI_UINT64_T, MPI_SUM);
+    return sum.finish(value);
+  }
+  Array const totals = sum.finish({});
+  Array const wide = converted(context, Type::float64, totals);
+  reduce_over_ranks(context, comm, wide.as<double>(), count, MPI_DOUBLE, MPI_SUM);
+  copy(context, totals, wide);
+  if (value) ad::deliver(context, value, totals, 0, false);
+  return totals;
+}
+
+} // namespace sporos::detail::ranks

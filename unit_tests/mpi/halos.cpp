@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "mpi/ranks.hpp"
+
+#include <cstdint>
+
+using namespace mpi_test;
+
+namespace {
+
+/// Ids that are negative, far apart or close, and in no order.
+std::vector<std::int64_t> ids_of(Table const& rows) {
+  std::vector<std::int64_t> ids;
+  for (double const row : rows.data) {
+    auto const number = static_cast<std::int64_t>(row) * 37 % 101;
+    ids.push_back(number % 2 == 0 ? number : -number * 1'000'000'007);
+  }
+  return ids;
+}
+
+Table stacked(Table top, Table const& bottom) {
+  top.shape[0] += bottom.shape[0];
+  top.data.insert(top.data.end(), bottom.data.begin(), bottom.data.end());
+  return top;
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(mpi_halos)
+
+BOOST_AUTO_TEST_CASE(ghosts_meet_their_owners_in_any_numbering) {
+  for (int seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    Size const entries = random.between(1, 100);
+    Size const ghosts = seed == 5 ? 0 : random.between(1, 80);
+    // Ghosts repeat, and some are their own rank's.
+    Table const owners = random.indices(Pattern::uniform, ghosts, entries);
+    Cut const cut = any_cut(random, entries, ghosts);
+    auto const halo = sporos::mpi::make_halo(
+        MPI_COMM_WORLD, Device{},
+        make_view<Host>("owned", ids_of(cut.rows.of(reference::steps(0, entries)))),
+        make_view<Device>("ghosts", ids_of(cut.updates.of(owners))));
+
+    Problem const p = make_problem(random, reference::index({entries, 2}, owners));
+    auto const check = [&](Table const& owned, Table const& copies, auto const& call) {
+      Array<Device, double, 2> const A(stacked(cut.rows.of(p.target), cut.updates.of(p.values)),
+                                       any_layout(random));
+      call(A.view());
+      BOOST_TEST(matches(A.table(), stacked(cut.rows.of(owned), cut.updates.of(copies))));
+    };
+    Table const sums = reference::scatter(p.target, p.places, p.values);
+    check(p.target, reference::gather(p.target, p.places),
+          [&](auto const& A) { halo.gather(Device{}, A); });
+    check(sums, p.values, [&](auto const& A) { halo.scatter_add(Device{}, A); });
+    check(sums, p.values,
+          [&](auto const& A) { halo.scatter_add(Device{}, A, sporos::reproducible); });
+    check(reference::scatter(p.target, p.places, p.values, {reference::Op::max}), p.values,
+          [&](auto const& A) { halo.scatter(Device{}, A, sporos::op::max); });
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
