@@ -31,7 +31,7 @@ Failure kind_of(std::exception const* error) {
   MPI_Bcast(head.data(), 2, MPI_INT, first, comm.handle);
   text.resize(head[1]);
   MPI_Bcast(text.data(), head[1], MPI_CHAR, first, comm.handle);
-  text += ", on rank " + std::to_string(first);
+  text += "; found on rank " + std::to_string(first);
   switch (static_cast<Failure>(head[0])) {
   case Failure::shape: throw ShapeError(text);
   case Failure::index: throw IndexError(text);

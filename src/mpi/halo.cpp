@@ -71,7 +71,7 @@ std::vector<Entry> directory_of(Context& context, Communicator const& comm,
     };
     fail<IndexError>(context.function(), "id ", id_text(twice->id, owned_ids.type), " of ",
                      owned_ids.name, " is owned twice, at ", place(twice[0].number), " and at ",
-                     place(twice[1].number), "; this was found");
+                     place(twice[1].number));
   });
   return directory;
 }

@@ -2,6 +2,7 @@
 #include "mpi/ranks.hpp"
 #include "support/messages.hpp"
 
+#include <cstdlib>
 #include <string>
 
 using namespace mpi_test;
@@ -12,7 +13,7 @@ namespace mpi_test {
 /// Two entries a rank, and an update to each end of them all. The last rank makes the mistakes.
 struct Ends {
   bool errs = own_rank() + 1 == rank_count();
-  std::string there = rank_count() > 1 ? ", on rank " + std::to_string(rank_count() - 1) : "";
+  std::string there = rank_count() > 1 ? "; found on rank " + std::to_string(rank_count() - 1) : "";
   ViewOf<Device, double, 1, Kokkos::LayoutRight> A = make_view<Device, double>("A", {1, 2});
   ViewOf<Device, double, 1, Kokkos::LayoutRight> v = make_view<Device, double>("v", {3, 4});
   ViewOf<Device, double, 1, Kokkos::LayoutRight> three = make_view<Device, double>("B", {5, 6, 7});
@@ -109,6 +110,18 @@ BOOST_AUTO_TEST_CASE(what_has_no_communicator_throws) {
   BOOST_CHECK_THROW(sporos::scatter_add(Device{}, A, Plan{}, v), sporos::Error);
   BOOST_CHECK_THROW(sporos::mpi::Halo<>{}.gather(Device{}, A), sporos::Error);
   check_unharmed();
+}
+
+BOOST_AUTO_TEST_CASE(an_unknown_kind_of_buffers_on_one_rank_throws_on_all) {
+  char const* const name = "SPOROS_MPI_BUFFERS";
+  char const* const given = std::getenv(name);
+  std::string const usual = given != nullptr ? given : "";
+  if (errs) setenv(name, "pinned", 1);
+  BOOST_TEST(
+      message_of<sporos::Error>([&] { plan = plan_to(0); }) ==
+      "sporos::mpi::make_plan: SPOROS_MPI_BUFFERS is \"pinned\", but must be direct or staged" +
+          there);
+  setenv(name, usual.c_str(), 1);
 }
 
 /// The program's exit status is the verdict.

@@ -157,6 +157,17 @@ BOOST_AUTO_TEST_CASE(host_and_one_based_indices_take_one_value_or_a_lazy_one) {
   BOOST_TEST(matches(whole(list(contents(A))), expected));
 }
 
+BOOST_AUTO_TEST_CASE(a_lone_index_drops_the_axis) {
+  Array<Device, double, 2> const A(filled({1, 2}, own_rank()));
+  Array<Device, int, 0> const next(number((own_rank() + 1) % rank_count()));
+  auto const row = make_view<Device, double>("row", {10, 20});
+  Plan const plan = sporos::mpi::make_plan(MPI_COMM_WORLD, Device{}, A.view(),
+                                           next.view_as<Kokkos::LayoutRight>());
+  sporos::scatter_add(Device{}, A.view(), plan, row);
+  sporos::gather(Device{}, row, A.view(), plan);
+  BOOST_TEST(matches(list(contents(row)), plus(list({10, 20}), next.table().data[0])));
+}
+
 BOOST_AUTO_TEST_CASE(either_gradient_may_be_left_out) {
   for_drawn_problems<Across<double, 2>>(4, {2}, [](auto const& across, Problem const& p) {
     auto const check = [&](auto operation) {

@@ -4,6 +4,8 @@
 #include "mpi/ranks.hpp"
 #include "support/events.hpp"
 
+#include <cstdlib>
+#include <string_view>
 #include <utility>
 
 using namespace mpi_test;
@@ -61,6 +63,19 @@ BOOST_AUTO_TEST_CASE(a_warm_call_allocates_nothing) {
   BOOST_TEST(events.allocations.empty(), events.costs());
 }
 
+BOOST_AUTO_TEST_CASE(staging_goes_through_memory_that_the_plan_keeps) {
+  auto& buffers = sporos::detail::ranks::default_transport().buffers;
+  auto const usual = std::exchange(buffers, sporos::detail::ranks::Buffers::staged);
+  plan = sporos::mpi::make_plan(MPI_COMM_WORLD, Device{}, A.view(), indices());
+  buffers = usual;
+  char const* const asked = std::getenv("SPOROS_MPI_BUFFERS");
+  bool const stages = asked == nullptr || asked != std::string_view("direct");
+  auto const before = static_cast<Size>(plan.bytes());
+  scatter(sporos::op::sum);
+  BOOST_TEST(static_cast<Size>(plan.bytes()) - before == (stages ? 2 * crossing * 3 * 8 : 0));
+  BOOST_TEST(A.table().data.front() == 100);
+}
+
 BOOST_AUTO_TEST_CASE(a_long_message_goes_in_pieces) {
   auto& piece_bytes = sporos::detail::ranks::default_transport().piece_bytes;
   auto const usual = std::exchange(piece_bytes, 13);
@@ -88,7 +103,7 @@ BOOST_AUTO_TEST_CASE(the_users_own_messages_are_left_alone) {
   BOOST_TEST(A.table().data.front() == 100);
 }
 
-/// It takes 9 GB in all, so it runs only when asked for by name.
+/// It takes two ranks and about 6 GB, so it runs only when asked for by name.
 BOOST_AUTO_TEST_CASE(a_message_may_pass_2_gib, *boost::unit_test::disabled()) {
   Size const width = (Size{1} << 28) + 3;
   bool const owns = own_rank() == 0;
