@@ -12,5 +12,11 @@ add_executable(manual main.cpp indexing.cpp softmax.cpp stack.cpp expr.cpp ad.cp
 target_link_libraries(manual PRIVATE Sporos::sporos)
 target_compile_definitions(manual PRIVATE HAS_KOKKOS_KERNELS=$<BOOL:${Sporos_ENABLE_KOKKOS_KERNELS}>)
 
+if(Sporos_ENABLE_MPI)
+  find_package(Sporos 0.1 REQUIRED COMPONENTS mpi)
+  add_executable(manual_mpi mpi.cpp)
+  target_link_libraries(manual_mpi PRIVATE Sporos::mpi)
+endif()
+
 # Two translation units: they compile side by side, and must link.
 set_target_properties(manual PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)

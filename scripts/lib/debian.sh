@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 # shellcheck shell=bash disable=SC2154
-# Unpacks Debian packages below $deps_dir. It needs no root and leaves the system's apt state alone.
+# Unpacks Debian packages below $deps_dir. That needs no root and leaves the system's apt state alone.
+# Only Open MPI is installed instead.
 
 debian_release() {
   # shellcheck disable=SC1091
@@ -97,4 +98,11 @@ provide_from_debian() {
     ;;
   esac
   touch "$folder/.ready"
+}
+
+# install_from_debian PACKAGES...: for what works only from its own place, as Open MPI's launcher does.
+install_from_debian() {
+  ((EUID == 0)) || fail "run this as root, and then try again: apt-get install $*"
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@"
 }
