@@ -105,7 +105,7 @@ void measure(MPI_Comm comm, int rank, int ranks, Index side, int rounds) {
   auto const planned = [&] { sporos::scatter_add(exec, A, plan, v, ws); };
   auto const exact = [&] { sporos::scatter_add(exec, A, plan, v, other_ws, sporos::reproducible); };
   auto const local = [&] {
-    Kokkos::deep_copy(exec, ghosts, 0);
+    if (ranks > 1) Kokkos::deep_copy(exec, ghosts, 0);
     sporos::scatter_add(exec, ghosted, local_plan, v, other_ws);
   };
   auto const by_halo = [&] { halo.scatter_add(exec, ghosted, other_ws); };
@@ -152,9 +152,9 @@ void measure(MPI_Comm comm, int rank, int ranks, Index side, int rounds) {
   show("bytes of the Workspace, most of a rank", most(ws.bytes()));
   show("bytes of the plan, most of a rank", most(plan.bytes()));
   if (rank > 0) return;
-  std::printf("  ms, %-40s %12.3f\n", "mpi::make_plan, once", set_up);
+  std::printf("  ms, %-40s %12.4f\n", "mpi::make_plan, once", set_up);
   for (Variant const& variant : variants)
-    std::printf("  ms, %-40s %12.3f\n", variant.name, variant.ms);
+    std::printf("  ms, %-40s %12.4f\n", variant.name, variant.ms);
   std::fflush(stdout);
 }
 

@@ -15,6 +15,10 @@ namespace sporos::detail::ranks {
 Array Operations::joined_ghosts(Type type, Array const& table, Array const& values,
                                 Operation operation) const {
   Array const ghosts = rows_like(context_, type, table, pattern_.ghost_count());
+  if (pattern_.has_one_update_a_ghost() && values.shape.rank() > 0) {
+    move_crossing(context_, pattern_, ghosts, values, Flow::reads);
+    return ghosts;
+  }
   Context::Scope const scope(context_);
   // An update hits every ghost, so leaving out the old values would do. A sum has a shorter way.
   bool const is_sum = operation == Operation::sum;
@@ -43,7 +47,7 @@ void Operations::scatter(Array const& table, Array const& values,
   } else {
     Exchange exchange =
         to_owners(context_, pattern_, joined_ghosts(type, table, values, operation));
-    join_through(context_, *pattern_.own, cells, values, operation);
+    if (!pattern_.all_cross()) join_through(context_, *pattern_.own, cells, values, operation);
     join_through(context_, is_last ? *pattern_.incoming_last : *pattern_.incoming, cells,
                  exchange.wait(), operation);
   }
@@ -56,7 +60,7 @@ void Operations::gather(Array const& values, Array const& table, Flow flow) cons
   Context::Scope const scope(context_);
   Array const ghosts = rows_like(context_, table.type, table, pattern_.ghost_count());
   Exchange exchange = to_ghosts(context_, pattern_, ghosts, table, *pattern_.incoming);
-  gather_through(context_, *pattern_.own, values, table, flow);
+  if (!pattern_.all_cross()) gather_through(context_, *pattern_.own, values, table, flow);
   spread_ghosts(context_, pattern_, values, exchange.wait(), flow);
 }
 

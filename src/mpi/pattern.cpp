@@ -43,8 +43,12 @@ Array relative_rows(Context& context, Array const& indices, AxisRule rule, Index
 }
 
 struct Crossing {
-  std::vector<Index> numbers;
-  std::vector<Index> global_rows;
+  Index global_row;
+  Index number;
+
+  friend bool operator<(Crossing const& a, Crossing const& b) {
+    return std::pair(a.global_row, a.number) < std::pair(b.global_row, b.number);
+  }
 };
 
 /// Says where the updates go, in row-major order.
@@ -61,7 +65,8 @@ struct GlobalRows {
   }
 };
 
-Crossing find_crossing(Context& context, Pattern const& pattern, Array const& relative) {
+std::vector<Crossing> find_crossing(Context& context, Pattern const& pattern,
+                                    Array const& relative) {
   Index const updates = relative.shape.size();
   if (updates == 0) return {};
   GlobalRows const remote{{relative.shape, row_major_order(relative.shape), {relative.stride}},
@@ -74,20 +79,17 @@ Crossing find_crossing(Context& context, Pattern const& pattern, Array const& re
   if (count == 0) return {};
 
   Context::Scope const scope(context);
-  auto* const numbers = context.take<Index>(count);
-  auto* const rows = context.take<Index>(count);
+  auto* const listed = context.take<Crossing>(count);
   scan(
       context, "list_crossing", updates, KOKKOS_LAMBDA(Index i, Index & before, bool is_final) {
         Index const row = remote(i);
         if (row < 0) return;
-        if (is_final) {
-          numbers[before] = i;
-          rows[before] = row;
-        }
+        if (is_final) listed[before] = {row, i};
         ++before;
       });
-  return {to_host(context, list_at(numbers, count, false)),
-          to_host(context, list_at(rows, count, false))};
+  std::vector<Crossing> on_host(count);
+  context.download(on_host.data(), listed, count * sizeof(Crossing));
+  return on_host;
 }
 
 /// What a rank tells an owner about one of its ghosts.
@@ -97,17 +99,15 @@ struct Request {
 };
 
 /// Finds the ghosts and their owners, and returns a request for each ghost.
-std::vector<Request> plan_ghosts(Context& context, Pattern& pattern, std::vector<Index> const& rows,
+std::vector<Request> plan_ghosts(Context& context, Pattern& pattern, std::vector<Crossing> crossing,
                                  std::vector<Index> const& starts) {
-  std::vector<std::pair<Index, Index>> sorted(rows.size());
-  for (Index i = 0; i < std::ssize(rows); ++i) sorted[i] = {rows[i], i};
-  std::sort(sorted.begin(), sorted.end());
-
+  std::sort(crossing.begin(), crossing.end());
   std::vector<Request> requests;
-  std::vector<Index> ghost_of(rows.size());
+  std::vector<Index> numbers;
+  std::vector<Index> ghosts;
   int owner = 0;
   Index previous = -1;
-  for (auto const& [row, i] : sorted) {
+  for (auto const& [row, number] : crossing) {
     if (row != std::exchange(previous, row)) {
       while (row >= starts[owner + 1]) ++owner;
       if (pattern.owners.empty() || pattern.owners.back().rank != owner)
@@ -116,10 +116,11 @@ std::vector<Request> plan_ghosts(Context& context, Pattern& pattern, std::vector
       requests.push_back({row - starts[owner], 0});
     }
     ++requests.back().hits;
-    ghost_of[i] = std::ssize(requests) - 1;
+    numbers.push_back(number);
+    ghosts.push_back(std::ssize(requests) - 1);
   }
-  pattern.ghosts =
-      local_plan(context, pattern.allocator, std::ssize(requests), host_list(ghost_of));
+  pattern.crossing = stored(context, pattern.allocator, numbers);
+  pattern.ghosts = local_plan(context, pattern.allocator, std::ssize(requests), host_list(ghosts));
   return requests;
 }
 
@@ -226,9 +227,7 @@ std::shared_ptr<Pattern const> build_pattern(Context& context,
     Array const relative = relative_rows(
         context, reachable, {pattern.global_rows, origin, bounds, indices.type}, pattern.first_row);
     pattern.own = local_plan(context, allocator, pattern.rows, relative);
-    Crossing const crossing = find_crossing(context, pattern, relative);
-    pattern.crossing = stored(context, allocator, crossing.numbers);
-    requests = plan_ghosts(context, pattern, crossing.global_rows, starts);
+    requests = plan_ghosts(context, pattern, find_crossing(context, pattern, relative), starts);
   });
 
   pattern.users = sources_for(*comm, pattern.owners);

@@ -40,7 +40,7 @@ struct Pattern {
   std::shared_ptr<PlanData> incoming;
   std::shared_ptr<PlanData> incoming_last; ///< skips a row that a higher rank hits too
 
-  StoredList crossing;      ///< the row-major numbers of those updates, in order
+  StoredList crossing;      ///< the row-major numbers of those updates, by ghost and then in order
   StoredList incoming_hits; ///< the number of updates behind each incoming row
 
   /// Made on first use: all the updates, into the owned rows and then the ghosts.
@@ -54,6 +54,10 @@ struct Pattern {
   [[nodiscard]] Index incoming_count() const { return row_total(users); }
   [[nodiscard]] Index crossing_count() const { return crossing.array.shape.extent[0]; }
   [[nodiscard]] bool is_isolated() const { return owners.empty() && users.empty(); }
+
+  /// Both hold for the usual halo, which then needs neither `own` nor `ghosts`.
+  [[nodiscard]] bool all_cross() const { return crossing_count() == indices().shape.size(); }
+  [[nodiscard]] bool has_one_update_a_ghost() const { return crossing_count() == ghost_count(); }
 
   /// The indices of `own`, for their shape and layout.
   [[nodiscard]] Array const& indices() const { return own->selectors.list[0].indices; }

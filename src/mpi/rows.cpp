@@ -6,6 +6,60 @@
 #include "indexing/operations.hpp"
 
 namespace sporos::detail::ranks {
+namespace {
+
+template <class T>
+struct MoveBits {
+  T* listed;
+  T* selected;
+  Flow flow;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index in_list, Index in_selection) const {
+    if (flow == Flow::reads) {
+      listed[in_list] = selected[in_selection];
+    } else {
+      selected[in_selection] = listed[in_list];
+    }
+  }
+};
+
+struct MoveScalars {
+  Scalars listed;
+  Scalars selected;
+  Flow flow;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index in_list, Index in_selection) const {
+    if (flow == Flow::reads) {
+      listed.assign(in_list, selected, in_selection);
+    } else if (flow == Flow::writes) {
+      selected.assign(in_selection, listed, in_list);
+    } else {
+      selected.add(in_selection, listed, in_list);
+    }
+  }
+};
+
+/// Calls `move` with the two offsets of each scalar of each crossing update.
+template <class Move>
+void for_each_crossing(Context const& context, Pattern const& pattern, Array const& listed,
+                       Array const& selected, Move const& move) {
+  int const dims = pattern.indices().shape.rank();
+  Grid<1> const updates(selected.shape, row_major_order(selected.shape, (1U << dims) - 1),
+                        {selected.stride});
+  Array columns = listed; // its offsets are those of a column in `selected`
+  columns.stride = {};
+  for (int axis = 1; axis < listed.shape.axes; ++axis)
+    columns.stride[axis] = selected.stride[dims + axis - 1];
+  Array numbers = listed;
+  numbers.stride = {1};
+  auto const* const number = pattern.crossing.array.as<Index>();
+  for_each_element(
+      context, "move_crossing",
+      KOKKOS_LAMBDA(Offsets<3> at) { move(at[0], updates(number[at[1]])[0] + at[2]); }, listed,
+      numbers, columns);
+}
+
+} // namespace
 
 Array rows_like(Context& context, Type type, Array const& model, Index rows) {
   Shape shape = model.shape;
@@ -34,32 +88,15 @@ void gather_through(Context& context, PlanData const& plan, Array const& values,
 void move_crossing(Context const& context, Pattern const& pattern, Array const& listed,
                    Array const& selected, Flow flow) {
   if (listed.shape.size() == 0) return;
-  int const dims = pattern.indices().shape.rank();
-  Grid<1> const updates(selected.shape, row_major_order(selected.shape, (1U << dims) - 1),
-                        {selected.stride});
-  Array columns = listed; // its offsets are those of a column in `selected`
-  columns.stride = {};
-  for (int axis = 1; axis < listed.shape.axes; ++axis)
-    columns.stride[axis] = selected.stride[dims + axis - 1];
-  Array numbers = listed;
-  numbers.stride = {1};
-
-  auto const* const number = pattern.crossing.array.as<Index>();
-  Scalars const row(listed);
-  Scalars const value(selected);
-  for_each_element(
-      context, "move_crossing",
-      KOKKOS_LAMBDA(Offsets<3> at) {
-        Index const offset = updates(number[at[1]])[0] + at[2];
-        if (flow == Flow::reads) {
-          row.assign(at[0], value, offset);
-        } else if (flow == Flow::writes) {
-          value.assign(offset, row, at[0]);
-        } else {
-          value.add(offset, row, at[0]);
-        }
-      },
-      listed, numbers, columns);
+  if (flow != Flow::adds && same_bits(listed.type, selected.type)) {
+    with_size(size_of(listed.type), [&]<class T>(T) {
+      for_each_crossing(context, pattern, listed, selected,
+                        MoveBits<T>{listed.as<T>(), selected.as<T>(), flow});
+    });
+  } else {
+    for_each_crossing(context, pattern, listed, selected,
+                      MoveScalars{Scalars(listed), Scalars(selected), flow});
+  }
 }
 
 Array crossing_values(Context& context, Pattern const& pattern, Array const& ghosts,
@@ -72,6 +109,8 @@ Array crossing_values(Context& context, Pattern const& pattern, Array const& gho
 
 void spread_ghosts(Context& context, Pattern const& pattern, Array const& values,
                    Array const& ghosts, Flow flow) {
+  if (pattern.has_one_update_a_ghost())
+    return move_crossing(context, pattern, ghosts, values, flow);
   Context::Scope const scope(context);
   Array const listed = rows_like(context, ghosts.type, ghosts, pattern.crossing_count());
   gather_through(context, *pattern.ghosts, listed, ghosts, Flow::writes);

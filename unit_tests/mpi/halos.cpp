@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "mpi/ranks.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 using namespace mpi_test;
@@ -32,9 +33,12 @@ BOOST_AUTO_TEST_CASE(ghosts_meet_their_owners_in_any_numbering) {
     Random random(seed);
     Size const entries = random.between(1, 100);
     Size const ghosts = seed == 5 ? 0 : random.between(1, 80);
-    // Ghosts repeat, and some are their own rank's.
-    Table const owners = random.indices(Pattern::uniform, ghosts, entries);
-    Cut const cut = any_cut(random, entries, ghosts);
+    // Ghosts repeat, and some are their own rank's. In the usual halo neither happens.
+    bool const is_usual = seed % 3 == 0;
+    Table const owners =
+        is_usual ? random.permutation(entries) : random.indices(Pattern::uniform, ghosts, entries);
+    Cut cut = any_cut(random, entries, owners.shape[0]);
+    if (is_usual) std::fill(cut.rows.starts.begin() + 1, cut.rows.starts.end(), entries);
     auto const halo = sporos::mpi::make_halo(
         MPI_COMM_WORLD, Device{},
         make_view<Host>("owned", ids_of(cut.rows.of(reference::steps(0, entries)))),
