@@ -117,7 +117,7 @@ struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, mpi::Plan<Space
 
   /// What `hessian_sum` asks its unknowns for.
   template <class Mode>
-  void corners() const {
+  auto corners() const {
     static_assert(never<Mode>, "sporos::hessian_sum takes no plan across ranks; hvp_sum does");
   }
 
