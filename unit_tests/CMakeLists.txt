@@ -15,6 +15,7 @@ set(suite_sources
   ad/hessians.cpp
   ad/lists.cpp
   ad/rules.cpp
+  ad/weights.cpp
   ad/sums.cpp
   core/costs.cpp
   core/errors.cpp
@@ -61,7 +62,7 @@ set(suites
   errors overlap costs launch choice
   expr_formulas expr_edges
   small_arrays value_types small_algebra
-  rules autodiff_calls autodiff_sums neighbour_lists hessians
+  rules autodiff_calls autodiff_sums neighbour_lists shared_weights hessians
   selections bounds operations adjoints plans reproducible_sums hashes accumulator
   softmax_forms softmax_edges
   stack_members stack_kernels stack_sampling stack_edges)

@@ -120,27 +120,6 @@ struct EdgeProduct {
   }
 };
 
-struct Layer {
-  template <class X, class Weights>
-  KOKKOS_FUNCTION auto operator()(X const& x, Weights const& w) const {
-    decltype(w(0, 0)) total = 0;
-    for (int i = 0; i < w.extent_int(0); ++i)
-      total += sporos::tanh(w(i, 0) * x[0] + w(i, 1) * x[1] + w(i, 2));
-    return total * total;
-  }
-};
-
-double layers(Numbers const& x, Numbers const& w) {
-  double sum = 0;
-  for (std::size_t k = 0; k < x.size(); k += 2) {
-    double total = 0;
-    for (std::size_t i = 0; i < w.size(); i += 3)
-      total += std::tanh(w[i] * x[k] + w[i + 1] * x[k + 1] + w[i + 2]);
-    sum += total * total;
-  }
-  return sum;
-}
-
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(neighbour_lists)
@@ -246,21 +225,6 @@ BOOST_AUTO_TEST_CASE(bad_lists_throw_with_nothing_written) {
   BOOST_TEST(message([](Atoms& a) { a.neighbors[6] = 40, a.offsets[0] = a.offsets[1] = 2; }) ==
              "index 40 at position 6 of \"neighbors\" is outside \"X\" (axis 0 has 40 entries; "
              "indices start at 0)");
-}
-
-BOOST_AUTO_TEST_CASE(shared_weights_get_the_gradient_of_all_terms) {
-  constexpr int n = 100;
-  Numbers const x = random_numbers(2 * n, 1), w = random_numbers(90, 2);
-  auto const dx = view_of<double**>("dx", Numbers{}, n, 2);
-  auto const dw = view_of<double**, Kokkos::LayoutLeft>("dW", Numbers(90, 1), 30, 3);
-  auto const [value] =
-      autodiff_sum(Exec{}, n, Layer{}, each<2>(view_of<double**>("x", x, n, 2), dx),
-                   sporos::shared(view_of<double**>("W", w, 30, 3), dw));
-  BOOST_CHECK(close({value}, {layers(x, w)}));
-  BOOST_CHECK(close(numbers_of(dx),
-                    differences([&](Numbers const& at) { return layers(at, w); }, x), 1e-9));
-  BOOST_CHECK(close(scaled(numbers_of(dw), 1, -1),
-                    differences([&](Numbers const& at) { return layers(x, at); }, w), 1e-9));
 }
 
 BOOST_AUTO_TEST_CASE(hessian_products_work_through_lists) {

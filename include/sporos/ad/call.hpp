@@ -56,12 +56,26 @@ concept Outside = requires(Input const& input) { input.size(); };
 template <class Input>
 concept SmallList = Input::entry_leaves <= 6;
 
+/// An outside input that is worth a second run of the function, to keep it off the tape.
+template <class Input>
+concept Replays = Input::replays;
+
 template <class Input>
 SPOROS_INLINE int outside_leaves(Input const& input) {
   if constexpr (Outside<Input>) {
     return input.size();
   } else {
     return 0;
+  }
+}
+
+/// A seed may have a twin for outside inputs, so that the compiler knows which scalars those give.
+template <class Input, class Seed>
+SPOROS_INLINE decltype(auto) seed_for(Seed const& seed) {
+  if constexpr (Outside<Input> && requires { seed.for_outside(); }) {
+    return seed.for_outside();
+  } else {
+    return seed;
   }
 }
 
@@ -111,6 +125,7 @@ template <class F, class Unpack, class... Inputs>
 struct Call {
   static constexpr int leaves = (0 + ... + Inputs::leaves);
   static constexpr bool has_outside = (Outside<Inputs> || ...);
+  static constexpr bool replays = (Replays<Inputs> || ...);
 
   /// Whether the only outside input is a list, and both it and the others are small.
   static constexpr bool has_small_list =
@@ -167,8 +182,9 @@ private:
   template <class S, class Seed, std::size_t... I>
   [[nodiscard]] SPOROS_INLINE auto call([[maybe_unused]] Seed const& seed,
                                         [[maybe_unused]] std::index_sequence<I...> all) const {
-    return call_with<S>(
-        f, slot<I>(inputs).lift(seed, Outside<Inputs> ? first_outside<I>(all) : int{first<I>})...);
+    return call_with<S>(f, slot<I>(inputs).lift(seed_for<Inputs>(seed), Outside<Inputs>
+                                                                            ? first_outside<I>(all)
+                                                                            : int{first<I>})...);
   }
 
   template <class T, std::size_t... I>

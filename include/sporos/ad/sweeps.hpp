@@ -5,6 +5,8 @@
 #include <sporos/ad/forward.hpp>
 #include <sporos/ad/local_tape.hpp>
 #include <sporos/ad/long_tape.hpp>
+#include <sporos/ad/replay_tape.hpp>
+#include <sporos/ad/replayed.hpp>
 #include <sporos/ad/reverse.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -55,13 +57,74 @@ SPOROS_INLINE bool sweep_locally(Call const& call, Derivatives<T, Call::leaves>&
   return Tape::differentiate(Call::leaves, recorder<T, Tape>(call, result), taker(result));
 }
 
+/// A CPU's tape stays in its cache, and there one run is faster than two.
+template <class Call, bool OnGpu>
+inline constexpr bool replays_on = Call::replays && OnGpu;
+
+/// Runs the function once, and leaves the result in the tape's open node.
+template <class T, class Call>
+SPOROS_INLINE T run_on(ReplayTape<T, Call>& tape, Call const& call) {
+  using S = Replayed<ReplayTape<T, Call>>;
+  S const y = call.template run<S>(typename S::template Seed<false>{&tape});
+  tape.add_node();
+  y.enter(tape);
+  return y.value();
+}
+
+/// As `sweep_in`. One copy of the function's code serves all its runs, so that they round and
+/// branch alike.
+template <class Call, class T>
+SPOROS_INLINE int sweep_replayed(TapeRoom<T> const& room, Call const& call,
+                                 Derivatives<T, Call::leaves>& result) {
+  ReplayTape<T, Call> tape(room, call);
+  tape.record(true);
+  SPOROS_NO_UNROLL
+  while (true) {
+    result.value = run_on(tape, call);
+    if (tape.replays()) break;
+    if (tape.sweep()) {
+      tape.replay();
+    } else if (tape.sums_grow()) {
+      tape.record(false);
+    } else {
+      return tape.needs();
+    }
+  }
+  tape.require_same_run();
+  taker(result)([&](int leaf) { return tape.adjoint(leaf); });
+  return tape.needs();
+}
+
+/// What it needs if no sum may grow.
+template <class T, class Call>
+SPOROS_INLINE int measure_replayed(Call const& call) {
+  ReplayTape<T, Call> tape({}, call);
+  tape.record(false);
+  run_on(tape, call);
+  return tape.needs();
+}
+
 /// Returns the nodes that the function needs. If `room` has fewer, only the value is known.
 template <class Call, class T>
 SPOROS_INLINE int sweep_in(TapeRoom<T> const& room, Call const& call,
                            Derivatives<T, Call::leaves>& result) {
-  return LongTape<T>::differentiate(room, Call::leaves, recorder<T, LongTape<T>>(call, result),
-                                    taker(result),
-                                    [&](int leaf, T const& term) { call.emit(leaf, term); });
+  if constexpr (replays_on<Call, on_device>) {
+    return sweep_replayed(room, call, result);
+  } else {
+    return LongTape<T>::differentiate(room, Call::leaves, recorder<T, LongTape<T>>(call, result),
+                                      taker(result),
+                                      [&](int leaf, T const& term) { call.emit(leaf, term); });
+  }
+}
+
+/// A room in which `sweep_in` is sure to succeed.
+template <class Call, class T>
+SPOROS_INLINE int nodes_needed(Call const& call, Derivatives<T, Call::leaves>& result) {
+  if constexpr (replays_on<Call, on_device>) {
+    return measure_replayed<T>(call);
+  } else {
+    return LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
+  }
 }
 
 /// Starts in `room`, and moves to `memory` if the function is longer. For the host.

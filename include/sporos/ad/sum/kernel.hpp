@@ -137,8 +137,7 @@ private:
       Call const call = job.call(term, How != Method::measure && launch.pass == Pass::terms);
       Result result;
       if constexpr (How == Method::measure) {
-        Index const nodes =
-            LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
+        Index const nodes = nodes_needed(call, result);
         thread.needs = {Kokkos::max(thread.needs.most, nodes), thread.needs.all + nodes};
         return;
       } else if constexpr (How == Method::by_entry) {

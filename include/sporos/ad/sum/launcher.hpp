@@ -174,9 +174,10 @@ private:
                              sum_.terms());
       capacity = sum_.tape_capacity(sum_.read(launch_.needs));
     }
-    settle(goes_forward_             ? "forward"
-           : method == Method::local ? "local tape"
-                                     : "tape in memory",
+    settle(goes_forward_              ? "forward"
+           : method == Method::local  ? "local tape"
+           : replays_on<Call, on_gpu> ? "replayed tape"
+                                      : "tape in memory",
            traits, capacity);
   }
 

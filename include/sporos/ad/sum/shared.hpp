@@ -12,6 +12,9 @@ template <class Mode, class Bound>
 struct WeightsInput {
   static constexpr int leaves = 0;
 
+  /// How a replayed tape rounds may depend on its room.
+  static constexpr bool replays = !Mode::reproducible;
+
   Bound const& bound;
   Term<Mode> const& term;
 

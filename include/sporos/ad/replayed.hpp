@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/edge.hpp>
+#include <sporos/ad/scalar.hpp>
+
+namespace sporos {
+
+/// The scalar with which a sum calls a function of shared weights on a GPU. It moves with one node
+/// and one outside input at most, so a weight times any number adds nothing to the tape.
+template <class Tape>
+class Replayed : public detail::ad::AdOperators<Replayed<Tape>> {
+  using T = typename Tape::Number;
+  using Edge = detail::ad::Edge<T>;
+
+public:
+  using Inner = T;
+
+  Replayed() = default;
+
+  template <detail::ad::ConstantFor<Replayed> U>
+  SPOROS_INLINE Replayed(U const& constant)
+      : value_(static_cast<T>(constant)), node_{0, T(0), false}, leaf_{0, T(0), false}, steps_(0),
+        is_sum_(false), tape_(nullptr) {}
+
+  /// Seeds the function's own inputs, or the outside ones.
+  template <bool IsOutside>
+  struct Seed {
+    Tape* tape;
+
+    [[nodiscard]] SPOROS_INLINE Seed<true> for_outside() const { return {tape}; }
+
+    SPOROS_INLINE Replayed operator()(auto const& x, int leaf) const {
+      Replayed seeded(x);
+      (IsOutside ? seeded.leaf_ : seeded.node_) = Edge{leaf, T(1), true};
+      seeded.tape_ = tape;
+      return seeded;
+    }
+  };
+
+  [[nodiscard]] SPOROS_INLINE T const& value() const { return value_; }
+
+  /// Makes this a term of the tape's open node.
+  SPOROS_INLINE void enter(Tape& tape) const {
+    if (node_.open) tape.enter_node(node_, steps_);
+    if (leaf_.open) tape.enter_leaf(leaf_);
+  }
+
+  template <bool Selects, class Path>
+  SPOROS_INLINE static Replayed chain(T const& value, Path const& a) {
+    Replayed result = a.operand;
+    result.value_ = value;
+    result.node_ = scaled(a.operand.node_, a);
+    result.leaf_ = scaled(a.operand.leaf_, a);
+    result.is_sum_ = false;
+    return result;
+  }
+
+  template <bool Selects, class Left, class Right>
+  SPOROS_INLINE static Replayed chain(T const& value, Left const& a, Right const& b) {
+    return join<false>(chain<Selects>(value, a), chain<Selects>(value, b), value);
+  }
+
+  // Only these two let the left operand grow.
+  SPOROS_INLINE friend Replayed lift(detail::rule::Add /*rule*/, Replayed const& a,
+                                     Replayed const& b) {
+    return join<true>(a, b, a.value_ + b.value_);
+  }
+
+  SPOROS_INLINE friend Replayed lift(detail::rule::Subtract /*rule*/, Replayed const& a,
+                                     Replayed const& b) {
+    return join<true>(a, -b, a.value_ - b.value_);
+  }
+
+private:
+  [[nodiscard]] SPOROS_INLINE bool moves() const { return node_.open || leaf_.open; }
+
+  template <class Path>
+  SPOROS_INLINE static Edge scaled(Edge const& edge, Path const& path) {
+    using detail::ad::pick;
+    return {edge.source, path.slope * edge.weight, pick(edge.open, path.open, false)};
+  }
+
+  SPOROS_INLINE static bool differ(Edge const& a, Edge const& b) {
+    return a.open && b.open && a.source != b.source;
+  }
+
+  /// The sum of two edges that do not `differ`.
+  SPOROS_INLINE static Edge merged(Edge const& a, Edge const& b) {
+    using detail::ad::pick;
+    return {pick(b.open, b.source, a.source),
+            pick(a.open, a.weight, T(-0.0)) + pick(b.open, b.weight, T(-0.0)), a.open || b.open};
+  }
+
+  /// What moves as `a + b` does.
+  template <bool Adds>
+  SPOROS_INLINE static Replayed join(Replayed const& a, Replayed const& b, T const& value) {
+    using detail::ad::pick;
+    Replayed result(value);
+    result.tape_ = pick(b.tape_ != nullptr, b.tape_, a.tape_);
+    bool const is_one = !a.moves() || !b.moves();
+    bool const shares_node = a.node_.open && b.node_.open && a.node_.source == b.node_.source;
+    bool const merges = Adds ? is_one
+                             : !differ(a.leaf_, b.leaf_) && !differ(a.node_, b.node_) &&
+                                   (!shares_node || a.steps_ == b.steps_);
+    if (merges) {
+      result.node_ = merged(a.node_, b.node_);
+      result.leaf_ = merged(a.leaf_, b.leaf_);
+      result.steps_ = pick(b.node_.open, b.steps_, a.steps_);
+      result.is_sum_ = Adds && a.is_sum_;
+      return result;
+    }
+    Tape& tape = *b.tape_;
+    if (Adds && a.is_sum_ && !shares_node && tape.grow(a.node_.source, a.steps_, b.node_.open)) {
+      result.steps_ = a.steps_ + 1;
+    } else {
+      tape.add_node();
+      a.enter(tape);
+    }
+    b.enter(tape);
+    result.node_ = Edge{tape.open_node(), T(1), true};
+    result.is_sum_ = Adds;
+    return result;
+  }
+
+  T value_;
+  Edge node_;
+  Edge leaf_;
+  int steps_;   ///< that its node had taken
+  bool is_sum_; ///< whether it is just its node, and that came from an addition
+  Tape* tape_;  ///< null in a constant
+};
+
+} // namespace sporos
