@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "core/widest_vectors.hpp"
 #include "softmax/host_tile.hpp"
 #include "softmax/kernel.hpp"
 
@@ -9,44 +10,12 @@ namespace sporos::detail::rowwise {
 namespace {
 
 template <class Real>
-[[gnu::flatten]] void run_tile(Job const& job, Index unit, std::byte* scratch) {
-  Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
-  if (piece.exists) HostTile<Real>(job, piece, scratch).run();
+void run_tile(Job const& job, Index unit, std::byte* scratch) {
+  with_widest_vectors([&] {
+    Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
+    if (piece.exists) HostTile<Real>(job, piece, scratch).run();
+  });
 }
-
-// A build for any x86-64 has vectors of 16 bytes, so the tile is also compiled for wider ones.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__AVX2__)
-
-template <class Real>
-[[gnu::flatten, gnu::target("avx2,fma")]] void run_tile_avx2(Job const& job, Index unit,
-                                                             std::byte* scratch) {
-  run_tile<Real>(job, unit, scratch);
-}
-
-template <class Real>
-[[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma")]] void
-run_tile_avx512(Job const& job, Index unit, std::byte* scratch) {
-  run_tile<Real>(job, unit, scratch);
-}
-
-template <class Real>
-auto* widest_tile() {
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512bw")) {
-    return &run_tile_avx512<Real>;
-  }
-  bool const has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return has_avx2 ? &run_tile_avx2<Real> : &run_tile<Real>;
-}
-
-#else
-
-template <class Real>
-auto* widest_tile() {
-  return &run_tile<Real>;
-}
-
-#endif
 
 struct HostKernel {
   static constexpr int most_threads = 1;
@@ -65,7 +34,7 @@ struct HostKernel {
 
 template <class Real>
 void launch_tiles(Context const& context, char const* step, Job const& job) {
-  launch_teams(context, step, job.tiling.shape, HostKernel{job, widest_tile<Real>()});
+  launch_teams(context, step, job.tiling.shape, HostKernel{job, &run_tile<Real>});
 }
 
 } // namespace

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // The commonest call on a CPU: two axes, the linear filter, and no weights or frames.
 //
-// A short loop takes the easy points, those between four finite pixels. It marks the others, and
-// leaves them to the general code.
+// Loops that vectorise take the easy points, those between four finite pixels. They mark the
+// others, and leave them to the general code.
 
+#include "core/widest_vectors.hpp"
 #include "stack/deposit.hpp"
 #include "stack/sample.hpp"
 #include "stack/slopes.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstring>
+#include <functional>
+#include <type_traits>
 
 namespace sporos::detail::stacks {
 namespace {
@@ -19,177 +24,266 @@ struct MarkedSteps {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int step) const { return marks[step]; }
 };
 
-/// The first of the four pixels around a point, and the point's distance from it.
-template <class Real>
-struct Cell {
-  int row;
-  int column;
-  Real down;
-  Real across;
-
-  /// The pixels of a channel, row by row.
-  [[nodiscard]] std::array<Real*, 4> corners(Image<Bilinear<Real>> const& image, int c) const {
-    Real* const first = static_cast<Real*>(image.data) + (row * image.stride[0]) +
-                        (column * image.stride[1]) + (c * image.channel_stride);
-    Real* const below = first + image.stride[0];
-    return {first, first + image.stride[1], below, below + image.stride[1]};
-  }
-};
+constexpr int block_size = tuning::cpu_block;
 
 template <class Real>
-struct Finder {
-  PixelMap<Real> maps[2];
-  Real last[2];
-  Index second;
+using Column = std::array<Real, block_size>;
 
-  Finder(Image<Bilinear<Real>> const& image, Job const& job) : second(job.coord_stride) {
-    for (int d = 0; d < 2; ++d) {
-      maps[d] = pixel_map(job.sampler.coordinates, static_cast<Real>(image.extent[d]));
-      last[d] = static_cast<Real>(image.data != nullptr ? image.extent[d] - 1 : 0);
-    }
-  }
-
-  /// False unless the point at `x` is between four pixels.
-  bool operator()(Real const* x, Cell<Real>& cell) const {
-    Real const y0 = (x[0] * maps[0].scale) + maps[0].shift;
-    Real const y1 = (x[second] * maps[1].scale) + maps[1].shift;
-    bool const inside = y0 >= 0 && y0 < last[0] && y1 >= 0 && y1 < last[1];
-    if (!inside) [[unlikely]] {
-      return false;
-    }
-    auto const row = static_cast<int>(y0);
-    auto const column = static_cast<int>(y1);
-    cell = {row, column, y0 - static_cast<Real>(row), y1 - static_cast<Real>(column)};
-    return true;
-  }
-};
-
-/// Calls `take(image, cell, maps, step)` for a thread's points between pixels, and then `general`
-/// for the rest, and for those that `take` refuses.
-template <class Real, class Take, class General>
-void easy_points_first(Job const& job, Members const& members, Index thread, Take const& take,
-                       General const& general) {
-  Walk::Start const start = job.walk.start(thread);
-  Index const slot_jump = job.walk.jump[at_slot];
-  Index const jump = job.walk.jump[at_coords];
-  Real const* x = static_cast<Real const*>(job.coords) + start.at[at_coords];
-  bool marks[tuning::cpu_steps];
-  bool any_marked = false;
-  for (int step = 0; step < start.count;) {
-    int const slot = job.picker(start.at[at_slot] + (step * slot_jump));
-    int end = slot_jump == 0 ? start.count : step + 1;
-    while (end < start.count && job.picker(start.at[at_slot] + (end * slot_jump)) == slot) ++end;
-    Image<Bilinear<Real>> image;
-    image.load(members, slot, 2);
-    Finder<Real> const find(image, job);
-    bool const is_large = Index{image.extent[0]} * image.extent[1] >= tuning::prefetched_pixels;
-    int const last_ahead = is_large ? end - tuning::prefetch_distance : 0;
-    for (; step < end; ++step, x += jump) {
-      Cell<Real> cell;
-      if (step < last_ahead && find(x + (tuning::prefetch_distance * jump), cell)) {
-        prefetch(cell.corners(image, 0)[0]);
-        prefetch(cell.corners(image, 0)[2]);
-      }
-      bool const taken = find(x, cell) && take(image, cell, find.maps, step);
-      marks[step] = !taken;
-      any_marked |= !taken;
-    }
-  }
-  if (any_marked) general(MarkedSteps{marks});
-}
-
-/// A thread's entries in one of the arrays over the points.
+/// The entries of some points in one of the arrays over the points.
 template <class Real>
 struct Entries {
   Real* first;
   Index jump;
   Index stride;
 
-  Entries(Job const& job, Index thread, void* data, Stream stream, Index between)
-      : first(static_cast<Real*>(data) + job.walk.start(thread).at[stream]),
-        jump(job.walk.jump[stream]), stride(between) {}
+  /// Calls `f(i, first entry, second entry)`. The usual strides get a loop that knows them.
+  template <class F>
+  void for_each(int count, F const& f) const {
+    auto const loop = [&](auto const between_points, auto const between_entries) {
+      Real* const at = first;
+      for (int i = 0; i < count; ++i)
+        f(i, at + (i * between_points), at + (i * between_points) + between_entries);
+    };
+    if (jump == 1) return loop(std::integral_constant<Index, 1>{}, stride);
+    if (jump == 2 && stride == 1)
+      return loop(std::integral_constant<Index, 2>{}, std::integral_constant<Index, 1>{});
+    loop(jump, stride);
+  }
 
-  Real& operator()(int step, int entry) const { return first[(step * jump) + (entry * stride)]; }
+  [[nodiscard]] Entries channel(int c) const { return {first + (c * stride), jump, 0}; }
 };
 
-template <class Real, bool OneChannel>
-void sample_easily(Job const& job, Index thread) {
-  Entries<Real> const out(job, thread, job.values, at_values, job.channel_stride);
-  int const channels = OneChannel ? 1 : job.channels;
-  auto const take = [=](auto const& image, Cell<Real> const& cell, auto const& /*maps*/, int step) {
-    for (int c = 0; c < channels; ++c) {
-      auto const p = cell.corners(image, c);
-      Real const value = between(between(*p[0], *p[1], cell.across),
-                                 between(*p[2], *p[3], cell.across), cell.down);
-      if (!is_finite(value)) return false;
-      out(step, c) = value;
-    }
-    return true;
-  };
-  easy_points_first<Real>(job, job.images, thread, take, [&](MarkedSteps steps) {
-    Sample<Bilinear<Real>, MarkedSteps>{job, steps}(thread);
-  });
-}
+/// Some points of a thread that lie on one image, of at least 2 x 2 pixels.
+template <class Real>
+struct Block {
+  Job const& job;
+  Place const& start; ///< of the thread
+  Image<Bilinear<Real>> const& image;
+  PixelMap<Real> maps[2];
+  int first_step = 0;
+  int count = 0;
+  Column<int> easy;
+  Column<int> offset; ///< of the first of the four pixels; 0 unless the point is between four
+  Column<Real> down;  ///< the distance from that pixel
+  Column<Real> across;
+  Column<Real[2]> above; ///< the pixels of one channel
+  Column<Real[2]> below;
 
-template <class Real, bool OneChannel>
-void differentiate_easily(Job const& job, Index thread) {
-  Entries<Real> const in(job, thread, job.values, at_values, job.channel_stride);
-  Entries<Real> const out(job, thread, job.d_coords, at_d_coords, job.d_coord_stride);
-  int const channels = OneChannel ? 1 : job.channels;
-  bool const overwrite = job.overwrite;
-  auto const take = [=](auto const& image, Cell<Real> const& cell, auto const& maps, int step) {
-    Real slope[2] = {};
-    for (int c = 0; c < channels; ++c) {
-      auto const p = cell.corners(image, c);
-      slope[0] += in(step, c) * between(*p[2] - *p[0], *p[3] - *p[1], cell.across);
-      slope[1] += in(step, c) * between(*p[1] - *p[0], *p[3] - *p[2], cell.down);
-    }
-    if (!is_finite(slope[0] + slope[1])) return false;
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): each column is written before its use
+  Block(Job const& job, Place const& start, Image<Bilinear<Real>> const& image)
+      : job(job), start(start), image(image) {
     for (int d = 0; d < 2; ++d)
-      out(step, d) = (overwrite ? 0 : out(step, d)) + (slope[d] * maps[d].scale);
-    return true;
-  };
-  easy_points_first<Real>(job, job.images, thread, take, [&](MarkedSteps steps) {
-    Slopes<Bilinear<Real>, MarkedSteps>{job, steps}(thread);
+      maps[d] = pixel_map(job.sampler.coordinates, static_cast<Real>(image.extent[d]));
+  }
+
+  template <class T>
+  [[nodiscard]] auto entries(T* data, Stream stream, Index stride) const {
+    using Entry = std::conditional_t<std::is_const_v<T>, Real const, Real>;
+    Index const jump = job.walk.jump[stream];
+    return Entries<Entry>{static_cast<Entry*>(data) + start[stream] + (first_step * jump), jump,
+                          stride};
+  }
+
+  [[nodiscard]] Entries<Real> values(int c) const {
+    return entries(job.values, at_values, job.channel_stride).channel(c);
+  }
+
+  [[nodiscard]] Real* channel(int c) const {
+    return static_cast<Real*>(image.data) + (c * image.channel_stride);
+  }
+
+  /// Takes as many of the steps from `begin` up to `end` as it has room for.
+  void locate(int begin, int end) {
+    first_step = begin;
+    count = std::min(end - begin, block_size);
+    auto const last_row = static_cast<Real>(image.extent[0] - 1);
+    auto const last_column = static_cast<Real>(image.extent[1] - 1);
+    int const steps[] = {image.stride[0], image.stride[1]};
+    entries(job.coords, at_coords, job.coord_stride).for_each(count, [&](int i, auto x0, auto x1) {
+      down[i] = (*x0 * maps[0].scale) + maps[0].shift;
+      across[i] = (*x1 * maps[1].scale) + maps[1].shift;
+    });
+    for (int i = 0; i < count; ++i) {
+      easy[i] = int{down[i] >= 0} & int{down[i] < last_row} & int{across[i] >= 0} &
+                int{across[i] < last_column};
+    }
+    // Only a loop that converts without a condition may be vectorised.
+    for (int i = 0; i < count; ++i) {
+      down[i] = easy[i] != 0 ? down[i] : 0;
+      across[i] = easy[i] != 0 ? across[i] : 0;
+    }
+    for (int i = 0; i < count; ++i) {
+      auto const row = static_cast<int>(down[i]);
+      auto const column = static_cast<int>(across[i]);
+      offset[i] = (row * steps[0]) + (column * steps[1]);
+      down[i] -= static_cast<Real>(row);
+      across[i] -= static_cast<Real>(column);
+    }
+  }
+
+  /// The upper pixels mostly came with the points before.
+  void expect() const {
+    Real const* const lower = channel(0) + image.stride[0];
+    for (int i = 0; i < count; ++i) prefetch(lower + offset[i]);
+  }
+
+  void read(int c) {
+    Real const* const upper = channel(c);
+    Real const* const lower = upper + image.stride[0];
+    Index const right = image.stride[1];
+    if (right == 1) {
+      for (int i = 0; i < count; ++i) {
+        std::memcpy(above[i], upper + offset[i], sizeof(above[i]));
+        std::memcpy(below[i], lower + offset[i], sizeof(below[i]));
+      }
+    } else {
+      for (int i = 0; i < count; ++i) {
+        for (int k = 0; k < 2; ++k) {
+          above[i][k] = upper[offset[i] + (k * right)];
+          below[i][k] = lower[offset[i] + (k * right)];
+        }
+      }
+    }
+  }
+
+  /// Adds `above` and `below` to the pixels of the easy points.
+  void add(int c, Sink::Mode const mode) const {
+    Real* const upper = channel(c);
+    Real* const lower = upper + image.stride[0];
+    Index const right = image.stride[1];
+    for (int i = 0; i < count; ++i) {
+      if (easy[i] == 0) continue;
+      for (int k = 0; k < 2; ++k) {
+        add_real(mode, upper + offset[i] + (k * right), above[i][k]);
+        add_real(mode, lower + offset[i] + (k * right), below[i][k]);
+      }
+    }
+  }
+};
+
+/// Calls `take(block)` for a thread's points, and then `general` for those that it has not left
+/// `easy`.
+template <class Real, class Take, class General>
+void easy_points_first(Job const& job, Members const& members, Index thread, Take const& take,
+                       General const& general) {
+  Walk::Start const start = job.walk.start(thread);
+  Index const slot_jump = job.walk.jump[at_slot];
+  bool marks[tuning::cpu_steps];
+  for (int step = 0; step < start.count;) {
+    int const slot = job.picker(start.at[at_slot] + (step * slot_jump));
+    int end = slot_jump == 0 ? start.count : step + 1;
+    while (end < start.count && job.picker(start.at[at_slot] + (end * slot_jump)) == slot) ++end;
+    Image<Bilinear<Real>> image;
+    image.load(members, slot, 2);
+    if (image.data == nullptr || image.extent[0] < 2 || image.extent[1] < 2) {
+      std::fill(marks + step, marks + end, true);
+      step = end;
+      continue;
+    }
+    with_widest_vectors([&] {
+      Block<Real> blocks[] = {{job, start.at, image}, {job, start.at, image}};
+      blocks[0].locate(step, end);
+      for (int turn = 0; step < end; turn = 1 - turn) {
+        Block<Real>& block = blocks[turn];
+        blocks[1 - turn].locate(step + block.count, end);
+        blocks[1 - turn].expect();
+        take(block);
+        std::transform(block.easy.begin(), block.easy.begin() + block.count, marks + step,
+                       std::logical_not{});
+        step += block.count;
+      }
+    });
+  }
+  if (std::memchr(marks, 1, start.count) != nullptr) general(MarkedSteps{marks});
+}
+
+/// What it stores for a point that is not easy is replaced afterwards.
+template <class Real>
+void sample_block(Block<Real>& b) {
+  for (int c = 0; c < b.job.channels; ++c) {
+    b.read(c);
+    Column<Real> samples;
+    for (int i = 0; i < b.count; ++i) {
+      samples[i] = between(between(b.above[i][0], b.above[i][1], b.across[i]),
+                           between(b.below[i][0], b.below[i][1], b.across[i]), b.down[i]);
+      b.easy[i] &= int{is_finite(samples[i])};
+    }
+    b.values(c).for_each(b.count, [&](int i, Real* out, Real* /*next*/) { *out = samples[i]; });
+  }
+}
+
+template <class Real>
+void differentiate_block(Block<Real>& b) {
+  Column<Real> slopes[2];
+  for (Column<Real>& slope : slopes) std::fill_n(slope.begin(), b.count, 0);
+  for (int c = 0; c < b.job.channels; ++c) {
+    b.read(c);
+    b.values(c).for_each(b.count, [&](int i, Real const* in, Real const* /*next*/) {
+      slopes[0][i] +=
+          *in * between(b.below[i][0] - b.above[i][0], b.below[i][1] - b.above[i][1], b.across[i]);
+      slopes[1][i] +=
+          *in * between(b.above[i][1] - b.above[i][0], b.below[i][1] - b.below[i][0], b.down[i]);
+    });
+  }
+  for (int i = 0; i < b.count; ++i) {
+    b.easy[i] &= int{is_finite(slopes[0][i] + slopes[1][i])};
+    for (int d = 0; d < 2; ++d) {
+      Real const slope = slopes[d][i] * b.maps[d].scale;
+      slopes[d][i] = b.easy[i] != 0 ? slope : -Real{0};
+    }
+  }
+  Entries<Real> const out = b.entries(b.job.d_coords, at_d_coords, b.job.d_coord_stride);
+  if (b.job.overwrite) out.for_each(b.count, [](int /*i*/, Real* d0, Real* d1) { *d0 = *d1 = 0; });
+  out.for_each(b.count, [&](int i, Real* d0, Real* d1) {
+    *d0 += slopes[0][i];
+    *d1 += slopes[1][i];
   });
 }
 
-template <class Real, bool OneChannel>
-void deposit_easily(Job const& job, Sink const& sink, Index thread) {
-  Entries<Real> const in(job, thread, job.values, at_values, job.channel_stride);
-  int const channels = OneChannel ? 1 : job.channels;
-  Sink::Mode const mode = sink.mode;
-  auto const take = [=](auto const& image, Cell<Real> const& cell, auto const& /*maps*/, int step) {
-    for (int c = 0; c < channels; ++c) {
-      if (!is_finite(in(step, c))) return false;
-    }
-    for (int c = 0; c < channels; ++c) {
-      auto const p = cell.corners(image, c);
-      Real const shares[] = {(1 - cell.down) * in(step, c), cell.down * in(step, c)};
-      for (int i = 0; i < 4; ++i)
-        add_real(mode, p[i], (i % 2 == 0 ? 1 - cell.across : cell.across) * shares[i / 2]);
-    }
-    return true;
-  };
-  easy_points_first<Real>(job, job.targets, thread, take, [&](MarkedSteps steps) {
-    Deposit<Bilinear<Real>, MarkedSteps>{job, sink, steps}(thread);
-  });
+template <class Real>
+void deposit_block(Block<Real>& b, Sink::Mode mode) {
+  for (int c = 0; c < b.job.channels; ++c) {
+    b.values(c).for_each(b.count, [&](int i, Real const* in, Real const* /*next*/) {
+      b.easy[i] &= int{is_finite(*in)};
+    });
+  }
+  for (int c = 0; c < b.job.channels; ++c) {
+    b.values(c).for_each(b.count, [&](int i, Real const* in, Real const* /*next*/) {
+      Real const shares[] = {1 - b.across[i], b.across[i]};
+      Real const upper = (1 - b.down[i]) * *in;
+      Real const lower = b.down[i] * *in;
+      for (int k = 0; k < 2; ++k) {
+        b.above[i][k] = shares[k] * upper;
+        b.below[i][k] = shares[k] * lower;
+      }
+    });
+    b.add(c, mode);
+  }
 }
 
-template <class Real, bool OneChannel>
+template <class Real>
 void run_easily(Work work, Job const& job, Sink const& sink, Index thread) {
+  using F = Bilinear<Real>;
   switch (work) {
-  case Work::values: return sample_easily<Real, OneChannel>(job, thread);
-  case Work::slopes: return differentiate_easily<Real, OneChannel>(job, thread);
-  case Work::add: return deposit_easily<Real, OneChannel>(job, sink, thread);
+  case Work::values:
+    return easy_points_first<Real>(
+        job, job.images, thread, [](Block<Real>& block) { sample_block(block); },
+        [&](MarkedSteps steps) { Sample<F, MarkedSteps>{job, steps}(thread); });
+  case Work::slopes:
+    return easy_points_first<Real>(
+        job, job.images, thread, [](Block<Real>& block) { differentiate_block(block); },
+        [&](MarkedSteps steps) { Slopes<F, MarkedSteps>{job, steps}(thread); });
+  case Work::add:
+    return easy_points_first<Real>(
+        job, job.targets, thread, [&](Block<Real>& block) { deposit_block(block, sink.mode); },
+        [&](MarkedSteps steps) { Deposit<F, MarkedSteps>{job, sink, steps}(thread); });
   }
 }
 
 } // namespace
 
 void run_planar_on_cpu(Work work, Job const& job, Sink const& sink, Index thread) {
-  auto const in_float = job.channels == 1 ? run_easily<float, true> : run_easily<float, false>;
-  (job.real == Type::float32 ? in_float : run_easily<double, false>)(work, job, sink, thread);
+  (job.real == Type::float32 ? run_easily<float> : run_easily<double>)(work, job, sink, thread);
 }
 
 } // namespace sporos::detail::stacks

@@ -26,10 +26,9 @@ inline constexpr int planar_teams = sizeof(Real) == 4 ? 4 : 3;
 /// The points that a CPU thread takes at a time. Not tuned.
 inline constexpr int cpu_steps = 1024;
 
-/// The points by which a CPU thread looks ahead, on images of at least so many pixels. One thread
-/// takes 8.0 for a sixteenth of the large sample, and 11.2 without.
-inline constexpr int prefetch_distance = 48;
-inline constexpr Index prefetched_pixels = Index{1} << 16;
+/// Those that go through its vector loops together, while the pixels of as many more are fetched.
+/// From 32 to 256, the differences were within the noise.
+inline constexpr int cpu_block = 256;
 
 /// Neighbouring lanes on one member, where the points are stored with the members' axis fastest.
 /// With 2, 4 and 8, a large sample takes 0.215, 0.195 and 0.213 if a team takes all the members.

@@ -25,6 +25,14 @@
 //     pull(state, place, gradients)   passes gradients down to the arrays that want them
 //     drain(state)                    adds what those still hold back
 
+/// For a short loop of a CPU. Were g++ to unroll all of it, that would come before its vectoriser,
+/// and leave scalar code.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define SPOROS_VECTORISE _Pragma("GCC unroll 4")
+#else
+#define SPOROS_VECTORISE
+#endif
+
 namespace sporos::detail::expr {
 
 /// The length of a C array for `N` entries.
@@ -48,6 +56,7 @@ SPOROS_INLINE void for_each_live(Live live, F const& f) {
       if (((live >> i) & 1U) != 0) f(i);
     }
   } else if (live == all_live<N>) {
+    SPOROS_VECTORISE
     for (int i = 0; i < N; ++i) f(i);
   } else {
     for (; live != 0; live &= live - 1) f(Kokkos::Experimental::countr_zero_builtin(live) % N);

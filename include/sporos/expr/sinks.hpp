@@ -74,7 +74,8 @@ struct Sink {
     };
     if (N > 1 && state.held == all_live<N> && state.is_pack) {
       Entries<G, N> terms;
-      for_each_live<N>(all_live<N>, [&](int i) { terms.entry[i] = take(i); });
+      SPOROS_UNROLL_SMALL // or g++ clears the sums by a slow string instruction
+      for (int i = 0; i < N; ++i) terms.entry[i] = take(i);
       add(first, terms);
     } else if (state.step != 0) {
       for_each_live<N>(state.held, [&](int i) { add(first + (i * state.step), take(i)); });

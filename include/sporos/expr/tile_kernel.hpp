@@ -79,9 +79,14 @@ struct Stage {
       } else {
         StateOf<N, Reader> state{};
         from.fetch(state, place);
-        for_each_live<N>(place.live, [&](int i) {
-          cells.first[i * cells.step] = convert<T>(from.value(state, i));
-        });
+        if constexpr (N > widest_gpu_pack) {
+          Store<T, L>{static_cast<T*>(place.scratch), to.offset}.put(
+              place, [&](int i) { return from.value(state, i); });
+        } else {
+          for_each_live<N>(place.live, [&](int i) {
+            cells.first[i * cells.step] = convert<T>(from.value(state, i));
+          });
+        }
       }
     }
   }
@@ -137,6 +142,14 @@ struct TileKernel {
   }
 
   SPOROS_INLINE void multiply(T* scratch, int matrices, int rank) const {
+    if constexpr (threads == 1 && requires { multiply_on_cpu(tiling, scratch, matrices); }) {
+      KOKKOS_IF_ON_HOST((multiply_on_cpu(tiling, scratch, matrices);))
+    } else {
+      multiply_in_blocks(scratch, matrices, rank);
+    }
+  }
+
+  SPOROS_INLINE void multiply_in_blocks(T* scratch, int matrices, int rank) const {
     int const row_hop = tiling.row_groups.value();
     int const column_hop = tiling.column_groups.value();
     for (int block = rank; block < matrices * row_hop * column_hop; block += threads) {

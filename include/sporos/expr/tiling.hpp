@@ -42,9 +42,13 @@ struct Box {
     place.at[1] = rows.split(item);
     place.at[2] = item;
     place.live = 0;
-    SPOROS_UNROLL
-    for (int i = 0; i < N; ++i)
-      place.live |= exists && first + (i * spacing) < length ? 1U << i : 0;
+    if constexpr (N > widest_gpu_pack) {
+      if (exists) place.live = (1U << Kokkos::min(length - first, N)) - 1;
+    } else {
+      SPOROS_UNROLL
+      for (int i = 0; i < N; ++i)
+        place.live |= exists && first + (i * spacing) < length ? 1U << i : 0;
+    }
     return place;
   }
 };
@@ -83,6 +87,10 @@ std::optional<Tiling> tiling_for(DeviceLimits const& device, Index batch, Index 
 /// its offsets in all the `tiles` do not fit in the 32 bits of a GPU's kernel.
 std::optional<Boxes> arrange_tile(DeviceLimits const& device, Forms& forms, Tiling const& tiling,
                                   Loop const& tiles, Index rows, Index columns, int pack);
+
+/// The products of the first `matrices` of a tile.
+void multiply_on_cpu(Tiling const& tiling, float* scratch, int matrices);
+void multiply_on_cpu(Tiling const& tiling, double* scratch, int matrices);
 
 /// A matrix by its strides.
 template <class T, class I>

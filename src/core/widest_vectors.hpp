@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+// A build for any x86-64 has vectors of 16 bytes, so the inner loops of a CPU are also compiled for
+// wider ones.
+
+namespace sporos::detail {
+
+template <class F>
+[[gnu::flatten]] void with_built_vectors(F const& f) {
+  f();
+}
+
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__AVX2__)
+
+template <class F>
+[[gnu::flatten, gnu::target("avx2,fma")]] void with_avx2(F const& f) {
+  f();
+}
+
+template <class F>
+[[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma")]] void
+with_avx512(F const& f) {
+  f();
+}
+
+/// Calls `f`, with all that it calls inlined and compiled for this processor's vectors.
+template <class F>
+void with_widest_vectors(F const& f) {
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw")) {
+    with_avx512(f);
+  } else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    with_avx2(f);
+  } else {
+    with_built_vectors(f);
+  }
+}
+
+#else
+
+template <class F>
+void with_widest_vectors(F const& f) {
+  with_built_vectors(f);
+}
+
+#endif
+
+} // namespace sporos::detail
