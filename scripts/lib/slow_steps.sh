@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 # shellcheck shell=bash disable=SC2034,SC2154
-# The steps of `scripts/test --all`. Each works in a folder of its own below the main build.
+# The steps of `scripts/test --all`. Those that build do so in folders below the main build.
 
 slow_steps=(subdirectory fetch spack clang sanitize cuda)
 
@@ -45,10 +45,8 @@ run_step() {
       -P "$source_dir/examples/tests/outside_build.cmake"
     ;;
   spack)
-    rm -rf "$work"
-    spack env create --dir "$work" "$source_dir/spack.yaml"
-    spack --env-dir "$work" install
-    spack --env-dir "$work" test run sporos
+    spack --env-dir "$source_dir" install
+    spack --env-dir "$source_dir" test run sporos
     ;;
   clang)
     build_preset clang "-DCMAKE_CXX_COMPILER=$(find_clang)"

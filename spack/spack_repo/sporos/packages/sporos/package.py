@@ -72,13 +72,16 @@ class Sporos(CMakePackage, CudaPackage):
             env.set("NVCC_WRAPPER_DEFAULT_COMPILER", self["cxx"].cxx)
 
     def cmake_args(self) -> "list[str]":
-        return [
+        args = [
             *self.compiler_args(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("SPOROS_ENABLE_MPI", "mpi"),
             self.define_from_variant("SPOROS_ENABLE_KOKKOS_KERNELS", "kernels"),
             self.define("SPOROS_ENABLE_TESTS", self.run_tests),
         ]
+        if self.spec.satisfies("+mpi"):
+            args.append(self.define("MPI_CXX_COMPILER", self.spec["mpi"].mpicxx))
+        return args
 
     @run_after("install")
     def keep_test_project(self) -> None:
