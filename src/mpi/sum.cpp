@@ -66,18 +66,26 @@ void GatheredRows::sign(char const* function, Communicator const& comm,
   signature.with(rows_.hash());
 }
 
-Array GatheredRows::with_ghosts(Context& context, Array const& owned) const {
-  Pattern const& pattern = *pattern_;
-  if (pattern.is_isolated()) return owned;
-  Index const ghosts = pattern.ghost_count();
-  Index const copied = ghosts > 0 ? pattern.rows : 0;
-  Array const all = rows_like(context, owned.type, owned, copied + ghosts);
-  Context::Scope const scope(context);
-  Exchange exchange =
-      to_ghosts(context, pattern, all.slice(0, copied, ghosts), owned, *pattern.incoming);
-  copy(context, all.slice(0, 0, copied), owned.slice(0, 0, copied));
-  exchange.wait();
+Array GatheredRows::with_ghosts(Context& context, Array const& owned) {
+  if (pattern_->is_isolated()) return owned;
+  Index const ghosts = pattern_->ghost_count();
+  Array const all = rows_like(context, owned.type, owned, ghosts > 0 ? pattern_->rows + ghosts : 0);
+  fetches_[fetches_[0].owned ? 1 : 0] = {owned, all};
   return ghosts > 0 ? all : owned;
+}
+
+void GatheredRows::fetch(Context& context) const {
+  Pattern const& pattern = *pattern_;
+  Index const ghosts = pattern.ghost_count();
+  for (auto const& [owned, all] : fetches_) {
+    if (!owned) return;
+    Context::Scope const scope(context);
+    Index const copied = all.shape.extent[0] - ghosts;
+    Exchange exchange =
+        to_ghosts(context, pattern, all.slice(0, copied, ghosts), owned, *pattern.incoming);
+    copy(context, all.slice(0, 0, copied), owned.slice(0, 0, copied));
+    exchange.wait();
+  }
 }
 
 Tiles GatheredRows::tiles(Context& context, int updates) const {

@@ -59,6 +59,9 @@ BOOST_AUTO_TEST_CASE(a_bad_array_on_one_rank_throws_on_all) {
                     sporos::AliasError);
   BOOST_CHECK_THROW(sporos::scatter_add(Device{}, A, plan, sporos::lazy(errs ? A : v) * 2),
                     sporos::AliasError);
+  auto const order = make_view<Device, int>("order", {0, errs ? 2 : 1});
+  auto const taken = sporos::take(sporos::lazy(v), order, sporos::bounds::check);
+  BOOST_CHECK_THROW(sporos::scatter_add(Device{}, A, plan, taken), sporos::IndexError);
   BOOST_CHECK_THROW(sporos::scatter_adjoint(Device{}, A, errs ? three : v, sporos::none, plan,
                                             sporos::none, A, sporos::op::last),
                     sporos::ShapeError);

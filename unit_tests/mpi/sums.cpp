@@ -29,6 +29,20 @@ struct Coupling {
   }
 };
 
+struct Product {
+  template <class X, class Y>
+  KOKKOS_FUNCTION auto operator()(X const& x, Y const& y) const {
+    return x[0] * y[0];
+  }
+};
+
+/// Each rank owns one entry of `x`, and has `terms` terms that read the first of all.
+template <class View>
+Plan to_first(View const& x, int terms) {
+  return sporos::mpi::make_plan(MPI_COMM_WORLD, Device{}, x,
+                                make_view<Device>("I", std::vector<int>(terms, 0)));
+}
+
 using Positions = Array<Device, double, 2>;
 
 /// Random edges, of which some have an end outside the nodes, at the origin.
@@ -156,6 +170,24 @@ BOOST_AUTO_TEST_CASE(a_bad_shape_on_one_rank_throws_on_all) {
       Graph::sum(updates.count(), Positions(filled({rows.count() + extra, 2}, 1)), dX, plan),
       sporos::ShapeError);
   BOOST_TEST(matches(dX.table(), ones));
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_local_index_or_tape_on_one_rank_throws_on_all) {
+  bool const errs = own_rank() + 1 == rank_count();
+  auto const x = make_view<Device, double>("x", {2});
+  auto const dx = make_view<Device, double>("dx", {7});
+  Plan const plan = to_first(x, 1);
+  auto const sum = [&](int index, int nodes) {
+    return sporos::autodiff_sum(Device{}, 1, Product{}, sporos::gathered<1>(x, dx, plan),
+                                sporos::gathered<1>(x, make_view<Device, int>("J", {index})),
+                                sporos::tape_space(sporos::Workspace<>{}, nodes),
+                                sporos::overwrite);
+  };
+  BOOST_CHECK_THROW(sum(errs ? 1 : 0, 8), sporos::IndexError);
+  BOOST_CHECK_THROW(sum(0, errs ? 1 << 30 : 8), sporos::LimitError);
+  BOOST_TEST(contents(dx)[0] == 7);
+  auto const [value] = sum(0, 8);
+  BOOST_TEST(value == 4 * rank_count());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -29,7 +29,7 @@ struct Alone {
     return run(Alone{});
   }
 
-  /// After the checks, and between the passes of a reproducible sum.
+  /// Before the first launch, and between the passes of a reproducible sum.
   static void agree(auto const&... /*unused*/) {}
   static void share_scales(auto const&... /*unused*/) {}
 
@@ -72,7 +72,6 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
   sum.writes(per_term<Exec>(sum, values), true);
   sum.writes(per_term<Exec>(sum, states), true);
   sum.check();
-  peers.agree(sum, slot<I>(inputs)...);
 
   // Braces fix the order in which the arguments take their temporaries.
   Tuple<decltype(slot<I>(inputs).template bind<Mode>(sum, exec))...> const bound{
@@ -80,6 +79,8 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
   auto const job = make_job<Mode, 1>(f, seeds, values, states, slot<I>(bound)...);
   using Job = std::remove_const_t<decltype(job)>;
   Launcher<Exec, Job, Options...> launcher(exec, sum, contexts.tapes(), job, options...);
+  launcher.reserve();
+  peers.agree(sum, slot<I>(inputs)...);
   if (Mode::reproducible) {
     launcher.run(Pass::scales, 0, terms);
     peers.share_scales(sum, +Job::total_count, slot<I>(inputs)...);

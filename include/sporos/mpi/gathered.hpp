@@ -42,6 +42,7 @@ public:
         },
         inputs...);
     agreement_.reach(signature);
+    for_each_planned([&](auto const& input) { input.rows.fetch(sum.context()); }, inputs...);
   }
 
   void share_scales(ad::Sum& sum, int totals, auto const&... inputs) const {
@@ -75,7 +76,7 @@ private:
 
 /// The rows of `view` and then their ghosts, for the length of a call.
 template <class Exec, class View>
-auto with_ghosts(Context& context, GatheredRows const& rows, View const& view) {
+auto with_ghosts(Context& context, GatheredRows& rows, View const& view) {
   if constexpr (std::same_as<View, None>) {
     return None{};
   } else {

@@ -4,6 +4,8 @@
 #include <sporos/ad/sum/engine.hpp>
 #include <sporos/mpi/engine.hpp>
 
+#include <array>
+
 // The compiled side of a sum over terms across ranks. Its kernel is the local one, on arrays that
 // have the owned rows and then the ghosts.
 
@@ -18,8 +20,9 @@ public:
   /// Throws unless the plan's ranks are those of `comm`.
   void sign(char const* function, Communicator const& comm, Signature& signature) const;
 
-  /// `owned` and then its ghosts, which are fetched.
-  [[nodiscard]] Array with_ghosts(Context& context, Array const& owned) const;
+  /// Room for `owned` and then its ghosts, which `fetch` fills once the ranks have agreed.
+  [[nodiscard]] Array with_ghosts(Context& context, Array const& owned);
+  void fetch(Context& context) const;
 
   [[nodiscard]] Tiles tiles(Context& context, int updates) const;
 
@@ -32,8 +35,14 @@ public:
   void close(ad::Sum const& sum) const;
 
 private:
+  struct Fetch {
+    Array owned;
+    Array all;
+  };
+
   Pattern const* pattern_ = nullptr;
   Signature rows_;
+  std::array<Fetch, 2> fetches_; ///< the values, and perhaps a direction
   Array gradient_;
   Array cells_;
   Array scales_;

@@ -143,6 +143,14 @@ public:
     if constexpr (has_option<Reporting, Options...>) report_ = setting<Reporting>(options...);
   }
 
+  /// Takes the memory of the launches now, unless only running the function tells what they need.
+  void reserve() {
+    if constexpr (method != Method::pooled && !(on_gpu && tries_by_entry<Job, asked>)) {
+      prepare();
+      is_prepared_ = true;
+    }
+  }
+
   void run(Pass pass, Index first_term, Index terms) {
     launch_.pass = pass;
     if constexpr (on_gpu && tries_by_entry<Job, asked>) {
