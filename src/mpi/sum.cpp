@@ -95,9 +95,10 @@ Tiles GatheredRows::tiles(Context& context, int updates) const {
 Array GatheredRows::open_array(ad::Sum const& sum, Array const& gradient) {
   gradient_ = gradient;
   Index const ghosts = pattern_->ghost_count();
-  cells_ = rows_like(sum.context(), sum.real(), gradient, ghosts > 0 ? pattern_->rows + ghosts : 0);
+  bool const is_apart = ghosts > 0 || (!pattern_->is_isolated() && gradient.type != sum.real());
+  cells_ = rows_like(sum.context(), sum.real(), gradient, is_apart ? pattern_->rows + ghosts : 0);
   fill(sum.context(), cells_, -0.0);
-  return ghosts > 0 ? cells_ : gradient;
+  return is_apart ? cells_ : gradient;
 }
 
 Sink GatheredRows::open_sink(ad::Sum const& sum, Array const& gradient) {
@@ -122,8 +123,12 @@ void GatheredRows::close(ad::Sum const& sum) const {
     Index const ghosts = pattern.ghost_count();
     Index const copied = cells_.shape.extent[0] - ghosts;
     Exchange exchange = to_owners(context, pattern, cells_.slice(0, copied, ghosts));
-    add(context, gradient_.slice(0, 0, copied), cells_.slice(0, 0, copied));
-    join_through(context, *pattern.incoming, gradient_, exchange.wait(), Operation::sum);
+    Array const own = cells_.slice(0, 0, copied);
+    bool const rounds = gradient_.type != sum.real(); // and so takes the whole sum at once
+    if (!rounds) add(context, gradient_.slice(0, 0, copied), own);
+    join_through(context, *pattern.incoming, rounds ? own : gradient_, exchange.wait(),
+                 Operation::sum);
+    if (rounds) add(context, gradient_, own);
   }
 }
 

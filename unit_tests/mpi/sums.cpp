@@ -190,4 +190,16 @@ BOOST_AUTO_TEST_CASE(a_bad_local_index_or_tape_on_one_rank_throws_on_all) {
   BOOST_TEST(value == 4 * rank_count());
 }
 
+BOOST_AUTO_TEST_CASE(narrow_gradients_are_rounded_once) {
+  // In a float, 2^24 + 1 is 2^24. Rank 0 brings that, and the last takes 2^24 away.
+  double const large = 1 << 24;
+  auto const x = make_view<Device, double>("x", {1});
+  auto const y = make_view<Device, sporos::Vector<double, 1>>(
+      "y", {{own_rank() == 0 ? large + 1 : 0}, {own_rank() + 1 == rank_count() ? -large : 0}});
+  auto const dx = make_view<Device, float>("dx", {0});
+  sporos::autodiff_sum(Device{}, 2, Product{}, sporos::gathered<1>(x, dx, to_first(x, 2)),
+                       sporos::each(y));
+  BOOST_TEST(contents(dx)[0] == (own_rank() == 0 ? 1 : 0));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
