@@ -29,6 +29,11 @@ struct Alone {
     return run(Alone{});
   }
 
+  template <class Exec, class Input>
+  static void announce(Sum& sum, Input& input) {
+    input.template announce<Exec>(sum);
+  }
+
   /// Before the first launch, and between the passes of a reproducible sum.
   static void agree(auto const&... /*unused*/) {}
   static void share_scales(auto const&... /*unused*/) {}
@@ -66,7 +71,7 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
 
   Contexts contexts(function, exec, options...);
   Sum sum(contexts.main(), terms, Known::settings(1));
-  (slot<I>(inputs).template announce<Exec>(sum), ...);
+  (peers.template announce<Exec>(sum, slot<I>(inputs)), ...);
   sum.reads(per_term<Exec>(sum, seeds));
   sum.writes(per_term<Exec>(sum, sum_view));
   sum.writes(per_term<Exec>(sum, values), true);

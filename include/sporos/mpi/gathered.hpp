@@ -15,6 +15,9 @@
 namespace sporos::detail {
 namespace ranks {
 
+template <class Input>
+inline constexpr bool is_planned = requires { typename Input::Peers; };
+
 /// Takes the place of `ad::Alone`.
 class SumPeers {
 public:
@@ -29,6 +32,15 @@ public:
         inputs...);
     SumPeers peers(function, *comm, bounds);
     return peers.agreement_.guard([&] { return run(peers); });
+  }
+
+  template <class Exec, class Input>
+  void announce(ad::Sum& sum, Input& input) {
+    if constexpr (is_planned<Input>) {
+      input.template announce_across<Exec>(sum);
+    } else {
+      input.template announce<Exec>(sum);
+    }
   }
 
   template <class... Inputs>
@@ -62,7 +74,7 @@ private:
 
   template <class F, class Input>
   static void if_planned([[maybe_unused]] F const& f, [[maybe_unused]] Input const& input) {
-    if constexpr (requires { typename Input::Peers; }) f(input);
+    if constexpr (is_planned<Input>) f(input);
   }
 
   template <class F, class... Inputs>
@@ -110,13 +122,18 @@ struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, mpi::Plan<Space
   ranks::GatheredRows rows{};
 
   template <class Exec>
-  void announce(Sum& sum) {
+  void announce_across(Sum& sum) {
     this->template announce_arrays<Exec>(sum);
     table = rows.announce(sum, *ranks::Access::pattern_for<Exec>(indices),
                           describe_any<Exec>(this->values), N);
   }
 
-  /// What `hessian_sum` asks its unknowns for.
+  /// What `hessian_sum` asks of all its arguments, and of its unknowns.
+  template <class Exec>
+  auto announce(Sum& /*sum*/) const {
+    corners<Exec>();
+  }
+
   template <class Mode>
   auto corners() const {
     static_assert(never<Mode>, "sporos::hessian_sum takes no plan across ranks; hvp_sum does");
