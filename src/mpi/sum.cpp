@@ -2,12 +2,15 @@
 
 #include <sporos/mpi/sum_engine.hpp>
 
+#include <sporos/core/overlap.hpp>
+
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "mpi/exact.hpp"
 #include "mpi/exchange.hpp"
 #include "mpi/rows.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -41,9 +44,13 @@ void reduce_over_ranks(Context const& context, Communicator const& comm, T* numb
   context.upload(numbers, on_host.data(), count * sizeof(T));
 }
 
-/// A reproducible sum has one sink for its totals, whatever the launch.
-Sink exact_totals(ad::Sum& sum, int count) {
-  return sum.totals({}, count);
+/// Sums a packed array of reals over the ranks, in double precision.
+void sum_over_ranks(Context& context, Communicator const& comm, Array const& reals) {
+  Context::Scope const scope(context);
+  Array const wide = converted(context, Type::float64, reals);
+  reduce_over_ranks(context, comm, wide.as<double>(), static_cast<int>(reals.shape.size()),
+                    MPI_DOUBLE, MPI_SUM);
+  copy(context, reals, wide);
 }
 
 } // namespace
@@ -132,27 +139,61 @@ void GatheredRows::close(ad::Sum const& sum) const {
   }
 }
 
-void share_total_scales(ad::Sum& sum, Communicator const& comm, int count) {
-  reduce_over_ranks(sum.context(), comm, exact_totals(sum, count).scales, count, MPI_INT32_T,
-                    MPI_MAX);
+Array CommonSums::stand_in(ad::Sum& sum, Array const& gradient) {
+  Index const size = gradient.shape.size();
+  // Fixed-point cells are apart from the gradient anyway.
+  if (comm_.size == 1 || sum.is_reproducible() || size == 0) return gradient;
+  Array const target = sum.leaves(1, static_cast<int>(size));
+  sum.sinks().expect(ad::as_one_row(target), sum.terms() * size, false);
+  weights_.push_back({target, gradient});
+  return target;
 }
 
-Array finish_totals(ad::Sum& sum, Communicator const& comm, int count, Array const& value) {
+void CommonSums::include(Array const& target) {
+  auto const is_same = [&](Weights const& known) { return identical(known.target, target); };
+  if (target.shape.size() > 0 && std::none_of(weights_.begin(), weights_.end(), is_same))
+    weights_.push_back({target, {}});
+}
+
+void CommonSums::sign(Signature& signature) const {
+  for (Weights const& weights : weights_) signature.with(weights.target.shape.size());
+}
+
+template <class F>
+void CommonSums::for_each_sink(ad::Sum& sum, int totals, F const& f) const {
+  f(sum.totals({}, totals), totals); // one sink, whatever the launch
+  for (Weights const& weights : weights_) {
+    f(sum.sinks().open(ad::as_one_row(weights.target)),
+      static_cast<int>(weights.target.shape.size()));
+  }
+}
+
+void CommonSums::share_scales(ad::Sum& sum, int totals) const {
+  for_each_sink(sum, totals, [&](Sink const& sink, int count) {
+    reduce_over_ranks(sum.context(), comm_, sink.scales, count, MPI_INT32_T, MPI_MAX);
+  });
+}
+
+Array CommonSums::finish(ad::Sum& sum, int totals, Array const& value) const {
   Context& context = sum.context();
-  if (comm.size == 1) return sum.finish(value);
+  if (comm_.size == 1) return sum.finish(value);
   if (sum.is_reproducible()) {
     int const limbs = sum.real() == Type::float32 ? FixedPoint<float>::limb_count
                                                   : FixedPoint<double>::limb_count;
-    reduce_over_ranks(context, comm, static_cast<std::uint64_t*>(exact_totals(sum, count).cells),
-                      count * limbs, MPI_UINT64_T, MPI_SUM);
+    for_each_sink(sum, totals, [&](Sink const& sink, int count) {
+      reduce_over_ranks(context, comm_, static_cast<std::uint64_t*>(sink.cells), count * limbs,
+                        MPI_UINT64_T, MPI_SUM);
+    });
     return sum.finish(value);
   }
-  Array const totals = sum.finish({});
-  Array const wide = converted(context, Type::float64, totals);
-  reduce_over_ranks(context, comm, wide.as<double>(), count, MPI_DOUBLE, MPI_SUM);
-  copy(context, totals, wide);
-  if (value) ad::deliver(context, value, totals, 0, false);
-  return totals;
+  Array const sums = sum.finish({});
+  sum_over_ranks(context, comm_, sums);
+  if (value) ad::deliver(context, value, sums, 0, false);
+  for (auto const& [target, gradient] : weights_) {
+    sum_over_ranks(context, comm_, target);
+    if (gradient) ad::deliver(context, gradient, target, 0, true);
+  }
+  return sums;
 }
 
 } // namespace sporos::detail::ranks

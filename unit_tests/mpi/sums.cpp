@@ -43,6 +43,16 @@ Plan to_first(View const& x, int terms) {
                                 make_view<Device>("I", std::vector<int>(terms, 0)));
 }
 
+/// Linear in two matrices and in one struct.
+struct Weighted {
+  template <class Ends, class V, class W, class Nodes>
+  KOKKOS_FUNCTION auto operator()(Ends const& ends, V const& v, W const& w,
+                                  Nodes const& nodes) const {
+    return (v(0, 1) * ends[0][0]) + ((w(0, 1) + w(1, 0)) * ends[1][1]) +
+           (nodes(0).charge * ends[1][0]);
+  }
+};
+
 using Positions = Array<Device, double, 2>;
 
 /// Random edges, of which some have an end outside the nodes, at the origin.
@@ -200,6 +210,43 @@ BOOST_AUTO_TEST_CASE(narrow_gradients_are_rounded_once) {
   sporos::autodiff_sum(Device{}, 2, Product{}, sporos::gathered<1>(x, dx, to_first(x, 2)),
                        sporos::each(y));
   BOOST_TEST(contents(dx)[0] == (own_rank() == 0 ? 1 : 0));
+}
+
+BOOST_AUTO_TEST_CASE(the_gradients_of_shared_weights_are_global) {
+  // Returns the gradients of the weights, after a sum over some of the edges.
+  auto const sum = [](Size terms, Table const& x, auto const& plan, Layout layout, Size rows,
+                      auto const&... options) {
+    Positions const W(filled({rows, 2}, 2));
+    Positions const dW(filled({rows, 2}, 0.25), layout);
+    auto const node = make_view<Device, Node<double>>("node", {{3, 4}});
+    auto const d_node = make_view<Device, Node<double>>("d_node", {{5, 6}});
+    sporos::autodiff_sum(Device{}, terms, Weighted{},
+                         sporos::gathered<2, 2>(Positions(x).view(), plan),
+                         sporos::shared(W.view(), dW.view()), sporos::shared(W.view(), dW.view()),
+                         sporos::shared(node, d_node), options...);
+    std::vector<double> all = dW.table().data;
+    all.insert(all.end(), {contents(d_node)[0].mass, contents(d_node)[0].charge});
+    return Table{{std::ssize(all)}, all};
+  };
+  for (int seed = 0; seed < 6; ++seed) {
+    Graph graph{Random(seed)};
+    Cut const& cut = graph.cut;
+    Layout const layout = any_layout(graph.random);
+    auto const across = [&](Table const& x, Size rows, auto const&... options) {
+      return sum(cut.updates.count(), cut.rows.of(x), cut.plan, layout, rows, options...);
+    };
+    Table const x = graph.random.integers({graph.nodes, 2}, -9, 9);
+    Table const rough = graph.random.rough(x.shape, 53, -20, 20);
+    auto const local =
+        sporos::make_plan(Device{}, Positions(x).view(), Array<Device, int, 2>(graph.ends).view(),
+                          sporos::bounds::skip);
+    auto const alone = [&](Table const& all) {
+      return sum(graph.count, all, local, layout, 2, sporos::reproducible);
+    };
+    BOOST_TEST(matches(across(x, 2), alone(x)));
+    BOOST_TEST(identical(across(rough, 2, sporos::reproducible), alone(rough)));
+    if (rank_count() > 1) BOOST_CHECK_THROW(across(x, own_rank() == 0 ? 3 : 2), sporos::ShapeError);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -18,6 +18,12 @@ namespace ranks {
 template <class Input>
 inline constexpr bool is_planned = requires { typename Input::Peers; };
 
+template <class Input>
+inline constexpr bool is_weights = false;
+
+template <class From>
+inline constexpr bool is_weights<ad::Shared<From>> = true;
+
 /// Takes the place of `ad::Alone`.
 class SumPeers {
 public:
@@ -41,6 +47,9 @@ public:
     } else {
       input.template announce<Exec>(sum);
     }
+    if constexpr (is_weights<Input>) {
+      if constexpr (!Input::holds_structs) input.target = common_.stand_in(sum, input.target);
+    }
   }
 
   template <class... Inputs>
@@ -53,24 +62,31 @@ public:
           input.rows.sign(sum.context().function(), comm_, signature);
         },
         inputs...);
+    (include_weights(inputs), ...);
+    common_.sign(signature);
     agreement_.reach(signature);
     for_each_planned([&](auto const& input) { input.rows.fetch(sum.context()); }, inputs...);
   }
 
   void share_scales(ad::Sum& sum, int totals, auto const&... inputs) const {
-    share_total_scales(sum, comm_, totals);
+    common_.share_scales(sum, totals);
     for_each_planned([&](auto const& input) { input.rows.share_scales(sum.context()); }, inputs...);
   }
 
   Array finish(ad::Sum& sum, int totals, Array const& value, auto const&... inputs) const {
-    Array const sums = finish_totals(sum, comm_, totals, value);
+    Array const sums = common_.finish(sum, totals, value);
     for_each_planned([&](auto const& input) { input.rows.close(sum); }, inputs...);
     return sums;
   }
 
 private:
   SumPeers(char const* function, Communicator const& comm, Bounds bounds)
-      : comm_(comm), agreement_(function, comm, bounds != Bounds::skip) {}
+      : comm_(comm), agreement_(function, comm, bounds != Bounds::skip), common_(comm) {}
+
+  template <class Input>
+  void include_weights([[maybe_unused]] Input const& input) {
+    if constexpr (is_weights<Input>) common_.include(input.target);
+  }
 
   template <class F, class Input>
   static void if_planned([[maybe_unused]] F const& f, [[maybe_unused]] Input const& input) {
@@ -84,6 +100,7 @@ private:
 
   Communicator const& comm_;
   Agreement agreement_;
+  CommonSums common_;
 };
 
 /// The rows of `view` and then their ghosts, for the length of a call.

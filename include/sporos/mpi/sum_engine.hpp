@@ -5,6 +5,7 @@
 #include <sporos/mpi/engine.hpp>
 
 #include <array>
+#include <vector>
 
 // The compiled side of a sum over terms across ranks. Its kernel is the local one, on arrays that
 // have the owned rows and then the ghosts.
@@ -48,10 +49,38 @@ private:
   Array scales_;
 };
 
-/// Between the passes of a reproducible sum, gives its `count` totals the same scales on all ranks.
-void share_total_scales(ad::Sum& sum, Communicator const& comm, int count);
+/// What the terms of all ranks add to: the `totals` of a sum, and the gradients of its `shared`
+/// arguments.
+class CommonSums {
+public:
+  explicit CommonSums(Communicator const& comm) : comm_(comm) {}
 
-/// As `Sum::finish`, with the totals summed over the ranks.
-Array finish_totals(ad::Sum& sum, Communicator const& comm, int count, Array const& value);
+  /// Where this rank's terms for `gradient` go, so that its old values count once.
+  Array stand_in(ad::Sum& sum, Array const& gradient);
+
+  /// Names such a place, once it is open. It may be named again.
+  void include(Array const& target);
+
+  void sign(Signature& signature) const;
+
+  /// Between the passes of a reproducible sum, gives each number the same scale on all ranks.
+  void share_scales(ad::Sum& sum, int totals) const;
+
+  /// As `Sum::finish`, with each number summed over the ranks.
+  Array finish(ad::Sum& sum, int totals, Array const& value) const;
+
+private:
+  struct Weights {
+    Array target;
+    Array gradient; ///< absent unless `target` stands in for it
+  };
+
+  /// Calls `f(sink, count)` on the fixed-point cells of a reproducible sum.
+  template <class F>
+  void for_each_sink(ad::Sum& sum, int totals, F const& f) const;
+
+  Communicator const& comm_;
+  std::vector<Weights> weights_;
+};
 
 } // namespace sporos::detail::ranks
