@@ -92,6 +92,15 @@ struct Block {
     return static_cast<Real*>(image.data) + (c * image.channel_stride);
   }
 
+  /// Stays out of the code for wider vectors, so that it rounds as the general code does. A fused
+  /// multiply-add would move a pixel's centre off its kink, and the slope to the other side.
+  [[gnu::noinline, gnu::flatten]] void map_to_pixels() {
+    entries(job.coords, at_coords, job.coord_stride).for_each(count, [&](int i, auto x0, auto x1) {
+      down[i] = (*x0 * maps[0].scale) + maps[0].shift;
+      across[i] = (*x1 * maps[1].scale) + maps[1].shift;
+    });
+  }
+
   /// Takes as many of the steps from `begin` up to `end` as it has room for.
   void locate(int begin, int end) {
     first_step = begin;
@@ -99,10 +108,7 @@ struct Block {
     auto const last_row = static_cast<Real>(image.extent[0] - 1);
     auto const last_column = static_cast<Real>(image.extent[1] - 1);
     int const steps[] = {image.stride[0], image.stride[1]};
-    entries(job.coords, at_coords, job.coord_stride).for_each(count, [&](int i, auto x0, auto x1) {
-      down[i] = (*x0 * maps[0].scale) + maps[0].shift;
-      across[i] = (*x1 * maps[1].scale) + maps[1].shift;
-    });
+    map_to_pixels();
     for (int i = 0; i < count; ++i) {
       easy[i] = int{down[i] >= 0} & int{down[i] < last_row} & int{across[i] >= 0} &
                 int{across[i] < last_column};

@@ -4,6 +4,8 @@
 #include "stack/stacks.hpp"
 #include "support/events.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 namespace stack_tests {
@@ -89,6 +91,31 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_pixel_of_weight_zero_is_left_out, Exec, Devices)
 BOOST_AUTO_TEST_CASE_TEMPLATE(ties_go_to_the_even_pixel, Exec, Devices) {
   check_row<Exec>({.filter = Filter::nearest}, list({2, 6, 10}), list({0.5, 1.5}), list({2, 10}),
                   list({1, 0, 1}), list({0, 0}));
+}
+
+// Weights take the call from a CPU's vector loops to the general code.
+BOOST_AUTO_TEST_CASE(weights_of_one_keep_the_slopes_at_the_pixel_centres) {
+  using support::Host;
+  constexpr int n = 53;
+  Table bowl = filled({n, n}, 0);
+  for (int k = 0; k < n * n; ++k) bowl.data[k] = (k / n * (k / n)) + (k % n * (k % n));
+  Array<Host, double, 2> const image(bowl), w(filled({n, 1}, 1));
+  Array<Host, double> const ones(filled({n}, 1));
+  for (Coordinates const kind : {Coordinates::unit, Coordinates::edges, Coordinates::centers}) {
+    Table diagonal = filled({n, 2}, 0);
+    for (int i = 0; i < n; ++i) {
+      double const unit = kind == Coordinates::centers ? i / (n - 1.0) : (i + 0.5) / n;
+      std::fill_n(&diagonal.data[2 * i], 2, kind == Coordinates::unit ? unit : (2 * unit) - 1);
+    }
+    Array<Host, double, 2> const x(diagonal), dx(filled({n, 2}, 0));
+    Array<Host, double, 3> const y({{n, 1, 2}, diagonal.data}), dy(filled({n, 1, 2}, 0));
+    Sampler const sampler{.coordinates = kind};
+    sporos::sample_adjoint(Host(), none, dx.view(), image.view(), x.view(), ones.view(), sampler);
+    sporos::sample_adjoint(Host(), none, dy.view(), image.view(), y.view(), ones.view(), sampler,
+                           sporos::weights(w.view()));
+    Table const plain = dx.table(), weighted = dy.table();
+    for (int k = 0; k < 2 * n; ++k) BOOST_TEST(std::abs(plain.data[k] - weighted.data[k]) < 1e-6);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(an_image_one_pixel_high_obeys_its_border) {
