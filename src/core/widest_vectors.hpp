@@ -37,7 +37,23 @@ void with_widest_vectors(F const& f) {
   }
 }
 
+template <class F>
+[[gnu::flatten, gnu::target("avx2")]] void with_avx2_alone(F const& f) {
+  f();
+}
+
+/// The same without fused multiply-adds, so that `f` rounds as the rest of the library does.
+template <class F>
+void with_unfused_vectors(F const& f) {
+  __builtin_cpu_supports("avx2") ? with_avx2_alone(f) : with_built_vectors(f);
+}
+
 #else
+
+template <class F>
+void with_unfused_vectors(F const& f) {
+  with_built_vectors(f);
+}
 
 template <class F>
 void with_widest_vectors(F const& f) {

@@ -24,10 +24,7 @@ struct MarkedSteps {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int step) const { return marks[step]; }
 };
 
-constexpr int block_size = tuning::cpu_block;
-
-template <class Real>
-using Column = std::array<Real, block_size>;
+using One = std::integral_constant<int, 1>;
 
 /// The entries of some points in one of the arrays over the points.
 template <class Real>
@@ -44,24 +41,31 @@ struct Entries {
       for (int i = 0; i < count; ++i)
         f(i, at + (i * between_points), at + (i * between_points) + between_entries);
     };
-    if (jump == 1) return loop(std::integral_constant<Index, 1>{}, stride);
-    if (jump == 2 && stride == 1)
-      return loop(std::integral_constant<Index, 2>{}, std::integral_constant<Index, 1>{});
+    if (jump == 1) return loop(One{}, stride);
+    if (jump == 2 && stride == 1) return loop(std::integral_constant<Index, 2>{}, One{});
     loop(jump, stride);
+  }
+
+  template <class F>
+  void for_each(One /*count*/, F const& f) const {
+    f(0, first, first + stride);
   }
 
   [[nodiscard]] Entries channel(int c) const { return {first + (c * stride), jump, 0}; }
 };
 
 /// Some points of a thread that lie on one image, of at least 2 x 2 pixels.
-template <class Real>
+template <class Real, int Size>
 struct Block {
+  template <class T>
+  using Column = std::array<T, Size>;
+
   Job const& job;
   Place const& start; ///< of the thread
   Image<Bilinear<Real>> const& image;
   PixelMap<Real> maps[2];
   int first_step = 0;
-  int count = 0;
+  std::conditional_t<Size == 1, One, int> count{};
   Column<int> easy;
   Column<int> offset; ///< of the first of the four pixels; 0 unless the point is between four
   Column<Real> down;  ///< the distance from that pixel
@@ -92,23 +96,17 @@ struct Block {
     return static_cast<Real*>(image.data) + (c * image.channel_stride);
   }
 
-  /// Stays out of the code for wider vectors, so that it rounds as the general code does. A fused
-  /// multiply-add would move a pixel's centre off its kink, and the slope to the other side.
-  [[gnu::noinline, gnu::flatten]] void map_to_pixels() {
+  /// Takes as many of the steps from `begin` up to `end` as it has room for.
+  void locate(int begin, int end) {
+    first_step = begin;
+    if constexpr (Size > 1) count = std::min(end - begin, Size);
+    auto const last_row = static_cast<Real>(image.extent[0] - 1);
+    auto const last_column = static_cast<Real>(image.extent[1] - 1);
+    int const steps[] = {image.stride[0], image.stride[1]};
     entries(job.coords, at_coords, job.coord_stride).for_each(count, [&](int i, auto x0, auto x1) {
       down[i] = (*x0 * maps[0].scale) + maps[0].shift;
       across[i] = (*x1 * maps[1].scale) + maps[1].shift;
     });
-  }
-
-  /// Takes as many of the steps from `begin` up to `end` as it has room for.
-  void locate(int begin, int end) {
-    first_step = begin;
-    count = std::min(end - begin, block_size);
-    auto const last_row = static_cast<Real>(image.extent[0] - 1);
-    auto const last_column = static_cast<Real>(image.extent[1] - 1);
-    int const steps[] = {image.stride[0], image.stride[1]};
-    map_to_pixels();
     for (int i = 0; i < count; ++i) {
       easy[i] = int{down[i] >= 0} & int{down[i] < last_row} & int{across[i] >= 0} &
                 int{across[i] < last_column};
@@ -167,6 +165,23 @@ struct Block {
   }
 };
 
+/// While `take` has one block, the pixels of the next are fetched.
+template <class Real, class Take>
+void take_blocks(Job const& job, Place const& start, Image<Bilinear<Real>> const& image, int step,
+                 int end, bool* marks, Take const& take) {
+  Block<Real, tuning::cpu_block> blocks[] = {{job, start, image}, {job, start, image}};
+  blocks[0].locate(step, end);
+  for (int turn = 0; step < end; turn = 1 - turn) {
+    auto& block = blocks[turn];
+    blocks[1 - turn].locate(step + block.count, end);
+    blocks[1 - turn].expect();
+    take(block);
+    std::transform(block.easy.begin(), block.easy.begin() + block.count, marks + step,
+                   std::logical_not{});
+    step += block.count;
+  }
+}
+
 /// Calls `take(block)` for a thread's points, and then `general` for those that it has not left
 /// `easy`.
 template <class Real, class Take, class General>
@@ -186,29 +201,29 @@ void easy_points_first(Job const& job, Members const& members, Index thread, Tak
       step = end;
       continue;
     }
-    with_widest_vectors([&] {
-      Block<Real> blocks[] = {{job, start.at, image}, {job, start.at, image}};
-      blocks[0].locate(step, end);
-      for (int turn = 0; step < end; turn = 1 - turn) {
-        Block<Real>& block = blocks[turn];
-        blocks[1 - turn].locate(step + block.count, end);
-        blocks[1 - turn].expect();
-        take(block);
-        std::transform(block.easy.begin(), block.easy.begin() + block.count, marks + step,
-                       std::logical_not{});
-        step += block.count;
-      }
-    });
+    if (end - step < tuning::cpu_shortest_run) {
+      with_built_vectors([&] {
+        for (Block<Real, 1> point(job, start.at, image); step < end; ++step) {
+          point.locate(step, end);
+          take(point);
+          marks[step] = point.easy[0] == 0;
+        }
+      });
+      continue;
+    }
+    // A fused multiply-add would move a pixel's centre off its kink, and the slope to one side.
+    with_unfused_vectors([&] { take_blocks(job, start.at, image, step, end, marks, take); });
+    step = end;
   }
   if (std::memchr(marks, 1, start.count) != nullptr) general(MarkedSteps{marks});
 }
 
 /// What it stores for a point that is not easy is replaced afterwards.
-template <class Real>
-void sample_block(Block<Real>& b) {
+template <class Real, int Size>
+void sample_block(Block<Real, Size>& b) {
   for (int c = 0; c < b.job.channels; ++c) {
     b.read(c);
-    Column<Real> samples;
+    std::array<Real, Size> samples;
     for (int i = 0; i < b.count; ++i) {
       samples[i] = between(between(b.above[i][0], b.above[i][1], b.across[i]),
                            between(b.below[i][0], b.below[i][1], b.across[i]), b.down[i]);
@@ -218,10 +233,10 @@ void sample_block(Block<Real>& b) {
   }
 }
 
-template <class Real>
-void differentiate_block(Block<Real>& b) {
-  Column<Real> slopes[2];
-  for (Column<Real>& slope : slopes) std::fill_n(slope.begin(), b.count, 0);
+template <class Real, int Size>
+void differentiate_block(Block<Real, Size>& b) {
+  std::array<Real, Size> slopes[2];
+  for (auto& slope : slopes) std::fill_n(slope.begin(), +b.count, 0);
   for (int c = 0; c < b.job.channels; ++c) {
     b.read(c);
     b.values(c).for_each(b.count, [&](int i, Real const* in, Real const* /*next*/) {
@@ -246,8 +261,8 @@ void differentiate_block(Block<Real>& b) {
   });
 }
 
-template <class Real>
-void deposit_block(Block<Real>& b, Sink::Mode mode) {
+template <class Real, int Size>
+void deposit_block(Block<Real, Size>& b, Sink::Mode mode) {
   for (int c = 0; c < b.job.channels; ++c) {
     b.values(c).for_each(b.count, [&](int i, Real const* in, Real const* /*next*/) {
       b.easy[i] &= int{is_finite(*in)};
@@ -273,15 +288,15 @@ void run_easily(Work work, Job const& job, Sink const& sink, Index thread) {
   switch (work) {
   case Work::values:
     return easy_points_first<Real>(
-        job, job.images, thread, [](Block<Real>& block) { sample_block(block); },
+        job, job.images, thread, [](auto& block) { sample_block(block); },
         [&](MarkedSteps steps) { Sample<F, MarkedSteps>{job, steps}(thread); });
   case Work::slopes:
     return easy_points_first<Real>(
-        job, job.images, thread, [](Block<Real>& block) { differentiate_block(block); },
+        job, job.images, thread, [](auto& block) { differentiate_block(block); },
         [&](MarkedSteps steps) { Slopes<F, MarkedSteps>{job, steps}(thread); });
   case Work::add:
     return easy_points_first<Real>(
-        job, job.targets, thread, [&](Block<Real>& block) { deposit_block(block, sink.mode); },
+        job, job.targets, thread, [&](auto& block) { deposit_block(block, sink.mode); },
         [&](MarkedSteps steps) { Deposit<F, MarkedSteps>{job, sink, steps}(thread); });
   }
 }

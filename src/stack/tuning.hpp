@@ -30,6 +30,9 @@ inline constexpr int cpu_steps = 1024;
 /// From 32 to 256, the differences were within the noise.
 inline constexpr int cpu_block = 256;
 
+/// Fewer consecutive points on one member go one by one. Vectors win from between 4 and 8.
+inline constexpr int cpu_shortest_run = 6;
+
 /// Neighbouring lanes on one member, where the points are stored with the members' axis fastest.
 /// With 2, 4 and 8, a large sample takes 0.215, 0.195 and 0.213 if a team takes all the members.
 inline constexpr int interleaved_span = 4;
