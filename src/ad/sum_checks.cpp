@@ -30,14 +30,6 @@ Shape outline(Array const& array) {
   return shape;
 }
 
-Selectors selection_of(Array const& indices, int origin) {
-  Selectors where;
-  Selector& selector = where.add(Selector::Kind::indices);
-  selector.indices = indices;
-  selector.origin = origin;
-  return where;
-}
-
 void check_padded(Context const& context, Array const& source, Lists const& lists,
                   AxisRule const& rule, Index terms) {
   Scalars const counts(lists.counts);

@@ -3,6 +3,7 @@
 #include <sporos/expr/engine.hpp>
 
 #include "core/messages.hpp"
+#include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
 #include "indexing/offsets.hpp"
 
@@ -107,10 +108,7 @@ void require_gradients_apart(char const* function, Reads const& reads, Extents c
 
 void check_picked(Context const& context, Array const& indices, int origin, Sketch const& source,
                   int axis) {
-  Selectors where;
-  Selector& selector = where.add(Selector::Kind::indices);
-  selector.indices = indices;
-  selector.origin = origin;
+  Selectors where = selection_of(indices, origin);
   where.along = axis;
   check_indices(context, model_of(source), where, Bounds::check);
 }

@@ -186,6 +186,20 @@ Selected bind_plan(char const* function, Array const& array, PlanData const& pla
 
 } // namespace
 
+Selectors selection_of(Array const& indices, int origin) {
+  Selectors where;
+  Selector& selector = where.add(Selector::Kind::indices);
+  selector.indices = indices;
+  selector.origin = origin;
+  return where;
+}
+
+Selectors selection_of(PlanData const& plan) {
+  Selectors where;
+  where.plan = &plan;
+  return where;
+}
+
 int axis_of(Selectors const& where, int i, int rank) {
   if (!where.along) return i;
   return *where.along < 0 ? *where.along + rank : *where.along;

@@ -18,6 +18,10 @@ struct Selected {
 /// Throws `ShapeError` or `IndexError` for all that can be seen without reading an index array.
 Selected bind(char const* function, Array const& array, Selectors const& where, Bounds bounds);
 
+/// The selections of one index array on the first axis, and of a plan.
+Selectors selection_of(Array const& indices, int origin = 0);
+Selectors selection_of(PlanData const& plan);
+
 /// The axis of the array that entry `i` of `where.list` is about.
 int axis_of(Selectors const& where, int i, int rank);
 

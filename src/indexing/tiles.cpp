@@ -6,6 +6,7 @@
 
 #include "core/elementwise.hpp"
 #include "core/sort.hpp"
+#include "indexing/bind.hpp"
 #include "indexing/plan_data.hpp"
 
 #include <bit>
@@ -84,11 +85,9 @@ std::shared_ptr<TileData> build_tiles(Context& context, PlanData const& plan, in
         group_rows[group] = rows(order[i]);
       });
 
-  Selectors where;
-  where.add(Selector::Kind::indices).indices = {
-      group_rows, Type::uint32, {2, {groups, 1}}, {1, 1}, {}};
+  Array const indices{group_rows, Type::uint32, {2, {groups, 1}}, {1, 1}, {}};
   Array const model{nullptr, Type::float32, {2, {plan.extents.extent[0], 1}}, {1, 1}, {}};
-  build_plan(context, built->sums, plan.allocator, model, where, Bounds::skip);
+  build_plan(context, built->sums, plan.allocator, model, selection_of(indices), Bounds::skip);
   built->tiles = {places, first, ends, groups, built->sums.get()};
   return built;
 }
@@ -106,9 +105,7 @@ Tiles tiles_of(Context& context, PlanData const& plan, int updates) {
 
 void add_group_sums(Context& context, Array const& target, Tiles const& tiles, Array const& sums) {
   if (tiles.groups == 0) return;
-  Selectors where;
-  where.plan = tiles.sums;
-  run_scatter(context, target, where, sums,
+  run_scatter(context, target, selection_of(*tiles.sums), sums,
               {Operation::sum, Bounds::skip, Strategy::automatic, true, false, false});
 }
 

@@ -156,21 +156,7 @@ void plan_incoming(Context& context, Pattern& pattern, std::vector<Request> cons
                                      host_list(last_only(context, pattern, rows)));
 }
 
-Selectors selection_of(Array const& indices, int origin) {
-  Selectors where;
-  Selector& selector = where.add(Selector::Kind::indices);
-  selector.indices = indices;
-  selector.origin = origin;
-  return where;
-}
-
 } // namespace
-
-Selectors selection_of(PlanData const& plan) {
-  Selectors where;
-  where.plan = &plan;
-  return where;
-}
 
 std::shared_ptr<PlanData> local_plan(Context& context, Allocator allocator, Index rows,
                                      Array const& indices, int origin) {

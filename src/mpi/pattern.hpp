@@ -63,8 +63,6 @@ struct Pattern {
   [[nodiscard]] Array const& indices() const { return own->selectors.list[0].indices; }
 };
 
-Selectors selection_of(PlanData const& plan);
-
 /// A plan for rows of any shape. It skips the indices outside [origin, origin + rows).
 std::shared_ptr<PlanData> local_plan(Context& context, Allocator allocator, Index rows,
                                      Array const& indices, int origin = 0);

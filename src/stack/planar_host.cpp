@@ -73,7 +73,6 @@ struct Block {
   Column<Real[2]> above; ///< the pixels of one channel
   Column<Real[2]> below;
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): each column is written before its use
   Block(Job const& job, Place const& start, Image<Bilinear<Real>> const& image)
       : job(job), start(start), image(image) {
     for (int d = 0; d < 2; ++d)
