@@ -146,7 +146,7 @@ void reduce_into(Exec const& exec, Context& context, Strided<Out, Rank> const& o
   kernel.out.collect(forms);
   kernel.partial.collect(forms);
   int const ragged = is_stored<Edge> ? node.axis : -1;
-  Index const length = ceil_div(run.length, ragged < 0 ? 1 : extents.extent[ragged]);
+  Index const length = ceil_div(run.length, is_stored<Edge> ? extents.extent[node.axis] : 1);
   extents.extent[extents.rank++] = length;
   kernel.loop = arrange_reduction(context.limits(), forms, extents, run.length, pack, ragged);
 
