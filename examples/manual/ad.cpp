@@ -24,6 +24,7 @@ struct sporos::Structure<Frame<N, T>> {
 
 namespace manual {
 namespace derivatives {
+namespace {
 
 struct Kinetic {
   template <class T>
@@ -113,6 +114,7 @@ void own_types() {
   expect("Structure", sporos::gradient(Volume{}, Frame<2, double>({1, 2, 3, 4})).basis()(0, 1), -3);
 }
 
+} // namespace
 } // namespace derivatives
 
 void ad_page(Exec const& /*exec*/) {

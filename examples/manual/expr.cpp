@@ -2,9 +2,11 @@
 #include "manual.hpp"
 
 #include <sporos/expr.hpp>
+#include <sporos/indexing.hpp>
 
 namespace manual {
 namespace expressions {
+namespace {
 
 void overview(Exec const& exec) {
   auto const A = make<double**>({1}, 10, 20), B = make<double**>({2}, 20, 20);
@@ -36,7 +38,8 @@ struct Twice {
 
 void nodes(Exec const& exec) {
   auto const a = sporos::lazy(make<double**>({1, 2, 3, 4}, 2, 2));
-  auto const b = sporos::transpose(a), c = a;
+  auto const b = sporos::transpose(a);
+  auto const& c = a;
   Kokkos::View<double**> const D("D", 2, 2);
   sporos::assign(exec, D, sporos::matmul(a, b) + c);
   expect("matmul", D, {6, 13, 14, 29});
@@ -73,6 +76,7 @@ void in_a_kernel(Exec const& exec) {
   for (auto const& product : {D_k, E_k}) expect("in a kernel", product, {2, 1, 4, 3});
 }
 
+} // namespace
 } // namespace expressions
 
 void expr_page(Exec const& exec) {

@@ -8,6 +8,7 @@
 
 namespace manual {
 namespace indexing {
+namespace {
 
 void calls(Exec const& exec) {
   auto const A = list({10, 20, 30, 40}), A_before = list({-55, 20, 35, 40});
@@ -160,6 +161,7 @@ void accumulator_options(Exec const& exec) {
   for (auto const& sum : {A, B, C}) expect("Accumulator's options", sum, {6});
 }
 
+} // namespace
 } // namespace indexing
 
 void indexing_page(Exec const& exec) {

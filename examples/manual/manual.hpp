@@ -45,7 +45,7 @@ auto flat(T* data, std::size_t size) {
 template <class DataType, class... Extents>
 auto make(std::vector<typename Kokkos::View<DataType>::value_type> const& values,
           Extents... extents) {
-  Kokkos::View<DataType> const view("array", extents...);
+  Kokkos::View<DataType> view("array", extents...);
   std::vector<typename Kokkos::View<DataType>::value_type> host(view.span());
   for (std::size_t k = 0; k < view.size(); ++k)
     host[offset_of(view, k)] = values[k % values.size()];

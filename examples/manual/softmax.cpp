@@ -7,6 +7,7 @@
 
 namespace manual {
 namespace softmax {
+namespace {
 
 void channels(Exec const& exec) {
   int const batch = 1, channels = 4, height = 1, width = 1;
@@ -75,6 +76,7 @@ void in_a_team(Exec const& exec) {
   expect("a team's softmax", scores, {0.25, 0.75, 0.25, 0.75});
 }
 
+} // namespace
 } // namespace softmax
 
 void softmax_page(Exec const& exec) {

@@ -5,6 +5,7 @@
 
 namespace manual {
 namespace stacks {
+namespace {
 
 void tiles(Exec const& exec) {
   auto const image = make<float**>({3}, 4, 4);
@@ -120,6 +121,7 @@ void textures(Exec const& exec) {
   expect("textures", y, {1.5});
 }
 
+} // namespace
 } // namespace stacks
 
 void stack_page(Exec const& exec) {

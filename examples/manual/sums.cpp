@@ -6,6 +6,7 @@
 
 namespace manual {
 namespace sums {
+namespace {
 
 /// A spring of stiffness `k` between the first two corners of a cell.
 struct Edge {
@@ -97,7 +98,8 @@ void neighbour_lists(Exec const& exec) {
 
 void second_derivatives(Exec const& exec) {
   auto const X = make<double**>({0, 0, 0, 3, 0, 0, 0, 1, 0, 0, 0, 1}, 4, 3);
-  auto const V = X, HV = make<double**>({0}, 4, 3);
+  auto const& V = X;
+  auto const HV = make<double**>({0}, 4, 3);
   auto const cells = make<int**>({0, 1, 2, 3}, 1, 4);
   auto const Dm = list({2}), D = make<double*>({0}, 12);
   int const n = 1;
@@ -117,6 +119,7 @@ void second_derivatives(Exec const& exec) {
   expect("hvp_sum", HV, {-6, 0, 0, 6});
 }
 
+} // namespace
 } // namespace sums
 
 void sums_page(Exec const& exec) {
