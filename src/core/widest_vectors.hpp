@@ -4,6 +4,17 @@
 // A build for any x86-64 has vectors of 16 bytes, so the inner loops of a CPU are also compiled for
 // wider ones.
 
+// The next loop's turns are independent. Unrolled first, it would not be seen as one vector.
+#if defined(__clang__)
+#define SPOROS_VECTOR_LOOP _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
+#elif defined(__GNUC__) && !defined(__NVCC__)
+#define SPOROS_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#elif defined(_OPENMP)
+#define SPOROS_VECTOR_LOOP _Pragma("omp simd")
+#else
+#define SPOROS_VECTOR_LOOP
+#endif
+
 namespace sporos::detail {
 
 template <class F>

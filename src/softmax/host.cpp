@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "core/widest_vectors.hpp"
+#include "softmax/host_rows.hpp"
 #include "softmax/host_tile.hpp"
 #include "softmax/kernel.hpp"
 
@@ -14,6 +15,14 @@ void run_tile(Job const& job, Index unit, std::byte* scratch) {
   with_widest_vectors([&] {
     Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
     if (piece.exists) HostTile<Real>(job, piece, scratch).run();
+  });
+}
+
+template <class Real>
+void run_rows(Job const& job, Index unit, std::byte* /*scratch*/) {
+  with_widest_vectors([&] {
+    Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
+    if (piece.exists) row_by_row<Real>(job.problem, piece, job.tiling.lanes);
   });
 }
 
@@ -34,7 +43,10 @@ struct HostKernel {
 
 template <class Real>
 void launch_tiles(Context const& context, char const* step, Job const& job) {
-  launch_teams(context, step, job.tiling.shape, HostKernel{job, &run_tile<Real>});
+  bool const in_place = job.stage == Stage::whole && job.problem.ragged.edges == nullptr &&
+                        goes_row_by_row(job.problem);
+  launch_teams(context, step, job.tiling.shape,
+               HostKernel{job, in_place ? &run_rows<Real> : &run_tile<Real>});
 }
 
 } // namespace

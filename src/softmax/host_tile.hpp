@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include "core/widest_vectors.hpp"
 #include "softmax/host_round.hpp"
 #include "softmax/job.hpp"
 #include "softmax/tuning.hpp"
@@ -11,17 +12,6 @@
 
 // One tile on a CPU thread. All its arithmetic is in plain loops over whole vectors. With fewer
 // lanes than a vector has, several entries of a row share one.
-
-// The next loop's turns are independent. Unrolled first, it would not be seen as one vector.
-#if defined(__clang__)
-#define SPOROS_VECTOR_LOOP _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
-#elif defined(__GNUC__) && !defined(__NVCC__)
-#define SPOROS_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
-#elif defined(_OPENMP)
-#define SPOROS_VECTOR_LOOP _Pragma("omp simd")
-#else
-#define SPOROS_VECTOR_LOOP
-#endif
 
 namespace sporos::detail::rowwise {
 

@@ -4,6 +4,7 @@
 
 #include <sporos/core/overlap.hpp>
 
+#include "softmax/host_rows.hpp"
 #include "softmax/streamed.hpp"
 #include "softmax/tile_kernel.hpp"
 #include "softmax/tuning.hpp"
@@ -71,7 +72,9 @@ Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
                                     strides);
   Index const short_row =
       reads_output(call.form) ? tuning::host_short_adjoint : tuning::host_short_row;
-  bool const is_short = !is_gpu && problem.length <= short_row * std::max<Index>(axis.segments, 1);
+  bool const is_short =
+      !is_gpu && (problem.length <= short_row * std::max<Index>(axis.segments, 1) ||
+                  (!axis.is_ragged && goes_row_by_row(problem)));
   bool const has_width =
       is_short || others.stride[0][operand::first] < problem.along[operand::first];
   if (has_width) {

@@ -117,4 +117,12 @@ inline constexpr Index host_short_row = 128;
 /// The same for an adjoint. Rows of 48 take 1.0 and 1.3; rows of 100 take 0.86 and 0.57.
 inline constexpr Index host_short_adjoint = 64;
 
+/// Plain contiguous rows up to this long are read where they lie, one after the other. On one
+/// thread, an adjoint of 2^22 entries in rows of 200 then takes 2.8 and not 4.6.
+inline constexpr Index host_plain_row = 512;
+
+/// From `x`, shorter rows of `float` are faster side by side, as are twice as long ones of
+/// `double`. Rows of 9 then take 9.5 against 12, and rows of 16 take 8.1 against 6.6.
+inline constexpr Index host_least_plain_row = 16;
+
 } // namespace sporos::detail::rowwise::tuning

@@ -78,8 +78,6 @@ struct EveryFourth {
   }
 };
 
-namespace {} // namespace
-
 BOOST_AUTO_TEST_SUITE(softmax_edges)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(two_finite_entries_at_one_end_get_a_half_each, Exec, Devices) {
@@ -98,6 +96,21 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(short_rows_without_a_finite_maximum_follow_the_rul
   double const nan = support::not_a_number;
   check_forms<Exec, float>({{{4, 2, 1}, {-infinity, -infinity, 1, infinity, nan, 1, nan, nan}}},
                            {});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(each_entry_of_a_short_row_counts_once, Exec, Devices) {
+  support::Random random(8);
+  for (support::Size const length : {4, 5, 7, 8, 9, 15, 16, 17, 23, 33, 39}) {
+    // Each place is -inf in one row, +inf in another and NaN in a third. The last row is all -inf.
+    Rows rows{logits(random, {(3 * length) + 1, length, 1})};
+    auto entry = rows.x.data.begin();
+    for (double const special : {-infinity, infinity, support::not_a_number}) {
+      for (support::Size k = 0; k < length; ++k, entry += length) entry[k] = special;
+    }
+    std::fill_n(entry, length, -infinity);
+    check_forms<Exec, float>(rows, {});
+    check_forms<Exec, double>(rows, {});
+  }
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(long_rows_without_a_finite_maximum_follow_the_rule, Exec, Devices) {

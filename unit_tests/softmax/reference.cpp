@@ -92,19 +92,19 @@ Gradients backward(Rows const& rows, Table Results::* output, Table const& incom
   Gradients gradients{support::filled(rows.x.shape, 0),
                       support::filled(rows.weights ? rows.weights->shape : Shape{1}, 0)};
   for_each_row(rows, [&](Row const& row) {
-    // The gradient with respect to u = w exp(z) is (own - common) / sum, where `own` comes through
-    // the entry's own result, and `common` through the sum.
+    // The gradient with respect to a weight is own - share * common, where `own` comes through the
+    // entry's own result, and `common` through the sum.
     auto const own = [&](Term const& term) -> Real {
-      if (output == &Results::softmax) return incoming.data[term.place];
+      if (output == &Results::softmax) return incoming.data[term.place] * term.share;
       if (output == &Results::logsumexp || term.weight == 0) return 0;
-      return incoming.data[term.place] / (term.weight * term.share);
+      return incoming.data[term.place] / term.weight;
     };
     Real common = output == &Results::logsumexp ? -incoming.data[row.place] : 0;
     for (Term const& term : row.terms) {
-      if (term.weight != 0) common += own(term) * term.weight * term.share;
+      if (term.weight != 0) common += own(term) * term.weight;
     }
     for (Term const& term : row.terms) {
-      Real const dw = term.share * (own(term) - common);
+      Real const dw = own(term) - (term.share * common);
       gradients.dw.data[term.weight_place] += static_cast<double>(dw);
       if (term.weight != 0)
         gradients.dx.data[term.place] = static_cast<double>(rows.scale * term.weight * dw);

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "core/widest_vectors.hpp"
+#include "softmax/job.hpp"
+#include "softmax/tuning.hpp"
+#include "softmax/vector_exp.hpp"
+
+#include <algorithm>
+
+// Short contiguous rows on a CPU thread, for which a tile's copies would cost more than the
+// arithmetic. A row's last vector ends with the row, and so may overlap the one before.
+
+namespace sporos::detail::rowwise {
+
+inline constexpr int row_vector_bytes = 32;
+
+/// Whether the rows are short, contiguous and of one type, with no array beside them.
+inline bool goes_row_by_row(Problem const& problem) {
+  Type const type = problem.type[operand::first];
+  auto const is_plain = [&](int which) {
+    return !problem.has(which) || (problem.along[which] == 1 && problem.type[which] == type);
+  };
+  Index const least = reads_output(problem.form)
+                          ? row_vector_bytes / size_of(type)
+                          : tuning::host_least_plain_row * size_of(type) / size_of(Type::float32);
+  return (type == Type::float32 || type == Type::float64) && problem.length >= least &&
+         problem.length <= tuning::host_plain_row && is_plain(operand::result) &&
+         is_plain(operand::first) && is_plain(operand::second) && !problem.has(operand::keep) &&
+         !problem.has(operand::weights) && !problem.has(operand::per_row);
+}
+
+template <class Real, Form Which>
+struct HostRow {
+  static constexpr int width = row_vector_bytes / sizeof(Real);
+
+  Rule<Real, VectorExp> rule;
+  int length;
+  Real const* a;
+  Real const* b;
+
+  /// Joins `term(i)` over the row. Joining `nothing` changes nothing.
+  template <class Term, class Join>
+  [[nodiscard]] Real reduce(Real nothing, Term term, Join join) const {
+    Real parts[width];
+    int const last = length - width;
+    int const repeated = -length & (width - 1);
+    SPOROS_VECTOR_LOOP
+    for (int j = 0; j < width; ++j) {
+      Real const value = join(nothing, term(last + j));
+      parts[j] = j < repeated ? nothing : value;
+    }
+    for (int i = 0; i < last; i += width) {
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < width; ++j) parts[j] = join(parts[j], term(i + j));
+    }
+    return fold<width / 2>(parts, join);
+  }
+
+  template <int Half, class Join>
+  static Real fold(Real const* parts, Join join) {
+    Real halves[Half];
+    SPOROS_VECTOR_LOOP
+    for (int j = 0; j < Half; ++j) halves[j] = join(parts[j], parts[j + Half]);
+    if constexpr (Half > 1) return fold<Half / 2>(halves, join);
+    return halves[0];
+  }
+
+  /// What entry `i` gives to a summary of `y` and `dy`.
+  [[nodiscard]] Summary<Real> output(int i) const {
+    Summary<Real> one{minus_infinity<Real>, -Real{0}};
+    rule.add(Which, one.max, one.sum, a[i], b[i]);
+    return one;
+  }
+
+  [[nodiscard]] Real max() const {
+    if (Which == Form::softmax_adjoint) return minus_infinity<Real>;
+    return reduce(
+        minus_infinity<Real>, [&](int i) { return reads_output(Which) ? output(i).max : a[i]; },
+        [](Real most, Real x) { return x > most ? x : most; });
+  }
+
+  [[nodiscard]] Real sum(Real max) const {
+    Real const shift = rule.shift_for(max);
+    auto const term = [&](int i) {
+      return reads_output(Which) ? output(i).sum : rule.decay(a[i], shift);
+    };
+    return Real{0} + reduce(-Real{0}, term, [](Real p, Real q) { return p + q; });
+  }
+
+  /// `results` may be `a` or `b`, so the last vector is read before any is written.
+  template <bool Adds>
+  void write(Real* results, Normaliser<Real> row) const {
+    auto const result = [&](int i) {
+      Real const value = rule.result(Which, a[i], b[i], row);
+      return Adds ? results[i] + value : value;
+    };
+    Real ending[width];
+    int const last = length - width;
+    SPOROS_VECTOR_LOOP
+    for (int j = 0; j < width; ++j) ending[j] = result(last + j);
+    for (int i = 0; i < last; i += width) {
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < width; ++j) results[i + j] = result(i + j);
+    }
+    SPOROS_VECTOR_LOOP
+    for (int j = 0; j < width; ++j) results[last + j] = ending[j];
+  }
+};
+
+/// Each step takes a few rows before the next, so that the processor overlaps them.
+template <class Real, Form Which>
+void row_by_row_as(Problem const& problem, Piece const& piece, int count) {
+  constexpr int together = 8;
+  auto const start = [&](int which, int c) {
+    return problem.array<Real>(which) + piece.at[which] + (c * problem.across[which]);
+  };
+  auto const row = [&](int c) {
+    return HostRow<Real, Which>{{static_cast<Real>(problem.scale.gain)},
+                                static_cast<int>(problem.length),
+                                start(operand::first, c),
+                                start(reads_output(Which) ? operand::second : operand::first, c)};
+  };
+  for (int first = 0; first < count; first += together) {
+    int const end = std::min(first + together, count);
+    Real max[together];
+    Real sum[together];
+    Normaliser<Real> normalisers[together];
+    for (int c = first; c < end; ++c) max[c - first] = row(c).max();
+    for (int c = first; c < end; ++c) sum[c - first] = row(c).sum(max[c - first]);
+    for (int k = 0; k < end - first; ++k)
+      normalisers[k] = row(0).rule.normaliser(Which, {max[k], sum[k]});
+    for (int c = first; c < end; ++c) {
+      if (is_adjoint(Which) && problem.adds) {
+        row(c).template write<true>(start(operand::result, c), normalisers[c - first]);
+      } else {
+        row(c).template write<false>(start(operand::result, c), normalisers[c - first]);
+      }
+    }
+  }
+}
+
+/// The rows of a tile of `lanes`, for a problem that `goes_row_by_row`.
+template <class Real>
+void row_by_row(Problem const& problem, Piece const& piece, int lanes) {
+  auto const count = static_cast<int>(std::min<Index>(lanes, problem.width - piece.column));
+  switch (problem.form) {
+  case Form::softmax: return row_by_row_as<Real, Form::softmax>(problem, piece, count);
+  case Form::log_softmax: return row_by_row_as<Real, Form::log_softmax>(problem, piece, count);
+  case Form::softmax_adjoint:
+    return row_by_row_as<Real, Form::softmax_adjoint>(problem, piece, count);
+  default: return row_by_row_as<Real, Form::log_softmax_adjoint>(problem, piece, count);
+  }
+}
+
+} // namespace sporos::detail::rowwise
