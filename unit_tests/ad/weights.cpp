@@ -117,7 +117,7 @@ struct Replay {
 };
 
 Numbers program_gradient(Numbers const& x, int seed) {
-  return differences([&](Numbers const& at) { return Program{}(at[4], at, seed); }, x);
+  return differences([&](Numbers const& at) { return Program{}(at[4], at.data(), seed); }, x);
 }
 
 } // namespace
@@ -176,7 +176,7 @@ BOOST_AUTO_TEST_CASE(replayed_random_programs_agree_with_finite_differences) {
     Numbers const x = random_numbers(5, seed);
     Replay const replay(Program{}, x, seed);
     BOOST_REQUIRE(replay.used <= replay.measured);
-    BOOST_REQUIRE(close({replay.value}, {Program{}(x[4], x, seed)}));
+    BOOST_REQUIRE(close({replay.value}, {Program{}(x[4], x.data(), seed)}));
     BOOST_REQUIRE_MESSAGE(close(replay.gradient, program_gradient(x, seed), 1e-8), seed);
   }
 }
