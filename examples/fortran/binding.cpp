@@ -18,7 +18,7 @@ using FortranArray = Kokkos::View<DataType, Kokkos::LayoutLeft, Kokkos::HostSpac
 /// The array itself where kernels can reach it, and else a copy.
 template <class DataType>
 auto on_device(Exec const& exec, FortranArray<DataType> const& array) {
-  auto const view = Kokkos::create_mirror_view(Exec::memory_space(), array);
+  auto view = Kokkos::create_mirror_view(Exec::memory_space(), array);
   Kokkos::deep_copy(exec, view, array);
   return view;
 }

@@ -5,6 +5,10 @@ target_link_libraries(lumped_mass_mpi PRIVATE Sporos::mpi sporos_example_readers
 set_target_properties(lumped_mass_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
 sporos_warnings(lumped_mass_mpi)
 
+# The manual is a project of its own. This tells the linter the flags of its file that needs MPI.
+add_library(manual_mpi_flags OBJECT EXCLUDE_FROM_ALL ../manual/mpi.cpp)
+target_link_libraries(manual_mpi_flags PRIVATE Sporos::mpi)
+
 if(NOT SPOROS_ENABLE_TESTS)
   return()
 endif()

@@ -120,6 +120,7 @@ void call(Exec const& exec, List const& A, sporos::mpi::Plan<> const& plan, List
 }
 
 #else
+// NOLINTNEXTLINE(misc-use-internal-linkage): nothing calls it, and it must still be compiled
 void call(Exec const& exec, List const& y, List const& x) {
   Kokkos::parallel_for(
       Kokkos::RangePolicy<Exec>(exec, 0, y.size()), KOKKOS_LAMBDA(int k) { y(k) += 2 * x(k); });

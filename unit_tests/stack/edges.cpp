@@ -98,7 +98,9 @@ BOOST_AUTO_TEST_CASE(weights_of_one_keep_the_slopes_at_the_pixel_centres) {
   using support::Host;
   constexpr int n = 53;
   Table bowl = filled({n, n}, 0);
-  for (int k = 0; k < n * n; ++k) bowl.data[k] = (k / n * (k / n)) + (k % n * (k % n));
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < n; ++j) bowl.data[(i * n) + j] = (i * i) + (j * j);
+  }
   Array<Host, double, 2> const image(bowl), w(filled({n, 1}, 1));
   Array<Host, double> const ones(filled({n}, 1));
   for (Coordinates const kind : {Coordinates::unit, Coordinates::edges, Coordinates::centers}) {
