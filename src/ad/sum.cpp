@@ -85,11 +85,11 @@ void* Sum::group_sums(Array const& target, Tiles const& tiles) {
 TeamShape Sum::shape(KernelTraits const& kernel) const {
   DeviceLimits const& device = context_.limits();
   int const team_size = device.is_gpu ? settings_.team_size : 1;
+  Index const scratch = settings_.scratch + (device.is_gpu ? settings_.gpu_scratch : 0);
   int const resident =
-      occupancy(device, {team_size, kernel.registers_per_thread, settings_.scratch})
-          .teams_per_multiprocessor;
+      occupancy(device, {team_size, kernel.registers_per_thread, scratch}).teams_per_multiprocessor;
   Index const teams = Index{device.multiprocessors} * std::max(resident, 1);
-  return {std::min(teams, tile_count(terms_, settings_)), team_size, 1, settings_.scratch};
+  return {std::min(teams, tile_count(terms_, settings_)), team_size, 1, scratch};
 }
 
 TapeNeeds* Sum::start_measuring() {

@@ -28,7 +28,21 @@ std::optional<Index> stride_within_rows(Array const& array) {
 }
 
 template <class Real>
+struct JoinCopies {
+  Real* cells;
+  Index size;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    Real sum = cells[i];
+    for (int copy = 1; copy < Sink::gpu_copies; ++copy) sum += cells[(copy * size) + i];
+    cells[i] = sum;
+  }
+};
+
+template <class Real>
 void join_copies(Context const& context, Real* cells, Index size, int copies) {
+  if (context.limits().is_gpu)
+    return for_each_on_gpu(context, "join_copies", size, JoinCopies<Real>{cells, size});
   for_each_run(context, "join_copies", size, copies, [=](Index begin, Index end) {
     for (int copy = 1; copy < copies; ++copy) {
       for (Index i = begin; i < end; ++i) cells[i] += cells[(copy * size) + i];
@@ -56,11 +70,30 @@ void Sinks::expect(Array const& array, Index terms, bool exclusive) {
   }
 }
 
+void Sinks::expect_common(Array const& row, Index writers) {
+  expect(row, writers * row.shape.size(), false);
+  find(row)->is_common = true;
+}
+
 Sink Sinks::open(Array const& array) {
   Target* const target = find(array);
   if (target == nullptr || array.shape.size() == 0) return {};
   if (!target->is_open) prepare(*target);
   return target->sink;
+}
+
+int Sinks::copies_of(Target const& target) const {
+  Index const size = target.array.shape.size();
+  Index const bytes = size * size_of(settings_.real);
+  if (context_.limits().is_gpu) {
+    bool const copies_pay = target.is_common && bytes <= tuning::common_row_bytes &&
+                            target.terms / size >= tuning::common_row_writers;
+    return copies_pay ? Sink::gpu_copies : 1;
+  }
+  // A copy's cell costs a CPU about a quarter of an atomic addition.
+  bool const copies_pay =
+      settings_.strategy == Strategy::duplicated || size * settings_.workers <= 4 * target.terms;
+  return copies_pay && bytes <= tuning::copies_budget / settings_.workers ? settings_.workers : 1;
 }
 
 void Sinks::prepare(Target& target) {
@@ -70,13 +103,8 @@ void Sinks::prepare(Target& target) {
   bool const is_gpu = context_.limits().is_gpu;
   bool const contended = !target.exclusive && (is_gpu || settings_.workers > 1);
   bool const fixed_point = settings_.reproducible && !target.exclusive;
-  // A copy's cell costs a CPU about a quarter of an atomic addition.
-  bool const copies_pay =
-      settings_.strategy == Strategy::duplicated || size * settings_.workers <= 4 * target.terms;
-  if (contended && !is_gpu && !fixed_point && settings_.strategy != Strategy::atomic &&
-      copies_pay && size * size_of(settings_.real) <= tuning::copies_budget / settings_.workers) {
-    target.copies = settings_.workers;
-  }
+  if (contended && !fixed_point && settings_.strategy != Strategy::atomic)
+    target.copies = copies_of(target);
 
   if (fixed_point) {
     target.scales = temporary(context_, Type::int32, array.shape, order);
@@ -95,7 +123,7 @@ void Sinks::prepare(Target& target) {
                  cells.stride[0],
                  stride_within_rows(cells).value_or(1),
                  target.copies > 1 ? size : 0,
-                 contended && target.copies == 1};
+                 contended && (is_gpu || target.copies == 1)};
   target.is_open = true;
 }
 

@@ -20,6 +20,11 @@ inline constexpr Index sector_bytes = 32;
 /// The most that copies or panels of a table may take. It is a documented budget.
 inline constexpr Index copies_budget = 256 * mib;
 
+/// A row that all terms of a sum add to has copies on a GPU, if they fit well in the cache and
+/// enough terms pay for their two launches. Not tuned.
+inline constexpr Index common_row_bytes = 128 * kib;
+inline constexpr Index common_row_writers = 4096;
+
 /// Entries of a buffer. points takes 1.43, 1.11, 1.03 and 0.99 with 2^20, 2^22, 2^24 and 2^26.
 inline constexpr Index gpu_batch = 1 << 24;
 

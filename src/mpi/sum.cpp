@@ -144,7 +144,7 @@ Array CommonSums::stand_in(ad::Sum& sum, Array const& gradient) {
   // Fixed-point cells are apart from the gradient anyway.
   if (comm_.size == 1 || sum.is_reproducible() || size == 0) return gradient;
   Array const target = sum.leaves(1, static_cast<int>(size));
-  sum.sinks().expect(ad::as_one_row(target), sum.terms() * size, false);
+  sum.sinks().expect_common(ad::as_one_row(target), sum.terms());
   weights_.push_back({target, gradient});
   return target;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "ad/support.hpp"
 
+#include <type_traits>
+
 using namespace ad_test;
 using sporos::autodiff_sum;
 using sporos::each;
@@ -89,6 +91,19 @@ struct Powers {
   }
 };
 
+/// Two sets of weights and a list. Terms share their weights, or choose them by their number, some
+/// take more than others, and one weight is dropped.
+struct Mixed {
+  template <class List, class A, class B>
+  KOKKOS_FUNCTION auto operator()(List const& list, A const& a, B const& b, sporos::Index k) const {
+    std::remove_cvref_t<decltype(a[0] * list[0])> sum = 0;
+    for (int j = 0; j < 20; ++j) sum += a[j] * (j + 1);
+    for (int j = 0; j < 1 + k % 3; ++j) sum += list[0] * b[j];
+    for (int j = 0; j < 9; ++j) sum += b[(j + (k / 8)) % 5] + a[j];
+    return sporos::where(k < 0, a[20], sum);
+  }
+};
+
 /// Only GPUs replay by themselves, so this asks for it on the host. The last of `x` is the
 /// function's own input, and the others are weights.
 struct Replay {
@@ -154,6 +169,45 @@ BOOST_AUTO_TEST_CASE(random_programs_agree_with_finite_differences_in_a_sum) {
                sporos::shared(view_of<double*>("W", w, 4), dw), sporos::term_index);
   BOOST_CHECK(close(numbers_of(dx), by_own, 1e-9));
   BOOST_CHECK(close(numbers_of(dw), by_weights, 1e-9));
+}
+
+// Enough terms for a GPU to keep copies of the gradients. All sums are exact.
+BOOST_AUTO_TEST_CASE(weights_may_be_several_seeded_and_chosen_by_the_term) {
+  constexpr int n = 5003;
+  std::vector<int> offsets(n + 1);
+  for (int k = 0; k < n; ++k) offsets[k + 1] = offsets[k] + 1 + (k % 5);
+  int const edges = offsets[n];
+  Numbers x(edges), seeds(n), by_x(edges), by_a(21), by_b(5);
+  for (int k = 0; k < n; ++k) {
+    x[offsets[k]] = k % 7;
+    seeds[k] = (k % 4) - 1;
+    for (int j = 0; j < 20; ++j) by_a[j] += seeds[k] * (j + (j < 9 ? 2 : 1));
+    for (int j = 0; j < 9; ++j) by_b[(j + (k / 8)) % 5] += seeds[k];
+    for (int j = 0; j < 1 + k % 3; ++j) {
+      by_b[j] += seeds[k] * x[offsets[k]];
+      by_x[offsets[k]] += seeds[k] * 3;
+    }
+  }
+  auto const dx = view_of<float*>("dx", Numbers{}, edges);
+  auto const da = view_of<float*>("dA", Numbers{}, 21);
+  auto const db = view_of<float*>("dB", Numbers{}, 5);
+  auto const run = [&] {
+    autodiff_sum(Exec{}, n, Mixed{},
+                 sporos::ragged(view_of<float*>("x", x, edges), dx,
+                                view_of<int*>("offsets", offsets, n + 1)),
+                 sporos::shared(view_of<float*>("A", Numbers(21, 2), 21), da),
+                 sporos::shared(view_of<float*>("B", Numbers(5, 3), 5), db), sporos::term_index,
+                 sporos::seed(view_of<float*>("seeds", seeds, n)));
+  };
+  run();
+  BOOST_CHECK(close(numbers_of(dx), by_x, 0));
+  BOOST_CHECK(close(numbers_of(da), by_a, 0));
+  BOOST_CHECK(close(numbers_of(db), by_b, 0));
+
+  seeds[40] = std::nan("");
+  run();
+  BOOST_TEST(std::isnan(numbers_of(da)[0]));
+  BOOST_TEST(numbers_of(da)[20] == 0);
 }
 
 BOOST_AUTO_TEST_CASE(hessian_products_reach_the_weights) {

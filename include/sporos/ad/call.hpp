@@ -56,7 +56,8 @@ concept Outside = requires(Input const& input) { input.size(); };
 template <class Input>
 concept SmallList = Input::entry_leaves <= 6;
 
-/// An outside input that is worth a second run of the function, to keep it off the tape.
+/// Weights that all terms share. They are worth a second run of the function, to keep them off the
+/// tape. Such an input also has its `term`, and `add_share(leaf, share)` for a sum of several.
 template <class Input>
 concept Replays = Input::replays;
 
@@ -126,6 +127,7 @@ struct Call {
   static constexpr int leaves = (0 + ... + Inputs::leaves);
   static constexpr bool has_outside = (Outside<Inputs> || ...);
   static constexpr bool replays = (Replays<Inputs> || ...);
+  static constexpr bool has_only_weights = ((Replays<Inputs> || !Outside<Inputs>) && ...);
 
   /// Whether the only outside input is a list, and both it and the others are small.
   static constexpr bool has_small_list =
@@ -160,10 +162,19 @@ struct Call {
   /// The outside input, if there is just one.
   [[nodiscard]] SPOROS_INLINE auto const& list() const { return slot<outside_number>(inputs); }
 
+  /// The last input of weights.
+  [[nodiscard]] SPOROS_INLINE auto const& weights() const { return slot<weights_number>(inputs); }
+
+  /// Calls `visit(input, the leaf's number there)` for the input of an outside leaf.
+  template <class Visit>
+  SPOROS_INLINE void with_owner(int leaf, Visit const& visit) const {
+    with_owner(leaf, visit, std::index_sequence_for<Inputs...>{});
+  }
+
   /// Hands a term of the derivative by an outside leaf to its input.
   template <class T>
   SPOROS_INLINE void emit(int leaf, T const& term) const {
-    emit(leaf, term, std::index_sequence_for<Inputs...>{});
+    with_owner(leaf, [&](auto const& input, int own) { input.add(own, term); });
   }
 
 private:
@@ -174,9 +185,22 @@ private:
 
   static constexpr std::size_t outside_number = find_outside(std::index_sequence_for<Inputs...>{});
 
+  template <std::size_t... I>
+  static constexpr std::size_t find_weights(std::index_sequence<I...> /*all*/) {
+    std::size_t last = 0;
+    ((last = Replays<Inputs> ? I : last), ...);
+    return last;
+  }
+
+  static constexpr std::size_t weights_number = find_weights(std::index_sequence_for<Inputs...>{});
+
+  /// Weights come before lists, so that they have the same numbers in every term.
   template <std::size_t I, std::size_t... J>
   [[nodiscard]] SPOROS_INLINE int first_outside(std::index_sequence<J...> /*all*/) const {
-    return (int{leaves} + ... + (J < I ? outside_leaves(slot<J>(inputs)) : 0));
+    [[maybe_unused]] constexpr bool is_weights = ((J == I && Replays<Inputs>) || ...);
+    return (int{leaves} + ... +
+            ((Replays<Inputs> == is_weights ? J < I : !is_weights) ? outside_leaves(slot<J>(inputs))
+                                                                   : 0));
   }
 
   template <class S, class Seed, std::size_t... I>
@@ -187,16 +211,16 @@ private:
                                                                             : int{first<I>})...);
   }
 
-  template <class T, std::size_t... I>
-  SPOROS_INLINE void emit([[maybe_unused]] int leaf, [[maybe_unused]] T const& term,
-                          [[maybe_unused]] std::index_sequence<I...> all) const {
-    (emit_to(slot<I>(inputs), leaf - first_outside<I>(all), term), ...);
+  template <class Visit, std::size_t... I>
+  SPOROS_INLINE void with_owner([[maybe_unused]] int leaf, [[maybe_unused]] Visit const& visit,
+                                [[maybe_unused]] std::index_sequence<I...> all) const {
+    (visit_if_owner(slot<I>(inputs), leaf - first_outside<I>(all), visit), ...);
   }
 
-  template <class Input, class T>
-  SPOROS_INLINE static void emit_to(Input const& input, int leaf, T const& term) {
+  template <class Input, class Visit>
+  SPOROS_INLINE static void visit_if_owner(Input const& input, int leaf, Visit const& visit) {
     if constexpr (Outside<Input>) {
-      if (leaf >= 0 && leaf < input.size()) input.add(leaf, term);
+      if (leaf >= 0 && leaf < input.size()) visit(input, leaf);
     }
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/edge.hpp>
+#include <sporos/ad/replay_tape.hpp>
 #include <sporos/ad/scalar.hpp>
 
 namespace sporos {
@@ -12,6 +13,7 @@ template <class Tape>
 class Replayed : public detail::ad::AdOperators<Replayed<Tape>> {
   using T = typename Tape::Number;
   using Edge = detail::ad::Edge<T>;
+  static constexpr bool can_grow = requires(Tape& tape) { tape.sums_grow(); };
 
 public:
   using Inner = T;
@@ -21,7 +23,7 @@ public:
   template <detail::ad::ConstantFor<Replayed> U>
   SPOROS_INLINE Replayed(U const& constant)
       : value_(static_cast<T>(constant)), node_{0, T(0), false}, leaf_{0, T(0), false}, steps_(0),
-        is_sum_(false), tape_(nullptr) {}
+        is_sum_(false), inlet_{T(0), false, false}, tape_(nullptr) {}
 
   /// Seeds the function's own inputs, or the outside ones.
   template <bool IsOutside>
@@ -42,8 +44,8 @@ public:
 
   /// Makes this a term of the tape's open node.
   SPOROS_INLINE void enter(Tape& tape) const {
-    if (node_.open) tape.enter_node(node_, steps_);
-    if (leaf_.open) tape.enter_leaf(leaf_);
+    if (node_.open) tape.enter_node(node_.source, node_.weight, steps_);
+    if (leaf_.open) tape.enter_leaf(leaf_.source, leaf_.weight);
   }
 
   template <bool Selects, class Path>
@@ -95,11 +97,20 @@ private:
   /// What moves as `a + b` does.
   template <bool Adds>
   SPOROS_INLINE static Replayed join(Replayed const& a, Replayed const& b, T const& value) {
+    bool const shares_node = a.node_.open && b.node_.open && a.node_.source == b.node_.source;
+    if constexpr (Adds && can_grow) {
+      if (a.is_sum_ && a.steps_ < detail::ad::largest_field && !shares_node && b.moves() &&
+          grow(a, b)) {
+        Replayed result = a;
+        result.value_ = value;
+        ++result.steps_;
+        return result;
+      }
+    }
     using detail::ad::pick;
     Replayed result(value);
     result.tape_ = pick(b.tape_ != nullptr, b.tape_, a.tape_);
     bool const is_one = !a.moves() || !b.moves();
-    bool const shares_node = a.node_.open && b.node_.open && a.node_.source == b.node_.source;
     bool const merges = Adds ? is_one
                              : !differ(a.leaf_, b.leaf_) && !differ(a.node_, b.node_) &&
                                    (!shares_node || a.steps_ == b.steps_);
@@ -108,27 +119,39 @@ private:
       result.leaf_ = merged(a.leaf_, b.leaf_);
       result.steps_ = pick(b.node_.open, b.steps_, a.steps_);
       result.is_sum_ = Adds && a.is_sum_;
+      result.inlet_ = a.inlet_;
       return result;
     }
     Tape& tape = *b.tape_;
-    if (Adds && a.is_sum_ && !shares_node && tape.grow(a.node_.source, a.steps_, b.node_.open)) {
-      result.steps_ = a.steps_ + 1;
-    } else {
-      tape.add_node();
-      a.enter(tape);
-    }
+    tape.add_node();
+    a.enter(tape);
     b.enter(tape);
     result.node_ = Edge{tape.open_node(), T(1), true};
-    result.is_sum_ = Adds;
+    if constexpr (Adds && can_grow) {
+      result.is_sum_ = tape.sums_grow();
+      result.inlet_ = tape.open_inlet();
+    }
     return result;
+  }
+
+  SPOROS_INLINE static bool grow(Replayed const& sum, Replayed const& term) {
+    Tape& tape = *term.tape_;
+    if (!term.node_.open) {
+      tape.grow_by_leaf(sum.node_.source, sum.inlet_, term.leaf_);
+      return true;
+    }
+    if (!tape.grow(sum.node_.source)) return false;
+    term.enter(tape);
+    return true;
   }
 
   T value_;
   Edge node_;
   Edge leaf_;
-  int steps_;   ///< that its node had taken
-  bool is_sum_; ///< whether it is just its node, and that came from an addition
-  Tape* tape_;  ///< null in a constant
+  int steps_;                  ///< that its node had taken
+  bool is_sum_;                ///< whether it is just its node, and that may grow
+  detail::ad::Inlet<T> inlet_; ///< of that node
+  Tape* tape_;                 ///< null in a constant
 };
 
 } // namespace sporos

@@ -62,9 +62,9 @@ template <class Call, bool OnGpu>
 inline constexpr bool replays_on = Call::replays && OnGpu;
 
 /// Runs the function once, and leaves the result in the tape's open node.
-template <class T, class Call>
-SPOROS_INLINE T run_on(ReplayTape<T, Call>& tape, Call const& call) {
-  using S = Replayed<ReplayTape<T, Call>>;
+template <class Tape, class Call>
+SPOROS_INLINE typename Tape::Number run_on(Tape& tape, Call const& call) {
+  using S = Replayed<Tape>;
   S const y = call.template run<S>(typename S::template Seed<false>{&tape});
   tape.add_node();
   y.enter(tape);
@@ -90,7 +90,7 @@ SPOROS_INLINE int sweep_replayed(TapeRoom<T> const& room, Call const& call,
       return tape.needs();
     }
   }
-  tape.require_same_run();
+  tape.end_replay();
   taker(result)([&](int leaf) { return tape.adjoint(leaf); });
   return tape.needs();
 }
@@ -98,8 +98,7 @@ SPOROS_INLINE int sweep_replayed(TapeRoom<T> const& room, Call const& call,
 /// What it needs if no sum may grow.
 template <class T, class Call>
 SPOROS_INLINE int measure_replayed(Call const& call) {
-  ReplayTape<T, Call> tape({}, call);
-  tape.record(false);
+  CellCounter<T> tape(Call::leaves);
   run_on(tape, call);
   return tape.needs();
 }

@@ -35,6 +35,13 @@
 #define SPOROS_INLINE KOKKOS_INLINE_FUNCTION
 #endif
 
+/// For a rare step of such functions, which would else be compiled again at each of their uses.
+#ifdef __CUDA_ARCH__
+#define SPOROS_NO_INLINE KOKKOS_FUNCTION __noinline__
+#else
+#define SPOROS_NO_INLINE KOKKOS_FUNCTION
+#endif
+
 /// Inlines all that a function calls on the host, a user's code too.
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define SPOROS_FLATTEN __attribute__((flatten))

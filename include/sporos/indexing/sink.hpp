@@ -24,8 +24,24 @@ struct Sink {
   std::int32_t* scales = nullptr; ///< if the cells are fixed point
   Index row_stride = 0;
   Index column_stride = 0;
-  Index copy_stride = 0; ///< 0 unless each worker has its own copy
+  Index copy_stride = 0; ///< 0 unless there are copies: on a CPU, one for each worker
   bool atomic = false;
+
+  /// The copies that a GPU's workers share, of a row that they all add to. Atomics on one cell take
+  /// their turns.
+  static constexpr int gpu_copies = 64;
+
+  /// For such a row.
+  template <bool Reproducible, class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void add_common(Pass pass, Index worker, Index column,
+                                              Real term) const {
+    if constexpr (on_device && !Reproducible) {
+      Index const at = ((worker & (gpu_copies - 1)) * copy_stride) + (column * column_stride);
+      DeviceAtomics::add(static_cast<Real*>(cells) + at, term);
+    } else {
+      add<Reproducible>(pass, worker, 0, column, term);
+    }
+  }
 
   /// For an array that is not exclusive, which on a GPU settles the way of adding.
   template <bool Reproducible, class Real>
@@ -80,6 +96,9 @@ public:
   /// An array may be announced more than once, but never after it was opened.
   void expect(Array const& array, Index terms, bool exclusive);
 
+  /// Announces one row, to all of which each of `writers` may add.
+  void expect_common(Array const& row, Index writers);
+
   Sink open(Array const& array);
 
   /// Adds to the arrays what has not gone there directly.
@@ -90,6 +109,7 @@ private:
     Array array;
     Index terms;
     bool exclusive;
+    bool is_common = false;
     bool is_open = false;
     Array cells{};  ///< unless they are the array's own; those of the first copy
     Array scales{}; ///< for fixed point
@@ -98,6 +118,7 @@ private:
   };
 
   Target* find(Array const& array);
+  [[nodiscard]] int copies_of(Target const& target) const;
   void prepare(Target& target);
 
   Context& context_;

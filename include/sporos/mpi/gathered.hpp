@@ -18,12 +18,6 @@ namespace ranks {
 template <class Input>
 inline constexpr bool is_planned = requires { typename Input::Peers; };
 
-template <class Input>
-inline constexpr bool is_weights = false;
-
-template <class From>
-inline constexpr bool is_weights<ad::Shared<From>> = true;
-
 /// Takes the place of `ad::Alone`.
 class SumPeers {
 public:
@@ -47,7 +41,7 @@ public:
     } else {
       input.template announce<Exec>(sum);
     }
-    if constexpr (is_weights<Input>) {
+    if constexpr (Input::is_weights) {
       if constexpr (!Input::holds_structs) input.target = common_.stand_in(sum, input.target);
     }
   }
@@ -85,7 +79,7 @@ private:
 
   template <class Input>
   void include_weights([[maybe_unused]] Input const& input) {
-    if constexpr (is_weights<Input>) common_.include(input.target);
+    if constexpr (Input::is_weights) common_.include(input.target);
   }
 
   template <class F, class Input>

@@ -36,10 +36,11 @@ struct SumSettings {
   Strategy strategy;
   bool overwrite;
   bool reproducible;
-  int tile = 1;   ///< the terms that a team takes at a time
-  int team_size;  ///< on a GPU
-  Index scratch;  ///< bytes a team
-  int directions; ///< the runs of the function for each term
+  int tile = 1;          ///< the terms that a team takes at a time
+  int team_size;         ///< on a GPU
+  Index scratch;         ///< bytes a team
+  int directions;        ///< the runs of the function for each term
+  Index gpu_scratch = 0; ///< further bytes a team
 };
 
 /// An index array as a kernel reads it.

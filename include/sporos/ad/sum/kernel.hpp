@@ -54,7 +54,11 @@ struct SumKernel {
   using Result = Derivatives<T, Call::leaves>;
   using Totals = Total<Real, Mode::reproducible>;
   static constexpr int most_threads = Lanes;
-  static constexpr int least_resident = 1;
+
+  /// A replayed tape waits on its local memory, which more threads hide. 1000 shared weights take
+  /// 19.4 ms with the 178 registers that nvcc would choose, and 12.2 with 128.
+  static constexpr int least_resident =
+      Call::replays && (How == Method::pooled || How == Method::limited) ? 512 / Lanes : 1;
 
   Job job;
   Launch launch;
@@ -125,8 +129,12 @@ private:
   SPOROS_INLINE SPOROS_FLATTEN void work(Thread& thread, Index run, int in_tile, bool exists,
                                          Real* scratch) const {
     Index const number = launch.first_term + (exists ? run / Job::directions : 0);
-    Term<Mode> const term{thread.worker, number, static_cast<int>(run % Job::directions), in_tile,
-                          job.weight(number)};
+    Term<Mode> const term{thread.worker,
+                          number,
+                          static_cast<int>(run % Job::directions),
+                          in_tile,
+                          job.weight(number),
+                          scratch + (Mode::tile * Job::staged)};
     if constexpr (How == Method::pooled || How == Method::limited) {
       if constexpr (tries_by_entry<Job, Nodes>) {
         Result unused;

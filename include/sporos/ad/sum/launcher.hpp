@@ -68,9 +68,12 @@ struct Compiled<Order, Slots<Numbers, Inputs...>, Options...> {
                 "sporos::gathered takes too many numbers for each term; use sporos::ragged");
   static_assert(Order == 2 || !(Inputs::has_direction || ...),
                 "sporos::direction belongs to hvp_sum");
+  static constexpr bool replays =
+      (Inputs::is_weights || ...) && !has_option<Reproducible, Options...>;
+  static constexpr Index thread_bytes = replays ? WarpRow<Real>::thread_bytes : 0;
   using Mode =
       ad::Mode<Real, Order, has_option<Reproducible, Options...>, picked<Bounds::check, Options...>,
-               has_option<Seeding, Options...>, tile_for(term_bytes)>;
+               has_option<Seeding, Options...>, tile_for(term_bytes + thread_bytes)>;
 
   static constexpr SumSettings settings(int directions) {
     return {type_of<Real>,
@@ -81,7 +84,8 @@ struct Compiled<Order, Slots<Numbers, Inputs...>, Options...> {
             Mode::tile,
             lanes_for(Mode::tile),
             term_bytes * Mode::tile,
-            directions};
+            directions,
+            thread_bytes * lanes_for(Mode::tile)};
   }
 };
 

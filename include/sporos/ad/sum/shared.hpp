@@ -3,20 +3,20 @@
 
 #include <sporos/ad/small_view.hpp>
 #include <sporos/ad/sum/source.hpp>
-#include <sporos/core/cuda/converged.hpp>
 
 namespace sporos {
 namespace detail::ad {
 
 template <class Mode, class Bound>
 struct WeightsInput {
+  using Real = typename Mode::Real;
   static constexpr int leaves = 0;
 
   /// How a replayed tape rounds may depend on its room.
   static constexpr bool replays = !Mode::reproducible;
 
   Bound const& bound;
-  Term<Mode> const& term;
+  Term<Mode> term;
 
   [[nodiscard]] SPOROS_INLINE int size() const { return bound.size; }
 
@@ -26,11 +26,13 @@ struct WeightsInput {
                                                                           seed, first);
   }
 
-  /// The terms of a warp mostly reach the same weight at the same time.
   SPOROS_INLINE void add(int leaf, typename Mode::T const& derivative) const {
-    auto share = term.share(derivative);
-    if (Mode::reproducible || warp::merge_if_alike(leaf, share))
-      term.add(bound.sink, 0, leaf, share);
+    add_share(leaf, term.share(derivative));
+  }
+
+  SPOROS_INLINE void add_share(int leaf, Real share) const {
+    bound.sink.template add_common<Mode::reproducible>(term.worker.pass, term.worker.number, leaf,
+                                                       share);
   }
 };
 
@@ -67,6 +69,7 @@ struct Constant : Argument {
 template <class From>
 struct Shared : From {
   using View = decltype(From::values);
+  static constexpr bool is_weights = true; ///< which gives its `Outlet` scratch
 
   template <class Exec>
   void announce(Sum& sum) {
@@ -93,7 +96,7 @@ private:
   [[nodiscard]] Index size() const { return this->values.size() * From::entry_leaves; }
 
   void expect_terms(Sum& sum) const {
-    sum.sinks().expect(as_one_row(this->target), sum.terms() * size(), false);
+    sum.sinks().expect_common(as_one_row(this->target), sum.terms());
   }
 };
 

@@ -49,6 +49,7 @@ struct Term {
   int direction;
   int in_tile;
   Real weight;
+  Real* scratch; ///< of the team, after what is staged
 
   /// What a derivative adds to its gradient. A term of weight 0 is left out.
   [[nodiscard]] SPOROS_INLINE Real share(typename Mode::T const& derivative) const {
@@ -72,8 +73,9 @@ struct Argument : PerTerm {
   using Real = float;
   static constexpr bool varies = false;
   static constexpr bool has_direction = false;
-  static constexpr int totals = 0; ///< the numbers that all terms add to
-  static constexpr int staged = 0; ///< the numbers that a term leaves in scratch
+  static constexpr bool is_weights = false; ///< whether every term may add to all of its gradient
+  static constexpr int totals = 0;          ///< the numbers that all terms add to
+  static constexpr int staged = 0;          ///< the numbers that a term leaves in scratch
 
   template <class Exec>
   void announce(Sum& /*sum*/) {}

@@ -25,18 +25,36 @@ KOKKOS_FORCEINLINE_FUNCTION T sum(T value) {
   return value;
 }
 
-/// If the whole warp happens to be here with one `key`, leaves the sum of its values to the first
-/// lane. Returns whether this lane still has a value to deal with.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION bool merge_if_alike([[maybe_unused]] int key,
-                                                [[maybe_unused]] T& value) {
 #ifdef __CUDA_ARCH__
-  if (__activemask() == all_lanes && all(key == read_lane(key, 0))) {
-    value = sum(value);
-    return threadIdx.x % size == 0;
-  }
-#endif
-  return true;
+
+/// This thread's number in its warp, and the warp's in a team that is laid out along x.
+KOKKOS_FORCEINLINE_FUNCTION int lane() {
+  return static_cast<int>(threadIdx.x % size);
 }
+
+KOKKOS_FORCEINLINE_FUNCTION int number() {
+  return static_cast<int>(threadIdx.x / size);
+}
+
+/// Whether all 32 lanes happen to be here.
+KOKKOS_FORCEINLINE_FUNCTION bool is_whole() {
+  return __activemask() == all_lanes;
+}
+
+#else
+
+KOKKOS_FORCEINLINE_FUNCTION int lane() {
+  return 0;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int number() {
+  return 0;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_whole() {
+  return false;
+}
+
+#endif
 
 } // namespace sporos::detail::warp
