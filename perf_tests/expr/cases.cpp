@@ -137,12 +137,14 @@ void fused_case(Case& run, Setup const& s) {
   auto const x = arrays.make<T**>(Stream::values, nodes, width);
   auto const w = arrays.make<T**>(Stream::old_values, edges, 1);
   auto const out = arrays.make<T**>(Stream::indices, nodes, width);
+  sporos::Workspace<Memory> const workspace;
   auto const call = [&] {
     if constexpr (IsAdjoint) {
-      sporos::backward(Exec(), take(lazy(x, out), graph.to) * w, sporos::take(x, graph.from));
+      sporos::backward(Exec(), take(lazy(x, out), graph.to) * w, sporos::take(x, graph.from),
+                       workspace);
     } else {
       sporos::scatter_add(Exec(), out, graph.to, sporos::take(x, graph.from) * w,
-                          sporos::bounds::skip);
+                          sporos::bounds::skip, workspace);
     }
   };
   call();

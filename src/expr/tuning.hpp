@@ -27,6 +27,14 @@ inline constexpr Index crossed_columns = 32;
 /// 2 and 4.
 inline constexpr int indexed_steps = 8;
 
+/// Visits to each entry of a table from which a transposed copy of it pays, and an aligned one.
+/// In fused-rows the copies cost as much as they save in 0.8 and in 6 visits.
+inline constexpr Index transposed_visits = 2;
+inline constexpr Index aligned_visits = 8;
+
+/// The most that those copies take together. It is documented.
+inline constexpr Index stand_in_budget = Index{1} << 31;
+
 /// Single entries a thread. map takes 0.415, 0.378, 0.365 and 0.365 with 2, 4, 8 and 16.
 inline constexpr int single_steps = 8;
 

@@ -377,6 +377,44 @@ BOOST_AUTO_TEST_CASE(scatter_and_gather_take_expressions) {
   BOOST_TEST(contents(y) == (Values{1, 5, 5, 4}));
 }
 
+BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_only_in_a_workspace) {
+  using Columns = Kokkos::View<double**, Kokkos::LayoutLeft, Device::memory_space>;
+  constexpr int rows = 5, width = 9, edges = 40;
+  std::vector<int> from(edges), to(edges);
+  Values start(std::size_t{rows} * width);
+  std::iota(start.begin(), start.end(), 1);
+  Values sums = start, twice = start;
+  for (int e = 0; e < edges; ++e) {
+    from[e] = e * e % rows;
+    to[e] = e * 3 % (rows - 1);
+    for (int column = 0; column < rows * width; column += rows) {
+      sums[column + to[e]] += 2 * start[column + from[e]];
+      twice[column + to[e]] += start[column + from[e]];
+      twice[column + from[e]] += start[column + to[e]];
+    }
+  }
+  Whole const sources = whole("from", from), targets = whole("to", to);
+  Line const table = line("x", start);
+  Columns const x(table.data(), rows, width);
+  auto const check = [&](auto const&... workspace) {
+    Line const out = line("out", start), dx = line("dx", start);
+    auto const a = lazy(x, Columns(dx.data(), rows, width));
+    support::Events const events = support::events_of([&] {
+      sporos::scatter_add(Device(), Columns(out.data(), rows, width), targets,
+                          sporos::take(x, sources) * 2, sporos::bounds::skip, workspace...);
+      sporos::backward(Device(), take(a, sources) * take(a, targets), 1, workspace...);
+    });
+    BOOST_TEST(contents(out) == sums);
+    BOOST_TEST(contents(dx) == twice);
+    return events.costs();
+  };
+  BOOST_TEST(check() == "");
+  sporos::Workspace<Device::memory_space> const workspace;
+  check(workspace);
+  BOOST_TEST(workspace.bytes() >= 2 * sizeof(double) * start.size());
+  BOOST_TEST(check(workspace) == "");
+}
+
 BOOST_AUTO_TEST_CASE(softmax_takes_expressions) {
   Device const exec;
   Line const y = line("y", {1, 2, 5, 9});

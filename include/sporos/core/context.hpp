@@ -68,6 +68,7 @@ public:
   [[nodiscard]] char const* function() const { return function_; }
   [[nodiscard]] Instance const& instance() const { return instance_; }
   [[nodiscard]] DeviceLimits const& limits() const { return limits_; }
+  [[nodiscard]] bool has_workspace() const { return arena_ != &own_; }
 
   /// `sporos::<function>::<step>`
   [[nodiscard]] std::string label(char const* step) const;

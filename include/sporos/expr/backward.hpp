@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/expr/by_rows.hpp>
 #include <sporos/expr/evaluate.hpp>
 #include <sporos/expr/sinks.hpp>
 
@@ -22,16 +23,20 @@ struct Adjoint {
   IndexingOptions options;
   Extents extents;                            ///< of the kernel's loop
   std::vector<std::function<void()>> later{}; ///< what follows the kernel
+  ByRows* rows = nullptr;
 
   /// Adds the gradient of `node`, given that of its broadcast to `extents`.
   template <int Rank, bool IsNested, class Node, class Seed>
   void run(Node const& node, Seed const& seed) {
     auto const frame = plain_frame<Rank>();
-    Once<Exec> forward{exec, context};
+    ByRows own = ByRows::of<Rank>(context, extents, seed, node);
+    rows = &own;
+    ReadsRows<Exec> forward{{exec, context}, own};
     auto const seeds = seed.bind(frame.template part<rank_of<Seed>>(), forward);
     auto const tree = node.bind(frame.template part<rank_of<Node>>(), *this);
     // What never reached a nested node has left 0 in its gradient, and stays left out.
     push<Rank, IsNested>(exec, context, "push", extents, seeds, tree);
+    own.finish();
     for (auto const& step : later) step();
   }
 
@@ -44,10 +49,11 @@ struct Adjoint {
 
   template <class Leaf, int Rank, int L>
   auto leaf(Leaf const& node, Frame<Rank, L> const& frame) {
+    auto const values = rows->values(node.values, frame).reader(frame);
     if constexpr (Leaf::has_gradient) {
-      return receiver(node.values.reader(frame), node.gradient.cells, frame);
+      return receiver(values, node.gradient.cells, frame);
     } else {
-      return node.values.reader(frame);
+      return values;
     }
   }
 
@@ -71,7 +77,7 @@ struct Adjoint {
       return Recorder<T, Computed<G>, L>{
           source, {terms.data, slot}, {numbers.data, slot}, numbering.offset(frame)};
     } else {
-      return sink(source, cells, frame);
+      return sink(source, rows->cells(cells, frame), frame);
     }
   }
 

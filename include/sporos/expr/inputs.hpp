@@ -3,6 +3,7 @@
 
 #include <sporos/core/lazy.hpp>
 #include <sporos/expr/assign.hpp>
+#include <sporos/expr/by_rows.hpp>
 #include <sporos/expr/sinks.hpp>
 
 // Expressions as the inputs of other parts, which find these by argument-dependent lookup.
@@ -29,13 +30,14 @@ void gather_lazily(Exec const& exec, Context& context, Result const& result, Sou
 
 /// Reads the one array with a gradient as a sink.
 template <class Exec>
-struct IntoTarget : Once<Exec> {
+struct IntoTarget : ReadsRows<Exec> {
   template <class Leaf, class Where>
-  auto leaf(Leaf const& node, Where const& frame) const {
+  auto leaf(Leaf const& node, Where const& frame) {
     if constexpr (requires { typename decltype(node.gradient)::IsTarget; }) {
-      return sink(node.values.reader(frame), node.gradient.cells, frame);
+      auto const cells = this->rows.cells(node.gradient.cells, frame);
+      return sink(cells.reader(frame), cells, frame);
     } else {
-      return node.values.reader(frame);
+      return ReadsRows<Exec>::leaf(node, frame);
     }
   }
 
@@ -66,12 +68,14 @@ void scatter_lazily(Exec const& exec, Context& context, View const& target, Wher
     reads.erase(reads.begin()); // the target itself
     require_apart(function, out, reads, false);
 
-    IntoTarget<Exec> binder{{exec, context}};
+    ByRows rows = ByRows::of<rank>(context, extents_of(selected), selected, values);
+    IntoTarget<Exec> binder{{{exec, context}, rows}};
     auto const frame = plain_frame<rank>();
     auto const seed = values.bind(frame.template part<rank_of<Source>>(), binder);
     auto const tree = selected.bind(frame, binder);
     if (overwrite) fill_with(context, out, 0);
     push<rank>(exec, context, "fused", extents_of(selected), seed, tree);
+    rows.finish();
   }
 }
 
