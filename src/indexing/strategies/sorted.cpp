@@ -14,6 +14,24 @@
 namespace sporos::detail {
 namespace {
 
+/// Joins values that lie by rows. Each cell of a table that does not is in a sector of its own, so
+/// if most rows are hit, that is transposed too.
+void join_by_rows(Context& context, Transfer transfer, Combiner const& combiner,
+                  bool undo_regrouping) {
+  Array const table = transfer.table;
+  bool const transposes = context.limits().is_gpu &&
+                          is_fastest_along(table, transfer.map.row_axes()) &&
+                          table.shape.size() <= transfer.values.shape.size() / 2 &&
+                          table.shape.size() * size_of(table.type) <= tuning::copies_budget;
+  if (transposes) {
+    transfer.table =
+        temporary(context, table.type, table.shape, order_by_rows(table, transfer.map));
+    copy(context, transfer.table, table);
+  }
+  join_segments(context, transfer, combiner, undo_regrouping);
+  if (transposes) copy(context, table, transfer.table);
+}
+
 /// Brings the values into a type and an arrangement that can be read row by row at full speed.
 void arrange_and_join(Context& context, Transfer transfer, Combiner const& combiner) {
   Context::Scope const scope(context);
@@ -52,7 +70,7 @@ void arrange_and_join(Context& context, Transfer transfer, Combiner const& combi
                     memory_order(panel.values, map.column_dims()) + segments.numbering);
       copy(context, by_rows, panel.values);
       panel.values = by_rows;
-      join_segments(context, panel, combiner, is_regrouped);
+      join_by_rows(context, panel, combiner, is_regrouped);
     });
   }
 }
