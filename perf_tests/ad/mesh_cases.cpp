@@ -4,6 +4,7 @@
 #include "ad/mesh.hpp"
 #include "ad/sacado.hpp"
 
+#include <sporos/expr.hpp>
 #include <sporos/sparse.hpp>
 
 #include <algorithm>
@@ -127,6 +128,35 @@ void add_assembly(Suite& suite, std::string const& name, Assemble const& assembl
   });
 }
 
+struct ScaledNeoHookean {
+  double factor;
+
+  template <class T>
+  KOKKOS_FUNCTION T operator()(Corners<T> const& x, Tensor const& rest_inverse) const {
+    return factor * NeoHookean{}(x, rest_inverse);
+  }
+};
+
+/// The positive part of a Hessian, less that of its negative, is the Hessian.
+void measure_projection(MeshCase& c) {
+  product_by_hand(c.mesh);
+  auto const matrix = sporos::make_matrix<3>(Exec{}, c.mesh.x, c.mesh.cells);
+  auto const assemble = [&](double factor) {
+    sporos::hessian_sum(Exec{}, matrix, c.mesh.count, ScaledNeoHookean{factor},
+                        sporos::gathered<4, 3>(c.mesh.x, c.mesh.cells),
+                        sporos::each(c.mesh.rest_inverse), c.workspace, sporos::bounds::skip,
+                        sporos::project_positive);
+  };
+  auto const negate = [&](auto const& x) { sporos::assign(Exec{}, x, -sporos::lazy(x)); };
+  c.measure([&] { assemble(1); },
+            [&] {
+              negate(matrix.values);
+              assemble(-1);
+              negate(matrix.values);
+              multiply(matrix, flat(c.mesh.direction), flat(c.mesh.dx));
+            });
+}
+
 void add_assemblies(Suite& suite) {
   add_assembly(suite, "ad/neo-hookean/hessian", [](MeshCase& c, auto const& matrix) {
     sporos::hessian_sum(Exec{}, matrix, c.mesh.count, NeoHookean{},
@@ -136,6 +166,7 @@ void add_assemblies(Suite& suite) {
   });
   add_assembly(suite, "ad/neo-hookean/hessian_by_hand",
                [](MeshCase& c, auto const& matrix) { assemble_by_hand(c.mesh, matrix); });
+  add(suite, "ad/neo-hookean/hessian_projected", measure_projection);
 }
 #else
 void add_assemblies(Suite& /*suite*/) {}

@@ -195,22 +195,16 @@ void* Assembly::start_batches() {
   batch_ = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
   Shape const shape{1, {std::min(batch_, sum_.terms()) * leaves * leaves}};
   hessians_ = temporary(context, sum_.real(), shape, row_major_order(shape));
-  if (projects_) rotations_ = context.take<double>(2 * shape.size());
+  if (projects_ && projection_scratch(context.limits(), leaves) == 0)
+    rotations_ = context.take<double>(std::min(batch_, sum_.terms()) * projection_work(leaves));
   return hessians_.data;
 }
 
 void Assembly::add(Pass pass, Index first_term, Index terms) {
   Context const& context = sum_.context();
   Strips const strips(cells_);
-  Index const entries = Index{strips.leaves()} * strips.leaves();
   auto const add_as = [&]<class Real>(Real* hessians) {
-    bool const is_gpu = context.limits().is_gpu;
-    if (projects_) {
-      for_each(context, "project", terms,
-               RemoveNegativePart<Real>{hessians, rotations_, strips.leaves(),
-                                        is_gpu ? 1 : 2 * entries, is_gpu ? terms : 1},
-               entries * entries);
-    }
+    if (projects_) project(context, hessians, strips.leaves(), terms, rotations_);
     for_each(context, "assemble", terms * strips.per_term(),
              AddStrips<Real>{strips, finder_in(target_), !target_.offsets, hessians, first_term,
                              sink_, pass},

@@ -76,13 +76,54 @@ void assemble(Matrix const& matrix, TriangleViews const& v, Options const&... op
                       each(v.scales), options...);
 }
 
-/// Its Hessian has the eigenvalues 4 along (1, 1, 1), -2 along (1, -1, 0) and 0 along (1, 1, -2).
+/// The Hessian of term `k` has the columns of a reflection as its eigenvectors. Its eigenvalues
+/// have both signs, and repeat.
+template <int N>
 struct Saddle {
+  KOKKOS_FUNCTION static double eigenvalue(int k, int i) { return ((k + (i * i)) % 7) - 3; }
+
+  KOKKOS_FUNCTION static double eigenvector(int k, int i, int j) {
+    auto const normal = [k](int at) { return 1.0 + (k * at % 5); };
+    double square = 0;
+    for (int at = 0; at < N; ++at) square += normal(at) * normal(at);
+    return (i == j ? 1 : 0) - (2 * normal(i) * normal(j) / square);
+  }
+
   template <class T>
-  KOKKOS_FUNCTION T operator()(Vector<T, 3> const& x) const {
-    return sporos::pow(sum(x), 2) * 2 / 3 - sporos::pow(x[0] - x[1], 2) / 2;
+  KOKKOS_FUNCTION T operator()(Vector<T, N> const& x, int k) const {
+    T energy = 0;
+    SPOROS_NO_UNROLL
+    for (int i = 0; i < N; ++i) {
+      T along = 0;
+      SPOROS_NO_UNROLL
+      for (int j = 0; j < N; ++j) along += x[j] * eigenvector(k, i, j);
+      energy += along * along * eigenvalue(k, i) / 2;
+    }
+    return energy;
   }
 };
+
+template <int N>
+void check_projection(int terms) {
+  using F = Saddle<N>;
+  std::vector<int> corners, kinds;
+  Numbers expected(std::size_t{N} * N);
+  for (int k = 0; k < terms; ++k) {
+    kinds.push_back(k);
+    for (int i = 0; i < N; ++i) {
+      corners.push_back(i);
+      for (int at = 0; at < N * N; ++at)
+        expected[at] += std::max(F::eigenvalue(k, i), 0.0) * F::eigenvector(k, i, at / N) *
+                        F::eigenvector(k, i, at % N);
+    }
+  }
+  FullMatrix const matrix(N);
+  sporos::hessian_sum(
+      Exec{}, matrix, terms, F{},
+      gathered<N>(view_of<double*>("x", Numbers{}, N), view_of<int**>("cells", corners, terms, N)),
+      each(view_of<int*>("kinds", kinds, terms)), sporos::project_positive);
+  BOOST_CHECK(close(dense(matrix), expected));
+}
 
 } // namespace
 
@@ -127,12 +168,8 @@ BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_g
 }
 
 BOOST_AUTO_TEST_CASE(projection_keeps_the_positive_part_of_each_term) {
-  FullMatrix const matrix(3);
-  auto const cells = view_of<int**>("cells", std::vector{0, 1, 2, 2, 0, 1}, 2, 3);
-  sporos::hessian_sum(Exec{}, matrix, 2, Saddle{},
-                      gathered<3>(view_of<double*>("x", Numbers{}, 3), cells),
-                      sporos::project_positive);
-  BOOST_CHECK(close(dense(matrix), Numbers(9, 8.0 / 3)));
+  check_projection<12>(70);
+  check_projection<26>(3); // too large for a GPU's scratch
 }
 
 BOOST_AUTO_TEST_CASE(a_matrix_that_does_not_fit_throws_with_nothing_written) {
