@@ -43,10 +43,10 @@ struct HostKernel {
 
 template <class Real>
 void launch_tiles(Context const& context, char const* step, Job const& job) {
-  bool const in_place = job.stage == Stage::whole && job.problem.ragged.edges == nullptr &&
-                        goes_row_by_row(job.problem);
+  bool const is_by_rows = job.stage == Stage::whole && job.problem.ragged.edges == nullptr &&
+                          goes_row_by_row(job.problem);
   launch_teams(context, step, job.tiling.shape,
-               HostKernel{job, in_place ? &run_rows<Real> : &run_tile<Real>});
+               HostKernel{job, is_by_rows ? &run_rows<Real> : &run_tile<Real>});
 }
 
 } // namespace

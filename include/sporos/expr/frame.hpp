@@ -28,9 +28,9 @@
 /// For a short loop of a CPU. Were g++ to unroll all of it, that would come before its vectoriser,
 /// and leave scalar code.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define SPOROS_VECTORISE _Pragma("GCC unroll 4")
+#define SPOROS_LIMIT_UNROLL _Pragma("GCC unroll 4")
 #else
-#define SPOROS_VECTORISE
+#define SPOROS_LIMIT_UNROLL
 #endif
 
 namespace sporos::detail::expr {
@@ -56,7 +56,7 @@ SPOROS_INLINE void for_each_live(Live live, F const& f) {
       if (((live >> i) & 1U) != 0) f(i);
     }
   } else if (live == all_live<N>) {
-    SPOROS_VECTORISE
+    SPOROS_LIMIT_UNROLL
     for (int i = 0; i < N; ++i) f(i);
   } else {
     for (; live != 0; live &= live - 1) f(Kokkos::Experimental::countr_zero_builtin(live) % N);

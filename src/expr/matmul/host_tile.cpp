@@ -23,7 +23,7 @@ void multiply_blocks(Tiling const tiling, T* scratch, int matrices, Index row, I
       SPOROS_UNROLL_SMALL
       for (Index r = 0; r < Rows; ++r) {
         T const factor = a[(r * tiling.a.row_step) + k];
-        SPOROS_VECTORISE
+        SPOROS_LIMIT_UNROLL
         for (Index c = 0; c < Columns; ++c) sums[r][c] += factor * b[(k * tiling.b.row_step) + c];
       }
     }
