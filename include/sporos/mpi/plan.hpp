@@ -74,7 +74,8 @@ private:
     Context context(function, exec, options...);
     ranks::Agreement agreement(function, *comm);
     pattern_ = agreement.guard([&] {
-      auto const& settled = settled_selection(exec, context, indices, {});
+      Written const nothing{}; // g++ 13 warns of a temporary here
+      auto const& settled = settled_selection(exec, context, indices, nothing);
       Selector const selector = describe_selection<OrHost<Exec>>(settled).list[0];
       agreement.reach();
       return ranks::build_pattern(context, comm, &ranks::allocate_lasting<Space>,
