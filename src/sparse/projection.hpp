@@ -151,6 +151,7 @@ inline Index projection_scratch(DeviceLimits const& device, Index size) {
 
 /// `work` is for all the matrices, unless scratch serves.
 template <class Real>
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes to `work`
 void project(Context const& context, Real* matrices, int size, Index count, double* work) {
   RemoveNegativePart<Real> const each{matrices, size};
   if (Index const scratch = projection_scratch(context.limits(), size); scratch > 0) {
