@@ -172,8 +172,10 @@ int run(int argc, char** argv) {
   int all = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &all);
+  // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): a word gives 0, which is refused
   int const side = argc > 1 ? std::atoi(argv[1]) : 200;
   int const rounds = argc > 2 ? std::atoi(argv[2]) : 15;
+  // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
   if (argc > 3 || side < 1 || side > 640 || rounds < 1) {
     if (rank == 0) std::fputs(usage, stderr);
     return 2;

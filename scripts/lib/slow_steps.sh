@@ -6,7 +6,7 @@ slow_steps=(subdirectory fetch spack clang sanitize cuda)
 
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build_dir/CMakeCache.txt"; }
 
-find_clang() { command -v clang++-19 || command -v clang++; }
+find_clang() { command -v clang++-22 || command -v clang++; }
 
 # lacks STEP: prints what the step needs and does not find.
 lacks() {

@@ -161,6 +161,7 @@ inline constexpr bool has_other_scalars<std::tuple<Others...>> = (Differentiable
 
 /// `std::array` and `Kokkos::Array`, whose members cannot be found by binding them.
 template <class X>
+// NOLINTNEXTLINE(modernize-type-traits): `tuple_size_v` is a hard error for other types
 concept PlainArray = requires(X const& x) { x[std::tuple_size<X>::value]; };
 
 SPOROS_MAY_CALL_HOST
