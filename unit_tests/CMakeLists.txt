@@ -22,6 +22,8 @@ set(suite_sources
   core/launch.cpp
   expr/contract.cpp
   expr/formulas.cpp
+  expr/inputs.cpp
+  expr/kernels.cpp
   indexing/choice.cpp
   small/values.cpp
   indexing/accumulator.cpp
@@ -60,7 +62,7 @@ endif()
 
 set(suites
   errors overlap costs launch choice
-  expr_formulas expr_edges
+  expr_formulas expr_edges expr_kernels expr_inputs
   small_arrays value_types small_algebra
   rules autodiff_calls autodiff_sums neighbour_lists shared_weights hessians
   selections bounds operations adjoints plans reproducible_sums hashes accumulator

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-// What expressions promise at their edges, in kernels, and as the inputs of other calls.
+// What expressions promise at their edges.
 
-#include "expr/reference.hpp"
+#include "expr/views.hpp"
 #include "support/array.hpp"
 #include "support/events.hpp"
 #include "support/messages.hpp"
@@ -9,72 +9,15 @@
 #include <boost/test/unit_test.hpp>
 
 #include <cstdint>
-#include <numeric>
 #include <string>
 #include <vector>
 
 namespace expr_tests {
 
-using plain::Dense;
 using sporos::axis;
 using sporos::lazy;
-using support::contents;
-using support::Device;
-using support::make_view;
 using support::matches;
 using support::message_of;
-
-using Values = std::vector<double>;
-using Line = Kokkos::View<double*, Device::memory_space>;
-using Grid = Kokkos::View<double**, Kokkos::LayoutRight, Device::memory_space>;
-using Cube = Kokkos::View<double***, Kokkos::LayoutRight, Device::memory_space>;
-using Whole = Kokkos::View<int*, Device::memory_space>;
-
-namespace {
-
-void map_of_the_design(Grid const& tmp, Grid const& A, Grid const& B) {
-  auto const a = lazy(A);
-  auto const b = lazy(B);
-  sporos::map(
-      Device(), {10, std::size_t{20}}, KOKKOS_LAMBDA(int i, int j) {
-        auto x = (a + a)(i, j);
-        tmp(i, j) = x * x + sporos::matmul(a, b)(i, j);
-      });
-}
-
-void mark_ranges(Grid const& marks) {
-  sporos::map(
-      Device(), {sporos::range(2, -1, -2), sporos::range(1, 3)},
-      KOKKOS_LAMBDA(int i, int j) { marks(i, j) += (10 * i) + j; }, Kokkos::LayoutLeft());
-}
-
-} // namespace
-
-/// Each team, or each thread, takes one matrix through every form.
-struct InKernel {
-  Cube a, d;
-  Grid maxima, marks;
-  Line totals;
-  Whole order;
-
-  template <class... Who>
-  KOKKOS_FUNCTION double run(int k, Who const&... who) const {
-    auto const a_k = lazy(Kokkos::subview(a, k, Kokkos::ALL, Kokkos::ALL));
-    auto const shuffled = sporos::take(a_k, sporos::at(Kokkos::ALL, order));
-    sporos::assign(who..., Kokkos::subview(d, k, Kokkos::ALL, Kokkos::ALL),
-                   sporos::matmul(shuffled, sporos::transpose(a_k)) + 1);
-    sporos::reduce(who..., Kokkos::subview(maxima, k, Kokkos::ALL), -a_k, sporos::op::max, axis(1));
-    sporos::map(who..., {a_k.extent(0)}, [&](int i) { marks(k, i) = sum(a_k, axis(1))(i); });
-    return sporos::sum(who..., a_k * a_k);
-  }
-
-  KOKKOS_FUNCTION void operator()(int k) const { totals(k) = run(k); }
-
-  KOKKOS_FUNCTION void operator()(Kokkos::TeamPolicy<Device>::member_type const& team) const {
-    double const total = run(team.league_rank(), team);
-    if (team.team_rank() == team.team_size() - 1) totals(team.league_rank()) = total;
-  }
-};
 
 struct Ramp {
   KOKKOS_FUNCTION int operator()(int i, int j) const { return (10 * i) + j; }
@@ -96,33 +39,6 @@ struct Counted {
 
 namespace {
 
-template <class View, class... Extents>
-View with_values(std::string const& label, Values const& values, Extents... extents) {
-  View view(label, extents...);
-  support::copy_bytes<Device::memory_space, Kokkos::HostSpace>(view.data(), values.data(),
-                                                               view.size() * sizeof(double));
-  return view;
-}
-
-/// Holds 1, 2, 3, ...
-Grid counting(std::string const& label, int rows, int columns) {
-  Values values(std::size_t{1} * rows * columns);
-  std::iota(values.begin(), values.end(), 1);
-  return with_values<Grid>(label, values, rows, columns);
-}
-
-Dense dense(Grid const& grid) {
-  return support::Table{{grid.extent_int(0), grid.extent_int(1)}, contents(grid)};
-}
-
-Line line(std::string const& label, Values const& values) {
-  return make_view<Device>(label, values);
-}
-
-Whole whole(std::string const& label, std::vector<int> const& values) {
-  return make_view<Device>(label, values);
-}
-
 template <class E>
 Values evaluated(E const& e) {
   Grid const out("out", e.rank() == 2 ? e.extent(0) : 1, e.extent(e.rank() - 1));
@@ -140,37 +56,6 @@ auto from_locals() {
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(expr_edges)
-
-BOOST_AUTO_TEST_CASE(a_map_indexes_a_sum_and_a_product) {
-  Grid const a = counting("A", 10, 20);
-  Grid const b = counting("B", 20, 20);
-  Grid const tmp("tmp", 10, 20);
-  BOOST_TEST(support::events_of([&] { map_of_the_design(tmp, a, b); }).costs() == "");
-  BOOST_TEST(matches(dense(tmp), (4 * dense(a) * dense(a)) + matmul(dense(a), dense(b))));
-  Grid const marks("marks", 3, 3);
-  mark_ranges(marks);
-  BOOST_TEST(contents(marks) == (Values{0, 1, 2, 0, 0, 0, 0, 21, 22}));
-}
-
-BOOST_AUTO_TEST_CASE(teams_and_threads_have_every_form) {
-  for (bool const by_teams : {true, false}) {
-    InKernel const kernel{with_values<Cube>("a", {1, 2, 3, 4, 5, 6, 0, 1, 0, 2, 0, -1}, 2, 2, 3),
-                          Cube("d", 2, 2, 2),
-                          Grid("maxima", 2, 2),
-                          Grid("marks", 2, 2),
-                          Line("totals", 2),
-                          whole("order", {2, 0, 7})};
-    if (by_teams) {
-      Kokkos::parallel_for(Kokkos::TeamPolicy<Device>(2, Kokkos::AUTO, 2), kernel);
-    } else {
-      Kokkos::parallel_for(Kokkos::RangePolicy<Device>(0, 2), kernel);
-    }
-    BOOST_TEST(contents(kernel.d) == (Values{6, 18, 15, 45, 1, 1, 3, -1}));
-    BOOST_TEST(contents(kernel.maxima) == (Values{-1, -4, 0, 1}));
-    BOOST_TEST(contents(kernel.marks) == (Values{6, 15, 1, 1}));
-    BOOST_TEST(contents(kernel.totals) == (Values{91, 6}));
-  }
-}
 
 BOOST_AUTO_TEST_CASE(an_element_may_read_only_its_own_place) {
   Device const exec;
@@ -350,79 +235,6 @@ BOOST_AUTO_TEST_CASE(only_nested_products_and_reductions_allocate) {
   BOOST_TEST(support::warm_costs([&] { sporos::assign(exec, out, nested, workspace); }) == "");
   BOOST_TEST(contents(calls)[0] == 2 * 36);
   BOOST_TEST(matches(dense(out), matmul(matmul(dense(A), dense(A)), dense(A))));
-}
-
-BOOST_AUTO_TEST_CASE(scatter_and_gather_take_expressions) {
-  Device const exec;
-  auto const v = lazy(line("v", {1, 2, 3, 4}));
-  auto const halves = sporos::cast<int>(v / 2);
-  Line const a("A", 3);
-  sporos::scatter_add(exec, a, halves, 1);
-  BOOST_TEST(contents(a) == (Values{1, 2, 1}));
-  sporos::scatter(exec, a, sporos::at(sporos::one_based(halves + 1)), v * v, sporos::op::max);
-  BOOST_TEST(contents(a) == (Values{1, 9, 16}));
-  auto const plan = sporos::make_plan(exec, a, halves);
-  sporos::scatter_add(exec, a, plan, -v);
-  BOOST_TEST(contents(a) == (Values{0, 4, 12}));
-
-  Line const y("y", 4);
-  sporos::gather(exec, y, -lazy(a), plan);
-  BOOST_TEST(contents(y) == (Values{0, -4, -4, -12}));
-  sporos::gather(exec, y, lazy(a) + 1, halves);
-  BOOST_TEST(contents(y) == (Values{1, 5, 5, 13}));
-  sporos::gather_adjoint(exec, a, halves, -v, sporos::overwrite);
-  BOOST_TEST(contents(a) == (Values{-1, -5, -4}));
-  sporos::scatter_adjoint(exec, sporos::none, y, sporos::none, halves, sporos::none, -lazy(a),
-                          sporos::op::sum, sporos::overwrite);
-  BOOST_TEST(contents(y) == (Values{1, 5, 5, 4}));
-}
-
-BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_only_in_a_workspace) {
-  using Columns = Kokkos::View<double**, Kokkos::LayoutLeft, Device::memory_space>;
-  constexpr int rows = 5, width = 9, edges = 40;
-  std::vector<int> from(edges), to(edges);
-  Values start(std::size_t{rows} * width);
-  std::iota(start.begin(), start.end(), 1);
-  Values sums = start, twice = start;
-  for (int e = 0; e < edges; ++e) {
-    from[e] = e * e % rows;
-    to[e] = e * 3 % (rows - 1);
-    for (int column = 0; column < rows * width; column += rows) {
-      sums[column + to[e]] += 2 * start[column + from[e]];
-      twice[column + to[e]] += start[column + from[e]];
-      twice[column + from[e]] += start[column + to[e]];
-    }
-  }
-  Whole const sources = whole("from", from), targets = whole("to", to);
-  Line const table = line("x", start);
-  Columns const x(table.data(), rows, width);
-  auto const check = [&](auto const&... workspace) {
-    Line const out = line("out", start), dx = line("dx", start);
-    auto const a = lazy(x, Columns(dx.data(), rows, width));
-    support::Events const events = support::events_of([&] {
-      sporos::scatter_add(Device(), Columns(out.data(), rows, width), targets,
-                          sporos::take(x, sources) * 2, sporos::bounds::skip, workspace...);
-      sporos::backward(Device(), take(a, sources) * take(a, targets), 1, workspace...);
-    });
-    BOOST_TEST(contents(out) == sums);
-    BOOST_TEST(contents(dx) == twice);
-    return events.costs();
-  };
-  BOOST_TEST(check() == "");
-  sporos::Workspace<Device::memory_space> const workspace;
-  check(workspace);
-  BOOST_TEST(workspace.bytes() >= 2 * sizeof(double) * start.size());
-  BOOST_TEST(check(workspace) == "");
-}
-
-BOOST_AUTO_TEST_CASE(softmax_takes_expressions) {
-  Device const exec;
-  Line const y = line("y", {1, 2, 5, 9});
-  Line const dx("dx", 4);
-  sporos::softmax(exec, y, log(lazy(y)), sporos::mask(lazy(y) < 6));
-  BOOST_TEST(matches(support::list(contents(y)), support::list({0.125, 0.25, 0.625, 0}), 1e-14));
-  sporos::softmax_adjoint(exec, dx, y, 8 * lazy(line("dy", {1, 0, 0, 0})));
-  BOOST_TEST(matches(support::list(contents(dx)), support::list({0.875, -0.25, -0.625, 0}), 1e-14));
 }
 
 BOOST_AUTO_TEST_CASE(the_host_evaluates_its_own_arrays) {
