@@ -16,14 +16,23 @@ def includes_of(file: Path) -> list[str]:
     return re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', file.read_text(), re.MULTILINE)
 
 
+@cache
+def commands_of(build: Path) -> dict[Path, list[str]]:
+    """The command, less its files, for each file that a build compiles."""
+    database = build / "compile_commands.json"
+    if not database.exists():
+        raise SystemExit(f"{build} is not configured: run scripts/test first")
+    commands = {}
+    for entry in json.loads(database.read_text()):
+        words = shlex.split(entry["command"])
+        commands[Path(entry["file"])] = words[: words.index("-o")]
+    return commands
+
+
 def compiler_for(builds: list[Path], folder: str) -> list[str] | None:
-    """The command, less its files, of the first build that compiles something in `folder`."""
+    """The command of the first build that compiles something in `folder`."""
     for build in builds:
-        database = build / "compile_commands.json"
-        if not database.exists():
-            raise SystemExit(f"{build} is not configured: run scripts/test first")
-        for entry in json.loads(database.read_text()):
-            if Path(entry["file"]).is_relative_to(ROOT / folder):
-                words = shlex.split(entry["command"])
-                return words[: words.index("-o")]
+        for file, command in commands_of(build).items():
+            if file.is_relative_to(ROOT / folder):
+                return command
     return None
