@@ -4,7 +4,6 @@
 
 #include <sporos/sparse.hpp>
 
-#include <algorithm>
 #include <set>
 
 using namespace ad_test;
@@ -144,9 +143,7 @@ BOOST_AUTO_TEST_CASE(products_agree_with_differences_of_the_gradient) {
 }
 
 BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_gradient) {
-  // A batch of these Hessians has at most 1820 terms for each CPU thread, and 65536 on a GPU.
-  int const beyond_a_batch = 2000 * std::min(Exec{}.concurrency(), 35);
-  for (int const count : {0, 1, beyond_a_batch}) {
+  for (int const count : {0, 1, 70000}) {
     Triangles const mesh(4, count, 3);
     TriangleViews const v(mesh);
     Numbers const expected = hessian_of(mesh);
