@@ -5,6 +5,7 @@
 #include <sporos/sparse.hpp>
 
 #include <set>
+#include <utility>
 
 using namespace ad_test;
 using sporos::each;
@@ -143,10 +144,12 @@ BOOST_AUTO_TEST_CASE(products_agree_with_differences_of_the_gradient) {
 }
 
 BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_gradient) {
-  for (int const count : {0, 1, 70000}) {
+  // The last takes several batches, which grow with a CPU's threads and are no multiple of 70.
+  int const many = std::min(30 * Exec{}.concurrency(), 1000);
+  for (auto const& [count, times] : {std::pair{0, 1}, std::pair{1, 1}, std::pair{70, many}}) {
     Triangles const mesh(4, count, 3);
-    TriangleViews const v(mesh);
-    Numbers const expected = hessian_of(mesh);
+    TriangleViews const v(mesh.repeated(times));
+    Numbers const expected = scaled(hessian_of(mesh), times);
     FullMatrix const matrix(8);
     assemble(matrix, v);
     BOOST_CHECK(close(dense(matrix), expected, 1e-9));

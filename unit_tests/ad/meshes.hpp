@@ -34,6 +34,16 @@ struct Triangles {
     for (int i = 0; i < 3 * count; ++i) corners.push_back(static_cast<int>(random() % nodes));
   }
 
+  [[nodiscard]] Triangles repeated(int times) const {
+    Triangles all = *this;
+    all.count *= times;
+    for (int i = 1; i < times; ++i) {
+      all.corners.insert(all.corners.end(), corners.begin(), corners.end());
+      all.scales.insert(all.scales.end(), scales.begin(), scales.end());
+    }
+    return all;
+  }
+
   /// A corner outside the nodes is at the origin.
   [[nodiscard]] double term(Numbers const& at, int k) const {
     auto const p = [&](int j, int c) {
