@@ -57,7 +57,13 @@ sporos_warnings(sporos_unit_tests)
 
 # The suites only arrange calls, and optimising them would triple the time that they take to build.
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  set_source_files_properties(support/main.cpp ${suite_sources} PROPERTIES COMPILE_OPTIONS -O0)
+  target_compile_options(sporos_test_main PRIVATE -O0)
+  target_compile_options(sporos_unit_tests PRIVATE -O0)
+endif()
+
+# These two headers are a third of what remains. nvcc cannot precompile them.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
+  target_precompile_headers(sporos_unit_tests PRIVATE <Kokkos_Core.hpp> <boost/test/unit_test.hpp>)
 endif()
 
 set(suites
