@@ -8,6 +8,7 @@ add_executable(
   harness/harness.cpp
   ad/list_cases.cpp
   ad/mesh_cases.cpp
+  ad/neighbourhood.cpp
   ad/sacado.cpp
   indexing/cases.cpp
   indexing/neighbourhood.cpp

@@ -3,12 +3,26 @@
 
 #include "harness/harness.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace perf::ad {
+
+inline int lattice_side(Suite const& suite) {
+  return std::max(static_cast<int>(std::lround(100 / std::cbrt(suite.scale()))), 2);
+}
+
+inline int sample_count(Suite const& suite) {
+  return std::max((1 << 20) / suite.scale(), 1);
+}
 
 /// Energies of a tetrahedral mesh.
 void add_mesh_cases(Suite& suite);
 
 /// Neighbour lists and shared weights.
 void add_list_cases(Suite& suite);
+
+/// The same calls on arrays of another size, alignment, index type or layout.
+void add_neighbourhood_cases(Suite& suite);
 
 } // namespace perf::ad

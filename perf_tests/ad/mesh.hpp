@@ -4,7 +4,8 @@
 #include "ad/checks.hpp"
 #include "ad/energies.hpp"
 
-// The mesh, and the kernels that a user would write for it by hand.
+// The mesh, and the kernels that a user would write for it by hand. Functions with a lambda are
+// static, as in checks.hpp.
 
 namespace perf::ad {
 
@@ -100,7 +101,7 @@ struct GradientByHand {
   }
 };
 
-inline void product_by_hand(Mesh const& mesh) {
+static inline void product_by_hand(Mesh const& mesh) {
   Kokkos::parallel_for(
       "perf::product_by_hand", Range(0, mesh.count), KOKKOS_LAMBDA(int cell) {
         Stiffness const stiffness(mesh.corners(mesh.x, cell), mesh.rest_inverse(cell));
@@ -138,7 +139,7 @@ void assemble_by_hand(Mesh const& mesh, Matrix const& matrix) {
 }
 
 template <class Matrix>
-void multiply(Matrix const& matrix, Array<double*> const& x, Array<double*> const& y) {
+static void multiply(Matrix const& matrix, Array<double*> const& x, Array<double*> const& y) {
   Kokkos::parallel_for(
       "perf::multiply", Range(0, y.extent_int(0)), KOKKOS_LAMBDA(int row) {
         y(row) = 0;

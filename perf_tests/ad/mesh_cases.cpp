@@ -7,8 +7,6 @@
 #include <sporos/expr.hpp>
 #include <sporos/sparse.hpp>
 
-#include <algorithm>
-#include <cmath>
 #include <string>
 
 namespace perf::ad {
@@ -75,7 +73,7 @@ public:
 
 template <class Body>
 void add(Suite& suite, std::string const& name, Body const& body) {
-  int const side = std::max(static_cast<int>(std::lround(100 / std::cbrt(suite.scale()))), 2);
+  int const side = lattice_side(suite);
   suite.add(name, [=](Case& run) {
     MeshCase c(run, name, side);
     body(c);

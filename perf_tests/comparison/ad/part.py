@@ -6,7 +6,7 @@ import json
 from comparison.chart import Chart
 from comparison.results import Results
 from comparison.run_peers import Task
-from comparison.table import Row, Table, judged, judged_speedup, number, peer_cell, ratio
+from comparison.table import NOTHING, Row, Table, judged, judged_speedup, number, peer_cell, ratio
 from comparison.targets import TARGETS, time_target
 
 GOALS = TARGETS["ad"]
@@ -21,7 +21,7 @@ WITH_PEERS = (
 
 
 def groups() -> list[str]:
-    return ["ad"]
+    return ["ad", "ad_near"]
 
 
 def peer_tasks(results: Results) -> list[Task]:
@@ -58,13 +58,35 @@ def row_of(results: Results, case: str) -> Row:
     }
 
 
+def neighbour_row(results: Results, name: str) -> Row:
+    def slowdown(case: str) -> float | None:
+        return ratio(results.ms(case), results.floor_ms(case))
+
+    def cell(case: str) -> str:
+        if case not in results.cases:
+            return NOTHING
+        relative = ratio(slowdown(case), slowdown(f"ad/{name}"))
+        return f"{judged(relative, GOALS['neighbour_to_base'])} ({number(results.ms(case))})"
+
+    changes = ("odd", "unaligned", "int64", "left")
+    return {"Case": name} | {change: cell(f"ad_near/{name}/{change}") for change in changes}
+
+
 def tables(results: Results) -> list[Table]:
     note = (
         "A peer is timed only if its gradient agrees with that of Sporos to 1e-12, and its second"
         " derivatives to 1e-10. Local bytes show a tape that did not stay in registers."
     )
     rows = [row_of(results, case) for case in results.cases if case.startswith("ad/")]
-    return [Table("Automatic differentiation", note, rows)]
+    changed = [family.removeprefix("ad_near/") for family in results.families("ad_near/")]
+    return [
+        Table("Automatic differentiation", note, rows),
+        Table(
+            "Automatic differentiation: changed calls",
+            "Time a byte, over that of the plain call; ms in brackets.",
+            [neighbour_row(results, name) for name in changed],
+        ),
+    ]
 
 
 def charts(_results: Results) -> list[Chart]:
