@@ -117,7 +117,7 @@ static inline void product_by_hand(Mesh const& mesh) {
 
 /// A thread takes one column of a cell's blocks, and searches once for each block.
 template <class Matrix>
-void assemble_by_hand(Mesh const& mesh, Matrix const& matrix) {
+static void assemble_by_hand(Mesh const& mesh, Matrix const& matrix) {
   Kokkos::parallel_for(
       "perf::assemble_by_hand", Range(0, 12 * mesh.count), KOKKOS_LAMBDA(int work) {
         int const cell = work / 12;

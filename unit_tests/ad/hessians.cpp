@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "ad/meshes.hpp"
+#include "support/events.hpp"
 #include "support/messages.hpp"
 
 #include <sporos/sparse.hpp>
@@ -145,7 +146,7 @@ BOOST_AUTO_TEST_CASE(products_agree_with_differences_of_the_gradient) {
 
 BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_gradient) {
   // The last takes several batches, which grow with a CPU's threads and are no multiple of 70.
-  int const many = std::min(30 * Exec{}.concurrency(), 1000);
+  int const many = on_host ? 30 * Exec{}.concurrency() : 1000;
   for (auto const& [count, times] : {std::pair{0, 1}, std::pair{1, 1}, std::pair{70, many}}) {
     Triangles const mesh(4, count, 3);
     TriangleViews const v(mesh.repeated(times));
@@ -154,7 +155,13 @@ BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_g
     assemble(matrix, v);
     BOOST_CHECK(close(dense(matrix), expected, 1e-9));
 
-    assemble(matrix, v, sporos::reproducible, sporos::overwrite);
+    auto const kernels = support::events_of([&] {
+                           assemble(matrix, v, sporos::reproducible, sporos::overwrite);
+                         }).kernels;
+    // Each batch has two passes.
+    auto const batches =
+        std::count(kernels.begin(), kernels.end(), "sporos::hessian_sum::assemble") / 2;
+    if (times > 1) BOOST_TEST(batches > 1);
     Numbers const exact = dense(matrix);
     BOOST_CHECK(close(exact, expected, 1e-9));
     Numbers transposed, diagonal;

@@ -10,6 +10,8 @@
 
 namespace ad_test {
 
+inline constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
 /// A smooth function of a cell, for any positions: a cell may name a node twice.
 struct Bending {
   template <class T, class Scale>
