@@ -70,6 +70,11 @@ void Sinks::expect(Array const& array, Index terms, bool exclusive) {
   }
 }
 
+void Sinks::expect_rows(Array const& array, Index terms) {
+  expect(array, terms, false);
+  find(array)->takes_rows = true;
+}
+
 void Sinks::expect_common(Array const& row, Index writers) {
   expect(row, writers * row.shape.size(), false);
   find(row)->is_common = true;
@@ -96,6 +101,13 @@ int Sinks::copies_of(Target const& target) const {
   return copies_pay && bytes <= tuning::copies_budget / settings_.workers ? settings_.workers : 1;
 }
 
+bool Sinks::packing_pays(Target const& target) const {
+  return context_.limits().is_gpu && context_.has_workspace() && target.takes_rows &&
+         settings_.strategy != Strategy::atomic && stride_within_rows(target.array) != 1 &&
+         target.terms >= tuning::packed_least_terms &&
+         target.terms / target.array.shape.size() >= tuning::packed_terms_per_cell;
+}
+
 void Sinks::prepare(Target& target) {
   Array const& array = target.array;
   Index const size = array.shape.size();
@@ -111,7 +123,8 @@ void Sinks::prepare(Target& target) {
     target.cells = temporary(context_, limbs_type(settings_.real), array.shape, order);
     fill(context_, target.scales, FixedPoint<float>::empty_scale);
     fill(context_, target.cells, 0);
-  } else if (target.copies > 1 || array.type != settings_.real || !stride_within_rows(array)) {
+  } else if (target.copies > 1 || array.type != settings_.real || !stride_within_rows(array) ||
+             packing_pays(target)) {
     Array const all = temporary(context_, settings_.real, {1, {size * target.copies}},
                                 row_major_order({1, {size * target.copies}}));
     fill(context_, all, -0.0);

@@ -25,6 +25,11 @@ inline constexpr Index copies_budget = 256 * mib;
 inline constexpr Index common_row_bytes = 128 * kib;
 inline constexpr Index common_row_writers = 4096;
 
+/// On a GPU, atomics on neighbouring cells share a transaction. So rows whose cells lie apart are
+/// summed in a packed array, if enough terms pay for its two launches and passes. Not tuned.
+inline constexpr Index packed_least_terms = 1 << 22;
+inline constexpr Index packed_terms_per_cell = 6;
+
 /// Entries of a buffer. points takes 1.43, 1.11, 1.03 and 0.99 with 2^20, 2^22, 2^24 and 2^26.
 inline constexpr Index gpu_batch = 1 << 24;
 

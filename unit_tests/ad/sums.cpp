@@ -195,6 +195,28 @@ BOOST_AUTO_TEST_CASE(seeds_weight_gradients_alone_and_results_may_stay_on_the_de
   BOOST_CHECK(close(numbers_of(dx), expected, 1e-6));
 }
 
+BOOST_AUTO_TEST_CASE(a_column_major_gradient_is_right_for_few_and_for_many_terms) {
+  // A GPU sums many terms in a packed array, which it then adds to the gradient.
+  Triangles const mesh(41, 200, 9);
+  Numbers const once = mesh.gradient(mesh.x);
+  for (int const times : {1, on_host ? 10 : 4000}) {
+    TriangleViews const v(mesh.repeated(times));
+    auto const dx = view_of<double**, Kokkos::LayoutLeft>("dX", Numbers(82, 3), 41, 2);
+    auto const total = view_of<double>("total", Numbers{});
+    sporos::Workspace<Memory> const ws;
+    auto const call = [&] {
+      autodiff_sum(Exec{}, 200 * times, Bending{}, gathered<3, 2>(v.x, dx, v.cells), each(v.scales),
+                   sporos::into(total), sporos::bounds::skip, ws);
+    };
+    BOOST_TEST(support::warm_costs(call) == "");
+    BOOST_CHECK(close(numbers_of(dx), scaled(once, 2 * times, 3), 1e-9));
+    if (on_host) continue;
+    auto const kernels = support::events_of(call).kernels;
+    BOOST_TEST(std::count(kernels.begin(), kernels.end(), "sporos::autodiff_sum::add") ==
+               (times > 1 ? 1 : 0));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_state_is_stored_in_place) {
   auto const strain = view_of<double*>("strain", Numbers{3, 5}, 2);
   auto const force = view_of<double*>("force", Numbers{}, 2);

@@ -96,6 +96,9 @@ public:
   /// An array may be announced more than once, but never after it was opened.
   void expect(Array const& array, Index terms, bool exclusive);
 
+  /// The same for terms that neighbouring threads add to the cells of one row.
+  void expect_rows(Array const& array, Index terms);
+
   /// Announces one row, to all of which each of `writers` may add.
   void expect_common(Array const& row, Index writers);
 
@@ -110,6 +113,7 @@ private:
     Index terms;
     bool exclusive;
     bool is_common = false;
+    bool takes_rows = false;
     bool is_open = false;
     Array cells{};  ///< unless they are the array's own; those of the first copy
     Array scales{}; ///< for fixed point
@@ -119,6 +123,7 @@ private:
 
   Target* find(Array const& array);
   [[nodiscard]] int copies_of(Target const& target) const;
+  [[nodiscard]] bool packing_pays(Target const& target) const;
   void prepare(Target& target);
 
   Context& context_;

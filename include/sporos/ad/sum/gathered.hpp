@@ -205,7 +205,7 @@ struct Gathered : From {
 private:
   void expect_terms(Sum& sum) const {
     if (!Where::is_plan || sum.is_reproducible())
-      sum.sinks().expect(this->target, sum.terms() * N * From::entry_leaves, false);
+      sum.sinks().expect_rows(this->target, sum.terms() * N * From::entry_leaves);
   }
 };
 
