@@ -53,6 +53,11 @@ class Results:
     def floor_ms(self, case: str) -> float | None:
         return 1e3 * self.cases[case].bytes / self.machine.copy_rate if case in self.cases else None
 
+    def slowdown(self, case: str) -> float | None:
+        """A case's time over its floor, which is in proportion to its time a byte."""
+        ms, floor = self.ms(case), self.floor_ms(case)
+        return ms / floor if ms is not None and floor else None
+
     def families(self, prefix: str) -> list[str]:
         """The names, without their variants, of the cases under `prefix`, in order."""
         names = (name.rpartition("/")[0] for name in self.cases if name.startswith(prefix))

@@ -59,13 +59,10 @@ def row_of(results: Results, case: str) -> Row:
 
 
 def neighbour_row(results: Results, name: str) -> Row:
-    def slowdown(case: str) -> float | None:
-        return ratio(results.ms(case), results.floor_ms(case))
-
     def cell(case: str) -> str:
         if case not in results.cases:
             return NOTHING
-        relative = ratio(slowdown(case), slowdown(f"ad/{name}"))
+        relative = ratio(results.slowdown(case), results.slowdown(f"ad/{name}"))
         return f"{judged(relative, GOALS['neighbour_to_base'])} ({number(results.ms(case))})"
 
     changes = ("odd", "unaligned", "int64", "left")

@@ -53,12 +53,9 @@ def by_hand_row(results: Results, name: str) -> Row:
 
 
 def neighbour_row(results: Results, name: str) -> Row:
-    def slowdown(case: str) -> float | None:
-        return ratio(results.ms(case), results.floor_ms(case))
-
-    plain = slowdown(f"expr/{name}/sporos")
+    plain = results.slowdown(f"expr/{name}/sporos")
     cells = {
-        change: ratio(slowdown(f"expr_near/{name}/{change}"), plain)
+        change: ratio(results.slowdown(f"expr_near/{name}/{change}"), plain)
         for change in ("left", "unaligned", "odd", "double")
     }
     limit = GOALS["neighbour_to_base"]

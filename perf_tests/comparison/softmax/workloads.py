@@ -48,14 +48,11 @@ def variant_table(results: Results, variant: str) -> Table:
 
 
 def neighbour_row(results: Results, family: str) -> Row:
-    def per_byte(case: str) -> float | None:
-        return ratio(results.ms(case), results.floor_ms(case))
-
     name = family.split("/")[1]
-    base = per_byte(f"softmax/{name}/forward")
+    base = results.slowdown(f"softmax/{name}/forward")
     return {"Workload": name} | {
         change: judged(
-            ratio(per_byte(f"{family}/{change}"), base),
+            ratio(results.slowdown(f"{family}/{change}"), base),
             GOALS["neighbour_to_base"]
             if change in ("unaligned", "odd", "double", "left")
             else None,

@@ -52,13 +52,10 @@ def kernel_row(results: Results, family: str) -> Row:
 
 
 def neighbour_row(results: Results, family: str, call: str) -> Row:
-    def per_byte(case: str) -> float | None:
-        return ratio(results.ms(case), results.floor_ms(case))
-
     name = family.split("/")[1]
-    base = per_byte(f"stack/{name}/{call}")
+    base = results.slowdown(f"stack/{name}/{call}")
     return {"Workload": f"{name}, {call}"} | {
-        c: judged(ratio(per_byte(f"{family}/{c}_{call}"), base), GOALS["neighbour_to_base"])
+        c: judged(ratio(results.slowdown(f"{family}/{c}_{call}"), base), GOALS["neighbour_to_base"])
         for c in CHANGES
     }
 
