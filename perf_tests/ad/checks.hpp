@@ -2,6 +2,9 @@
 #pragma once
 
 #include "harness/arrays.hpp"
+#include "harness/harness.hpp"
+
+#include <sporos/ad.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -58,6 +61,15 @@ static inline std::int64_t count_apart(Array<double*> const& got, Array<double*>
       },
       apart);
   return wrong + apart;
+}
+
+/// Times a checked call, and reports what it took of the Workspace and of a thread.
+inline void time_sum(Case& run, sporos::Workspace<Memory> const& workspace,
+                     sporos::SumReport const& launch, double bytes, Case::Call const& call) {
+  run.report("workspace_bytes", static_cast<double>(workspace.bytes()));
+  run.report("local_bytes", launch.local_bytes);
+  run.report("registers", launch.registers_per_thread);
+  run.time(bytes, call);
 }
 
 /// What a peer needs to make the same inputs, and to compare its result: see peers/ad/workload.py.

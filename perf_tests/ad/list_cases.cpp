@@ -12,14 +12,6 @@
 namespace perf::ad {
 namespace {
 
-void measure(Case& run, sporos::SumReport const& launch, sporos::Workspace<Memory> const& workspace,
-             double bytes, Case::Call const& call) {
-  run.report("workspace_bytes", static_cast<double>(workspace.bytes()));
-  run.report("local_bytes", launch.local_bytes);
-  run.report("registers", launch.registers_per_thread);
-  run.time(bytes, call);
-}
-
 template <class Forces>
 void add_forces(Suite& suite, std::string const& name, Forces const& forces) {
   int const side = lattice_side(suite);
@@ -37,7 +29,7 @@ void add_forces(Suite& suite, std::string const& name, Forces const& forces) {
     call();
     run.check(count_apart(flat(atoms.dx), flat(atoms.expected)));
     run.label = description(name, side, flat(atoms.dx));
-    measure(run, launch, workspace, atoms.bytes(), call);
+    time_sum(run, workspace, launch, atoms.bytes(), call);
   });
 }
 
@@ -67,7 +59,7 @@ void run_network(Case& run, std::string const& name, int count, bool with_gradie
     for (int k = 0; k < count; ++k) expected += outputs(k) * outputs(k);
     run.check(std::abs(loss - expected) <= 1e-11 * expected ? 0 : 1);
   }
-  measure(run, launch, workspace, s.bytes(), call);
+  time_sum(run, workspace, launch, s.bytes(), call);
 }
 
 } // namespace

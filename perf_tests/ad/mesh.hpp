@@ -65,7 +65,7 @@ struct GradientByHand {
 
   Mesh mesh;
   Array<double* [3]> gradient;
-  Array<double*> energies; ///< spread, since one sum would be the bottleneck
+  Array<double*> energies{"energies", 1024}; ///< spread, since one sum would be the bottleneck
 
   void run() const {
     Policy policy((mesh.count + tile - 1) / tile, on_host ? 1 : tile);
@@ -100,6 +100,11 @@ struct GradientByHand {
       Kokkos::atomic_add(&energies(team.league_rank() % 1024), energy);
   }
 };
+
+template <class Energy>
+void expect_gradient(Mesh const& mesh) {
+  GradientByHand<Energy>{mesh, mesh.expected}.run();
+}
 
 static inline void product_by_hand(Mesh const& mesh) {
   Kokkos::parallel_for(

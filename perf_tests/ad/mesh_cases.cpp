@@ -27,15 +27,7 @@ public:
     if (finish) finish();
     run_.check(count_apart(flat(mesh.dx), flat(mesh.expected)));
     run_.label = description(name_, mesh.side, flat(mesh.dx));
-    run_.report("workspace_bytes", static_cast<double>(workspace.bytes()));
-    run_.report("local_bytes", launch.local_bytes);
-    run_.report("registers", launch.registers_per_thread);
-    run_.time(mesh.bytes(), call);
-  }
-
-  template <class Energy>
-  void expect_gradient() const {
-    GradientByHand<Energy>{mesh, mesh.expected, Array<double*>("energies", 1024)}.run();
+    time_sum(run_, workspace, launch, mesh.bytes(), call);
   }
 
   template <class F, class Cells, class... Options>
@@ -84,11 +76,11 @@ void add(Suite& suite, std::string const& name, Body const& body) {
 template <class Energy, class F>
 void add_gradients(Suite& suite, std::string const& name, F const& f) {
   add(suite, name + "/gradient", [f](MeshCase& c) {
-    c.expect_gradient<Energy>();
+    expect_gradient<Energy>(c.mesh);
     c.measure_gradient(f, c.mesh.cells);
   });
   add(suite, name + "/plan", [f](MeshCase& c) {
-    c.expect_gradient<Energy>();
+    expect_gradient<Energy>(c.mesh);
     c.measure_gradient(f, c.plan());
   });
 }
@@ -96,12 +88,12 @@ void add_gradients(Suite& suite, std::string const& name, F const& f) {
 template <class Energy>
 void add_by_hand(Suite& suite, std::string const& name) {
   add(suite, name + "/by_hand", [](MeshCase& c) {
-    c.expect_gradient<Energy>();
-    GradientByHand<Energy> const kernel{c.mesh, c.mesh.dx, Array<double*>("energies", 1024)};
+    expect_gradient<Energy>(c.mesh);
+    GradientByHand<Energy> const kernel{c.mesh, c.mesh.dx};
     c.measure([&] { kernel.run(); });
   });
   add(suite, name + "/plan_by_hand", [](MeshCase& c) {
-    c.expect_gradient<Energy>();
+    expect_gradient<Energy>(c.mesh);
     c.measure_gradient(ByRule<Energy>{}, c.plan());
   });
 }
@@ -176,17 +168,17 @@ void add_mesh_cases(Suite& suite) {
   add_gradients<NeoHookean>(suite, "ad/neo-hookean", NeoHookean{});
   add_by_hand<NeoHookean>(suite, "ad/neo-hookean");
   add(suite, "ad/neo-hookean/reproducible", [](MeshCase& c) {
-    c.expect_gradient<NeoHookean>();
+    expect_gradient<NeoHookean>(c.mesh);
     c.measure_gradient(NeoHookean{}, c.mesh.cells, sporos::reproducible);
   });
   add(suite, "ad/neo-hookean/long_tape", [](MeshCase& c) {
-    c.expect_gradient<NeoHookean>();
+    expect_gradient<NeoHookean>(c.mesh);
     c.measure_gradient(NeoHookean{}, c.mesh.cells, sporos::tape_space(c.workspace, 64));
   });
 #ifdef SPOROS_HAS_SACADO
   add(suite, "ad/neo-hookean/sacado", [](MeshCase& c) {
-    c.expect_gradient<NeoHookean>();
-    GradientByHand<BySacado> const kernel{c.mesh, c.mesh.dx, Array<double*>("energies", 1024)};
+    expect_gradient<NeoHookean>(c.mesh);
+    GradientByHand<BySacado> const kernel{c.mesh, c.mesh.dx};
     c.measure([&] { kernel.run(); });
   });
 #endif

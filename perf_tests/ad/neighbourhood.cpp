@@ -63,12 +63,14 @@ public:
   void measure(double bytes, Call const& call, Case::Call const& finish, View const& got,
                View const& expected) {
     sporos::Workspace<Memory> const workspace;
-    auto const with_options = [&] { call(workspace, sporos::bounds::skip); };
+    sporos::SumReport launch;
+    auto const with_options = [&] {
+      call(workspace, sporos::bounds::skip, sporos::report(launch));
+    };
     with_options();
     finish();
     run_.check(count_apart(flat(got), flat(expected)));
-    run_.report("workspace_bytes", static_cast<double>(workspace.bytes()));
-    run_.time(bytes, with_options);
+    time_sum(run_, workspace, launch, bytes, with_options);
   }
 
   /// `call` takes a changed copy of `gradient`, to add to, and then the options.
@@ -102,7 +104,7 @@ void add_mesh(Suite& suite, Change const& change) {
     return mesh;
   };
   auto const gradient = [](Changed& c, Mesh const& mesh, auto const& cells) {
-    GradientByHand<NeoHookean>{mesh, mesh.expected, Array<double*>("energies", 1024)}.run();
+    expect_gradient<NeoHookean>(mesh);
     auto const x = c.copy(mesh.x);
     auto const rest = c.copy(mesh.rest_inverse);
     auto const call = [&](auto const& dx, auto const&... options) {

@@ -155,12 +155,9 @@ BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_g
     assemble(matrix, v);
     BOOST_CHECK(close(dense(matrix), expected, 1e-9));
 
-    auto const kernels = support::events_of([&] {
-                           assemble(matrix, v, sporos::reproducible, sporos::overwrite);
-                         }).kernels;
-    // Each batch has two passes.
-    auto const batches =
-        std::count(kernels.begin(), kernels.end(), "sporos::hessian_sum::assemble") / 2;
+    auto const events =
+        support::events_of([&] { assemble(matrix, v, sporos::reproducible, sporos::overwrite); });
+    auto const batches = events.launches_of("sporos::hessian_sum::assemble") / 2; // two passes each
     if (times > 1) BOOST_TEST(batches > 1);
     Numbers const exact = dense(matrix);
     BOOST_CHECK(close(exact, expected, 1e-9));

@@ -204,16 +204,16 @@ BOOST_AUTO_TEST_CASE(a_column_major_gradient_is_right_for_few_and_for_many_terms
     auto const dx = view_of<double**, Kokkos::LayoutLeft>("dX", Numbers(82, 3), 41, 2);
     auto const total = view_of<double>("total", Numbers{});
     sporos::Workspace<Memory> const ws;
-    auto const call = [&] {
+    auto const call = [&](auto const&... options) {
       autodiff_sum(Exec{}, 200 * times, Bending{}, gathered<3, 2>(v.x, dx, v.cells), each(v.scales),
-                   sporos::into(total), sporos::bounds::skip, ws);
+                   sporos::into(total), sporos::bounds::skip, ws, options...);
     };
     BOOST_TEST(support::warm_costs(call) == "");
     BOOST_CHECK(close(numbers_of(dx), scaled(once, 2 * times, 3), 1e-9));
-    if (on_host) continue;
-    auto const kernels = support::events_of(call).kernels;
-    BOOST_TEST(std::count(kernels.begin(), kernels.end(), "sporos::autodiff_sum::add") ==
-               (times > 1 ? 1 : 0));
+
+    auto const events = support::events_of([&] { call(sporos::overwrite); });
+    BOOST_CHECK(close(numbers_of(dx), scaled(once, times), 1e-9));
+    if (!on_host) BOOST_TEST(events.launches_of("sporos::autodiff_sum::add") == int{times > 1});
   }
 }
 

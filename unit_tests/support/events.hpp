@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ struct Events {
 
   /// Bytes allocated under the labels of Sporos and not freed again.
   std::int64_t bytes_kept = 0;
+
+  [[nodiscard]] auto launches_of(std::string_view label) const {
+    return std::count(kernels.begin(), kernels.end(), label);
+  }
 
   /// Every allocation and fence, by label; empty if there were none.
   [[nodiscard]] std::string costs() const {
