@@ -26,7 +26,10 @@ inline constexpr Index common_row_bytes = 128 * kib;
 inline constexpr Index common_row_writers = 4096;
 
 /// On a GPU, atomics on neighbouring cells share a transaction. So rows whose cells lie apart are
-/// summed in a packed array, if enough terms pay for its two launches and passes. Not tuned.
+/// summed in a packed array, if enough terms pay for its two launches and passes. The
+/// neo-Hookean gradient, with 23 terms a cell, then takes 1.48, 0.93 and 0.85 times as long for
+/// 2^20, 2^22 and 2^26 terms, and its `hvp_sum` 1.24, 1.09 and 0.98. The terms a cell are not
+/// tuned.
 inline constexpr Index packed_least_terms = 1 << 22;
 inline constexpr Index packed_terms_per_cell = 6;
 
