@@ -10,43 +10,13 @@ target_compile_definitions(sporos_test_main PUBLIC BOOST_TEST_NO_LIB)
 target_include_directories(sporos_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 sporos_warnings(sporos_test_main)
 
-set(suite_sources
-  ad/calls.cpp
-  ad/hessians.cpp
-  ad/lists.cpp
-  ad/rules.cpp
-  ad/weights.cpp
-  ad/sums.cpp
-  core/costs.cpp
-  core/errors.cpp
-  core/launch.cpp
-  expr/contract.cpp
-  expr/formulas.cpp
-  expr/inputs.cpp
-  expr/kernels.cpp
-  indexing/choice.cpp
-  small/values.cpp
-  indexing/accumulator.cpp
-  indexing/operations.cpp
-  indexing/plan.cpp
-  indexing/reproducible.cpp
-  indexing/selections.cpp
-  indexing/sizes.cpp
-  softmax/contract.cpp
-  softmax/forms.cpp
-  stack/container.cpp
-  stack/edges.cpp
-  stack/sampling.cpp)
+file(GLOB suite_sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER suite_sources EXCLUDE REGEX "/(mpi|support)/[^/]*$|/(reference|misuse)\\.cpp$")
 
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.
-add_library(sporos_test_reference STATIC
-  expr/reference.cpp
-  softmax/reference.cpp
-  stack/reference.cpp
-  support/layout.cpp
-  support/problem.cpp
-  support/reference.cpp
-  support/table.cpp)
+file(GLOB reference_sources CONFIGURE_DEPENDS */reference.cpp support/*.cpp)
+list(FILTER reference_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(sporos_test_reference STATIC ${reference_sources})
 target_link_libraries(sporos_test_reference PUBLIC sporos_test_main)
 sporos_warnings(sporos_test_reference)
 
@@ -66,20 +36,17 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
   target_precompile_headers(sporos_unit_tests PRIVATE <Kokkos_Core.hpp> <boost/test/unit_test.hpp>)
 endif()
 
-set(suites
-  errors overlap costs launch choice
-  expr_formulas expr_edges expr_kernels expr_inputs
-  small_arrays value_types small_algebra
-  rules autodiff_calls autodiff_sums neighbour_lists shared_weights hessians
-  selections bounds operations adjoints plans reproducible_sums hashes accumulator
-  softmax_forms softmax_edges
-  stack_members stack_kernels stack_sampling stack_edges)
-set(long_suites sizes largest softmax_lengths softmax_largest stack_sizes)
-foreach(suite IN LISTS suites long_suites)
-  add_test(NAME unit.${suite} COMMAND sporos_unit_tests --run_test=${suite})
-endforeach()
-foreach(suite IN LISTS long_suites)
-  set_tests_properties(unit.${suite} PROPERTIES LABELS long)
+# Each suite of those files is a test.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${suite_sources})
+foreach(source IN LISTS suite_sources)
+  file(STRINGS "${source}" openings REGEX "^BOOST_(AUTO|FIXTURE)_TEST_SUITE\\(")
+  foreach(opening IN LISTS openings)
+    string(REGEX REPLACE "^[A-Z_]+\\(([a-z_0-9]+).*" "\\1" suite "${opening}")
+    add_test(NAME unit.${suite} COMMAND sporos_unit_tests --run_test=${suite})
+    if(opening MATCHES "label\\(\"long\"\\)")
+      set_tests_properties(unit.${suite} PROPERTIES LABELS long)
+    endif()
+  endforeach()
 endforeach()
 
 if(Kokkos_ENABLE_OPENMP)

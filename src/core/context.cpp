@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include <sporos/core/context.hpp>
+#include <sporos/core/errors.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
 #include <variant>
 
 namespace sporos::detail {
@@ -61,6 +66,18 @@ DeviceLimits limits_of(Kokkos::Cuda const& exec) {
 }
 #endif
 
+/// Tells apart the instances whose kernels may run at the same time.
+template <class Exec>
+std::uintptr_t queue_of(Exec const& exec) {
+  return Kokkos::Tools::Experimental::device_id(exec);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+std::uintptr_t queue_of(Kokkos::Cuda const& exec) {
+  return reinterpret_cast<std::uintptr_t>(exec.cuda_stream());
+}
+#endif
+
 template <class Space>
 auto bytes_at(void const* address, std::size_t count) {
   return Kokkos::View<char*, Space, Kokkos::MemoryUnmanaged>(
@@ -75,9 +92,22 @@ DeviceLimits Context::query_limits(Instance const& instance) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a device that cannot be waited for is lost
 Context::~Context() {
-  auto const holds_memory = [](Buffer const& buffer) { return buffer.bytes > 0; };
-  if (std::any_of(own_.buffers.begin(), own_.buffers.end(), holds_memory))
-    fence("free_temporaries");
+  if (own_.bytes > 0) wait("free_temporaries");
+  if (has_workspace()) arena_->is_lent.store(false, std::memory_order_release);
+}
+
+// While another thread has the Workspace, this call does without. Waiting for it could hang ranks
+// whose threads come in different orders.
+void Context::borrow(Arena& arena) {
+  if (arena.is_lent.exchange(true, std::memory_order_acquire)) return;
+  arena_ = &arena;
+  std::optional<std::uintptr_t> queue;
+  if (limits_.is_gpu)
+    queue = std::visit([](auto const& exec) { return queue_of(exec); }, instance_);
+  // The earlier instance may be gone, and its stream with it, so it cannot be fenced by itself.
+  if (arena.queue && arena.queue != queue && arena.bytes > 0)
+    Kokkos::fence(label("move_workspace"));
+  arena.queue = queue;
 }
 
 std::string Context::label(char const* step) const {
@@ -85,6 +115,10 @@ std::string Context::label(char const* step) const {
 }
 
 void Context::fence(char const* step) const {
+  if (!is_rehearsing()) wait(step);
+}
+
+void Context::wait(char const* step) const {
   std::visit([&](auto const& exec) { exec.fence(label(step)); }, instance_);
 }
 
@@ -93,15 +127,21 @@ void* Context::take_bytes(std::size_t bytes) {
   if (depth_ == buffers.size()) buffers.emplace_back();
   Buffer& buffer = buffers[depth_];
   if (buffer.bytes < bytes) {
-    if (buffer.memory) fence("grow_workspace");
-    buffer = {};
-    buffer = arena_->allocator("sporos::Workspace::buffer", bytes);
+    if (buffer.memory) wait("grow_workspace");
+    arena_->bytes -= std::exchange(buffer, {}).bytes;
+    try {
+      buffer = arena_->allocator("sporos::Workspace::buffer", bytes);
+    } catch (MemoryError const&) {
+      throw_memory_error((std::string("sporos::") + function_).c_str(), bytes);
+    }
+    arena_->bytes += bytes;
   }
   ++depth_;
   return buffer.memory.get();
 }
 
 void Context::upload(void* to, void const* from, std::size_t bytes) const {
+  if (is_rehearsing()) return;
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         Kokkos::deep_copy(exec, bytes_at<typename Exec::memory_space>(to, bytes),
@@ -112,6 +152,7 @@ void Context::upload(void* to, void const* from, std::size_t bytes) const {
 }
 
 void Context::download(void* to, void const* from, std::size_t bytes) const {
+  if (is_rehearsing()) return;
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         Kokkos::deep_copy(exec, bytes_at<Kokkos::HostSpace>(to, bytes),

@@ -17,6 +17,7 @@ constexpr Index least_run_cost = 8192;
 
 void for_each_task(Context const& context, char const* step, int count,
                    FunctionRef<void(int)> task) {
+  if (context.is_rehearsing()) return;
 #ifndef KOKKOS_ENABLE_HPX // whose kernels may still be running
   // Waking the other threads takes longer than a small call. A tool should still see the kernel.
   if (count == 1 && !Kokkos::Tools::profileLibraryLoaded()) {

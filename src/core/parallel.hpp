@@ -11,7 +11,8 @@
 #include <cstdint>
 #include <variant>
 
-// Launches on whichever execution space a `Context` holds. None of these fences or allocates.
+// Launches on whichever execution space a `Context` holds. None of these fences or allocates, and
+// in a rehearsal they do nothing.
 
 namespace sporos::detail {
 
@@ -37,6 +38,7 @@ KOKKOS_INLINE_FUNCTION Index part_begin(Index count, Index parts, Index part) {
 template <class Bounds = Kokkos::LaunchBounds<gpu_team_size>, class F>
 void for_each_on_gpu(Context const& context, char const* step, Index count, F const& f) {
   if constexpr (has_gpu) {
+    if (context.is_rehearsing()) return;
     Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>, Bounds> const policy(
         std::get<Gpu>(context.instance()), 0, count);
     Kokkos::parallel_for(context.label(step), Kokkos::Experimental::require(policy, as_argument),
@@ -68,6 +70,7 @@ bool is_first_team_launch(Context const& context);
 template <int Resident = 1, class F>
 void for_each_team(Context const& context, char const* step, Index teams, Index scratch_bytes,
                    F const& f) {
+  if (context.is_rehearsing()) return;
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<gpu_team_size, Resident>> policy(
@@ -80,7 +83,8 @@ void for_each_team(Context const& context, char const* step, Index teams, Index 
       context.instance());
 }
 
-/// Reduces `f(i, partial)` over the i below `count`. It returns a scalar, so it does fence.
+/// Reduces `f(i, partial)` over the i below `count`. It returns a scalar, so it does fence,
+/// and has no place in a rehearsal.
 template <template <class...> class Reducer, class F>
 Index reduce(Context const& context, char const* step, Index count, F const& f) {
   Index result = 0;
@@ -98,6 +102,7 @@ Index reduce(Context const& context, char const* step, Index count, F const& f) 
 /// Runs the prefix sum `f(i, partial, is_final)` over the i below `count`.
 template <class F>
 void scan(Context const& context, char const* step, Index count, F const& f) {
+  if (context.is_rehearsing()) return;
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>> const policy(exec, 0, count);

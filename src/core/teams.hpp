@@ -32,6 +32,7 @@ KernelTraits kernel_traits(Context const& context) {
 /// `kernel_traits` must have been called for this kernel and device.
 template <class F>
 void launch_teams(Context const& context, char const* step, TeamShape const& shape, F const& f) {
+  if (context.is_rehearsing()) return;
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         if constexpr (runs_on<F, Exec>) launch_on(exec, context.label(step), shape, f);

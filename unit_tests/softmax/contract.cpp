@@ -330,7 +330,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_team_computes_every_form_of_its_row, Exec, Devic
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_AUTO_TEST_SUITE(softmax_largest)
+BOOST_AUTO_TEST_SUITE(softmax_largest, *boost::unit_test::label("long"))
 
 // Segments that overlap race for their entries, so this is among the tests that sanitizers skip.
 BOOST_AUTO_TEST_CASE_TEMPLATE(unchecked_offsets_in_any_order_write_only_the_result, Exec, Devices) {

@@ -307,7 +307,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(any_axis_of_a_rank_5_array_serves, Exec, Devices) 
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_AUTO_TEST_SUITE(softmax_lengths)
+BOOST_AUTO_TEST_SUITE(softmax_lengths, *boost::unit_test::label("long"))
 
 BOOST_AUTO_TEST_CASE(lengths_around_each_power_of_two_are_right) {
   Random random(11);

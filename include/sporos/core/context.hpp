@@ -9,8 +9,10 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <variant>
 
 namespace sporos::detail {
@@ -52,12 +54,12 @@ public:
 
   template <ExecutionSpace Exec, class... Options>
   Context(char const* function, Exec const& exec, Options const&... options)
-      : function_(function), instance_(exec), own_{&allocate<typename Exec::memory_space>, {}} {
+      : function_(function), instance_(exec), own_(&allocate<typename Exec::memory_space>) {
     if constexpr (has_option<Arena, Options...>) {
       auto const& workspace = find_option<Arena>(options...);
       static_assert(can_access<Exec, typename std::decay_t<decltype(workspace)>::memory_space>,
                     "sporos: the Workspace is not accessible from the execution space");
-      arena_ = &workspace.arena();
+      borrow(workspace.arena());
     }
   }
 
@@ -81,11 +83,50 @@ public:
     return static_cast<T*>(take_bytes(static_cast<std::size_t>(count) * sizeof(T)));
   }
 
+  /// Runs `steps` so that a lack of memory shows before anything is written: first as a rehearsal,
+  /// which takes every temporary but launches and copies nothing, and then for real. So `steps`
+  /// must size its temporaries without reading an array, and must not change what it captures.
+  template <class Steps>
+  void rehearse_and_run(Steps const& steps) {
+    if (phase_ != Phase::unrehearsed) return steps();
+    rehearse(steps);
+    InPhase const run(*this, Phase::rehearsed);
+    steps();
+  }
+
+  /// Only the first half of `rehearse_and_run`.
+  template <class Steps>
+  void rehearse(Steps const& steps) {
+    Scope const scope(*this);
+    InPhase const rehearsal(*this, Phase::rehearsing);
+    steps();
+  }
+
+  /// Whatever launches a kernel or copies an array does nothing while this holds.
+  [[nodiscard]] bool is_rehearsing() const { return phase_ == Phase::rehearsing; }
+
   /// Copies bytes from or to the host, and waits for them.
   void upload(void* to, void const* from, std::size_t bytes) const;
   void download(void* to, void const* from, std::size_t bytes) const;
 
 private:
+  enum class Phase : std::uint8_t { unrehearsed, rehearsing, rehearsed };
+
+  class InPhase {
+  public:
+    InPhase(Context& context, Phase phase)
+        : context_(context), before_(std::exchange(context.phase_, phase)) {}
+    InPhase(InPhase const&) = delete;
+    InPhase& operator=(InPhase const&) = delete;
+    ~InPhase() { context_.phase_ = before_; }
+
+  private:
+    Context& context_;
+    Phase before_;
+  };
+
+  void borrow(Arena& arena);
+  void wait(char const* step) const;
   void* take_bytes(std::size_t bytes);
   static DeviceLimits query_limits(Instance const& instance);
 
@@ -95,6 +136,7 @@ private:
   Arena own_;
   Arena* arena_ = &own_;
   std::size_t depth_ = 0;
+  Phase phase_ = Phase::unrehearsed;
 };
 
 } // namespace sporos::detail

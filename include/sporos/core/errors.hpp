@@ -35,4 +35,10 @@ public:
   using Error::Error;
 };
 
+/// There was no memory for a temporary, a plan or another array that the call makes.
+class MemoryError : public Error {
+public:
+  using Error::Error;
+};
+
 } // namespace sporos

@@ -1,40 +1,37 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/allocation.hpp>
 #include <sporos/core/concepts.hpp>
 
 #include <Kokkos_Core.hpp>
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace sporos {
 namespace detail {
 
-/// Uninitialised memory from some Kokkos memory space.
-struct Buffer {
-  std::shared_ptr<void> memory;
-  std::size_t bytes = 0;
-};
-
-using Allocator = Buffer (*)(char const* label, std::size_t bytes);
-
-template <class Space>
-Buffer allocate(char const* label, std::size_t bytes) {
-  return {{Kokkos::kokkos_malloc<Space>(label, bytes), &Kokkos::kokkos_free<Space>}, bytes};
-}
-
 /// A call's n-th live temporary sits in the n-th buffer, so a repeated call finds room for each.
 struct Arena {
+  explicit Arena(Allocator from) : allocator(from) {}
+
   Allocator allocator;
   std::vector<Buffer> buffers;
+  std::atomic<std::size_t> bytes = 0;
+  std::atomic<bool> is_lent = false;   ///< to a call in progress, which alone may touch the rest
+  std::optional<std::uintptr_t> queue; ///< the GPU queue whose kernels may still use the buffers
 };
 
 } // namespace detail
 
-/// Holds the temporaries of the calls it is passed to, on one execution space instance at a time.
-/// Once it has served a call, the same call neither allocates nor fences. Copies share the storage.
+/// Holds the temporaries of the calls it is passed to. Once it has served a call on an instance,
+/// the same call there neither allocates nor fences. Copies share the storage. Threads and
+/// instances may share one too, but are faster with one each.
 template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Workspace {
 public:
@@ -42,11 +39,7 @@ public:
   using Kind = detail::Arena;
 
   /// The memory it holds, which only grows.
-  [[nodiscard]] std::size_t bytes() const {
-    std::size_t total = 0;
-    for (auto const& buffer : arena_->buffers) total += buffer.bytes;
-    return total;
-  }
+  [[nodiscard]] std::size_t bytes() const { return arena_->bytes; }
 
   [[nodiscard]] detail::Arena& arena() const { return *arena_; }
 
@@ -56,8 +49,7 @@ public:
   }
 
 private:
-  std::shared_ptr<detail::Arena> arena_ =
-      std::make_shared<detail::Arena>(detail::Arena{&detail::allocate<Space>, {}});
+  std::shared_ptr<detail::Arena> arena_ = std::make_shared<detail::Arena>(&detail::allocate<Space>);
 };
 
 } // namespace sporos

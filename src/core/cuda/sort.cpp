@@ -30,7 +30,8 @@ KeyedValues stable_sort_with_cub(Context& context, KeyedValues pairs, KeyedValue
   };
   require(cudaSetDevice(exec.cuda_device()));
   sort(nullptr); // only sets `bytes`
-  sort(context.take<std::byte>(static_cast<Index>(bytes)));
+  auto* const room = context.take<std::byte>(static_cast<Index>(bytes));
+  if (!context.is_rehearsing()) sort(room);
   return {keys.Current(), values.Current()};
 }
 
