@@ -4,8 +4,24 @@
 #include "common/mesh_formats.hpp"
 
 #include <algorithm>
+#include <iostream>
+#include <iterator>
+#include <set>
 
 namespace examples {
+
+std::vector<int> without_repeats(std::vector<int> const& simplices, std::size_t corners) {
+  std::set<std::array<int, 4>> seen;
+  std::vector<int> kept;
+  for (std::size_t first = 0; first < simplices.size(); first += corners) {
+    std::array<int, 4> sorted{};
+    std::copy_n(&simplices[first], corners, sorted.begin());
+    std::sort(sorted.begin(), sorted.end());
+    if (seen.insert(sorted).second)
+      std::copy_n(&simplices[first], corners, std::back_inserter(kept));
+  }
+  return kept;
+}
 
 Mesh read_mesh(std::istream& input, std::string const& name) {
   TextReader text(input, name);
@@ -15,12 +31,14 @@ Mesh read_mesh(std::istream& input, std::string const& name) {
     if (first.starts_with('$')) return read_gmsh(text);
     if (first == "NDIME" || first == "NZONE") return read_su2(text);
   }
-  text.fail_expecting("$MeshFormat (a Gmsh 2.2 mesh) or NDIME= (an SU2 mesh)");
+  text.fail_expecting("$MeshFormat (a Gmsh mesh) or NDIME= (an SU2 mesh)");
 }
 
 Mesh read_mesh(std::string const& path) {
   std::ifstream file = open_file(path);
-  return read_mesh(file, path);
+  Mesh mesh = read_mesh(file, path);
+  if (!mesh.note.empty()) std::cerr << path + ": note: " + mesh.note + "\n";
+  return mesh;
 }
 
 Mesh make_cube_mesh(int n) {

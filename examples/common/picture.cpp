@@ -99,7 +99,7 @@ private:
 } // namespace
 
 Picture parse_picture(std::string_view bytes, std::string const& name) {
-  return PictureReader(bytes, name).read();
+  return PictureReader(without_byte_order_mark(bytes), name).read();
 }
 
 Picture read_picture(std::string const& path) {

@@ -29,12 +29,16 @@ std::vector<int> read_elements(TextReader& text, int dimension, LargestNode& lar
 
   std::vector<int> nodes;
   std::int64_t const count = text.integer(1, "the number of elements");
+  std::int64_t numbered = 0;
   for (std::int64_t i = 0; i < count; ++i) {
     text.next_item("element", i, count);
     if (text.integer(0, "an element's type") != kind.vtk_type)
-      text.fail("element type " + text.word(0) + " is not supported: it must be a " + kind.name +
-                " (" + std::to_string(kind.vtk_type) + ") here");
+      text.fail("element type " + text.word(0) + " is not supported: it must be a linear " +
+                kind.name + " (" + std::to_string(kind.vtk_type) + ") here");
     text.expect_size(corners + 1, corners + 2, form);
+    if (text.size() == corners + 2) ++numbered;
+    if (!text.line_is_complete() && i > 1 && numbered == i && text.size() == corners + 1)
+      text.fail("the file is cut short: all other elements end with their number");
     for (std::size_t field = 1; field <= corners; ++field) {
       std::int64_t const node = text.integer(field, "a node's number");
       if (node > largest.number) largest = {.number = node, .line = text.line()};
@@ -63,12 +67,19 @@ void read_nodes(TextReader& text, Mesh& mesh) {
 
 void read_markers(TextReader& text, Mesh& mesh, LargestNode& largest) {
   std::int64_t const count = text.integer(1, "the number of markers");
+  std::vector<int> all;
   for (std::int64_t i = 0; i < count; ++i) {
     expect_keyword(text, "MARKER_TAG");
     expect_keyword(text, "MARKER_ELEMS");
-    mesh.boundary_elements +=
-        read_elements(text, mesh.dimension - 1, largest).size() / (mesh.corners() - 1);
+    std::vector<int> const marked = read_elements(text, mesh.dimension - 1, largest);
+    all.insert(all.end(), marked.begin(), marked.end());
   }
+  mesh.boundary_elements = without_repeats(all, mesh.corners() - 1).size() / (mesh.corners() - 1);
+}
+
+void read_cells(TextReader& text, Mesh& mesh, LargestNode& largest) {
+  mesh.cells = without_repeats(read_elements(text, mesh.dimension, largest), mesh.corners());
+  if (mesh.cells.empty()) text.fail(std::string("the mesh has no cells") + gmsh_saves);
 }
 
 int read_dimension(TextReader& text) {
@@ -96,17 +107,15 @@ Mesh read_su2(TextReader& text) {
       text.fail_expecting("the end of the list, and then one of NELEM=, NPOIN= and NMARK= that "
                           "has not come yet");
     if (keyword == "NELEM")
-      mesh.cells = read_elements(text, mesh.dimension, largest);
+      read_cells(text, mesh, largest);
     else if (keyword == "NPOIN")
       read_nodes(text, mesh);
     else
       read_markers(text, mesh, largest);
   }
 
-  // The markers may be left out, unless the last number before them might be cut short.
-  if (text.line_is_complete()) unread.erase("NMARK");
+  unread.erase("NMARK"); // The markers may be left out.
   if (!unread.empty()) text.fail_expecting(*unread.rbegin() + "=");
-  if (mesh.cells.empty()) text.fail("the mesh has no cells");
   if (largest.number >= std::ssize(mesh.nodes))
     text.fail_at(largest.line, "node " + std::to_string(largest.number) + " does not exist (" +
                                    std::to_string(mesh.nodes.size()) + " nodes, numbered from 0)");

@@ -34,6 +34,11 @@ std::string in_quotes(std::string_view text) {
   return out.str();
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 TextReader::TextReader(std::istream& input, std::string name)
     : input_(&input), name_(std::move(name)) {}
 
@@ -44,7 +49,7 @@ void TextReader::set_comment_marks(std::string marks) {
 bool TextReader::next() {
   fields_.clear();
   while (fields_.empty() && std::getline(*input_, text_)) {
-    ++line_;
+    if (++line_ == 1) text_ = std::string(without_byte_order_mark(text_));
     text_.erase(text_.find_last_not_of(" \t\r") + 1);
     if (text_.find('\r') != std::string::npos)
       fail("a carriage return is inside the line: the file must be text with LF or CRLF line ends");

@@ -24,6 +24,9 @@ std::ifstream open_file(std::string const& path);
 /// `text` in quotes for a message: cut short, with unprintable bytes written as \xNN.
 std::string in_quotes(std::string_view text);
 
+/// `text` without the mark that some editors put at the start of a UTF-8 file.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Walks through a text by lines of fields, and words errors with the file's name and the line.
 /// White space and '=' separate fields. Lines without fields are passed over.
 class TextReader {

@@ -17,7 +17,7 @@ namespace examples {
 namespace {
 
 constexpr char const* usage = "usage: lumped_mass [MESH]\n"
-                              "MESH is a Gmsh 2.2 ASCII or SU2 file of triangles or tetrahedra.\n"
+                              "MESH is an ASCII Gmsh or SU2 file of triangles or tetrahedra.\n"
                               "Without it, the example meshes the unit cube.\n";
 
 using Cells = Kokkos::View<int const**, Kokkos::LayoutRight>;

@@ -16,7 +16,7 @@ namespace {
 
 constexpr char const* usage =
     "usage: newton [MESH]\n"
-    "MESH is a Gmsh 2.2 ASCII or SU2 file of tetrahedra; the default is a cube.\n";
+    "MESH is an ASCII Gmsh or SU2 file of tetrahedra; the default is a cube.\n";
 
 /// Assigns the Hessian times its second argument to the first.
 using Product = std::function<void(Field const&, Field const&)>;

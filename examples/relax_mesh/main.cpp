@@ -11,10 +11,9 @@
 namespace examples {
 namespace {
 
-constexpr char const* usage =
-    "usage: relax_mesh [MESH]\n"
-    "MESH is a Gmsh 2.2 ASCII or SU2 file of tetrahedra; the default is a "
-    "cube.\nThe result goes to relaxed.vtk.\n";
+constexpr char const* usage = "usage: relax_mesh [MESH]\n"
+                              "MESH is an ASCII Gmsh or SU2 file of tetrahedra; the default is a "
+                              "cube.\nThe result goes to relaxed.vtk.\n";
 
 void write_vtk(std::string const& path, Mesh const& mesh, std::vector<double> const& x,
                std::vector<double> const& energies) {

@@ -10,6 +10,8 @@
 
 namespace examples::tests {
 
+inline constexpr char const* byte_order_mark = "\xEF\xBB\xBF";
+
 /// `text` with every `from` changed to `to`.
 inline std::string edited(std::string text, std::string const& from, std::string const& to) {
   BOOST_TEST_REQUIRE(text.find(from) != std::string::npos, "the sample has no " << from);

@@ -49,10 +49,11 @@ BOOST_AUTO_TEST_CASE(every_field_and_symmetry_is_expanded) {
   BOOST_TEST(dense(banner("real general") + "2 1 0\n") == (Entries{0, 0}));
 }
 
-BOOST_AUTO_TEST_CASE(line_ends_blank_lines_and_comments_change_nothing) {
+BOOST_AUTO_TEST_CASE(line_ends_blank_lines_comments_and_a_byte_order_mark_change_nothing) {
   for (char const* line_end : {"\r\n", " \t\n\n  ", "\n% note\n"})
     BOOST_TEST(dense(edited(sample, "\n", line_end)) == dense(sample));
   BOOST_TEST(dense(edited(sample, "+4\n", "+4")) == dense(sample));
+  BOOST_TEST(dense(byte_order_mark + std::string(sample)) == dense(sample));
 }
 
 BOOST_AUTO_TEST_CASE(a_file_cut_before_its_last_number_is_rejected) {

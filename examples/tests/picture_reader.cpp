@@ -30,6 +30,10 @@ BOOST_AUTO_TEST_CASE(headers_may_have_comments_and_any_line_ends) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_byte_order_mark_changes_nothing) {
+  BOOST_TEST(parsed(byte_order_mark + std::string("P2 1 1 255 7")).values.at(0) == 7);
+}
+
 BOOST_AUTO_TEST_CASE(wide_colours_survive_writing) {
   Picture const picture = parsed("P3 1 1 1000 1 258 1000");
   BOOST_TEST(encode_picture(picture) == std::string("P6\n1 1\n1000\n\0\1\1\2\3\xe8", 18));
