@@ -30,8 +30,8 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/SporosDependencies.cmake)
+include(cmake/SporosFlags.cmake)
 include(cmake/SporosMpiTests.cmake)
-include(cmake/SporosWarnings.cmake)
 
 add_subdirectory(src)
 include(cmake/SporosInstall.cmake)

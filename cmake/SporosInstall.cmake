@@ -14,7 +14,9 @@ endif()
 configure_package_config_file(cmake/SporosConfig.cmake.in cmake/SporosConfig.cmake
   INSTALL_DESTINATION "${package_dir}")
 write_basic_package_version_file(cmake/SporosConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/SporosKokkos.cmake cmake/SporosKokkos.cmake COPYONLY)
 install(FILES
+  "${PROJECT_BINARY_DIR}/cmake/SporosKokkos.cmake"
   "${PROJECT_BINARY_DIR}/cmake/SporosConfig.cmake"
   "${PROJECT_BINARY_DIR}/cmake/SporosConfigVersion.cmake"
   DESTINATION "${package_dir}")

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+sporos_drop_nvcc_fast_math()
+
 # The kernels are compiled here once, for every enabled back end, and not again in users' files.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/sporos/*.hpp")
@@ -15,6 +17,7 @@ target_compile_features(sporos PUBLIC cxx_std_20)
 target_link_libraries(sporos PUBLIC Kokkos::kokkos)
 set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
 sporos_warnings(sporos)
+sporos_kernel_flags(sporos)
 
 if(SPOROS_ENABLE_KOKKOS_KERNELS)
   target_link_libraries(sporos PUBLIC ${SPOROS_KOKKOS_KERNELS_TARGET}) # for sparse.hpp

@@ -34,4 +34,8 @@ if(Sporos_IS_TOP_LEVEL)
     COMMAND "${CMAKE_COMMAND}" -Dway=installed "-Dbuild=${PROJECT_BINARY_DIR}" "-Dconfig=$<CONFIG>"
       "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/installed_package"
       -P "${CMAKE_CURRENT_SOURCE_DIR}/outside_build.cmake")
+  add_test(NAME examples.enclosing_project
+    COMMAND "${CMAKE_COMMAND}" "-Dbuild=${PROJECT_BINARY_DIR}"
+      "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/enclosing_project"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/enclosing_project.cmake")
 endif()

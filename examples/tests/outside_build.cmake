@@ -15,7 +15,7 @@ function(run)
   set(output "${output}" PARENT_SCOPE)
 endfunction()
 
-# Builds examples/<name> into ${work}/bin. Optimising would prove nothing, so no build type is set.
+# Builds examples/<name> into ${work}/bin. No build type is set.
 function(build_example name flags)
   run("${CMAKE_COMMAND}" -S "${source}/examples/${name}" -B "${work}/${name}"
     -G "${built_CMAKE_GENERATOR}" "-DCMAKE_CXX_COMPILER=${built_CMAKE_CXX_COMPILER}"
