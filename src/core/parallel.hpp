@@ -8,6 +8,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <variant>
 
@@ -62,11 +63,20 @@ inline int team_size(DeviceLimits const& device) {
   return device.is_gpu ? gpu_team_size : 1;
 }
 
+/// The most scratch with which `resident` teams of `for_each_team` share a multiprocessor. Kokkos
+/// adds a `double` for each thread and a few more to each team's, for its own reductions.
+inline Index resident_team_scratch(DeviceLimits const& device, int resident) {
+  if (!device.is_gpu) return device.scratch_per_team;
+  constexpr Index kept = (gpu_team_size + 8) * sizeof(double);
+  return std::clamp<Index>(scratch_share(device, resident) - kept, 0, device.scratch_per_team);
+}
+
 /// True once for each GPU instance. Until a team launch has had level-1 scratch there, Kokkos makes
 /// an allocation of no bytes for every one.
 bool is_first_team_launch(Context const& context);
 
-/// Calls `f(team)` for teams of `team_size`. The compiler leaves registers for `Resident` of them.
+/// Calls `f(team)` for teams of `team_size`. The compiler leaves registers for `Resident` of them,
+/// and Kokkos refuses the launch if they ask for more than `resident_team_scratch`.
 template <int Resident = 1, class F>
 void for_each_team(Context const& context, char const* step, Index teams, Index scratch_bytes,
                    F const& f) {

@@ -48,8 +48,8 @@ inline constexpr Index sparse_ratio = 8;
 /// Teams on a multiprocessor, which leaves the 64 registers that the next tile needs.
 inline constexpr int resident_teams = 4;
 
-/// A team's scratch. With 8, 16 and 32 KiB, zipf takes 0.63, 0.61 and 0.54, bins-256 0.18, 0.15 and
-/// 0.14, and sorted 0.15, 0.16 and 0.16.
+/// A team's scratch, where that many teams leave room for it. With 8, 16 and 32 KiB, zipf takes
+/// 0.63, 0.61 and 0.54, bins-256 0.18, 0.15 and 0.14, and sorted 0.15, 0.16 and 0.16.
 inline constexpr Index cache_bytes = 32 * kib;
 
 /// Columns from which a table with more rows than updates gets no hashed cache. 127 × 2^20 takes

@@ -5,6 +5,7 @@
 #include "core/devices.hpp"
 #include "core/teams.hpp"
 #include "softmax/choice.hpp"
+#include "support/smaller_gpu.hpp"
 
 #include <boost/test/unit_test.hpp>
 
@@ -62,6 +63,10 @@ void compare_with_cuda() {
           team_size << " threads, " << registers << " registers, " << scratch << " bytes");
     }
   }
+}
+
+boost::test_tools::assertion_result has_own_limits(boost::unit_test::test_unit_id /*test*/) {
+  return support::pretended_gpu().empty();
 }
 #endif
 
@@ -252,7 +257,8 @@ BOOST_AUTO_TEST_CASE(packed_and_long_rows_fit_every_device) {
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-BOOST_AUTO_TEST_CASE(the_occupancy_is_what_cuda_says) {
+BOOST_AUTO_TEST_CASE(the_occupancy_is_what_cuda_says,
+                     *boost::unit_test::precondition(has_own_limits)) {
   compare_with_cuda<Juggler<1>>();
   compare_with_cuda<Juggler<30>>();
   compare_with_cuda<Juggler<70>>();

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "indexing/choice.hpp"
+#include "core/devices.hpp"
+#include "indexing/strategies/cached_layout.hpp"
 #include "indexing/tuning.hpp"
 
 #include <boost/test/unit_test.hpp>
 
+#include <algorithm>
 #include <vector>
 
 using namespace sporos;
@@ -97,6 +100,24 @@ BOOST_AUTO_TEST_CASE(a_strategy_that_can_serve_is_used) {
     BOOST_TEST((choose_method(problem, device, Strategy::cached) == Method::cached));
     BOOST_TEST((choose_method(problem, device, Strategy::duplicated) == Method::duplicated));
     BOOST_TEST((choose_method(problem, device, Strategy::sorted) == Method::sorted));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_teams_of_a_cached_scatter_fit_every_device) {
+  constexpr Index kept_by_kokkos = (256 + 2) * sizeof(double);
+  for (DeviceLimits const& device :
+       {devices::t4, devices::v100, devices::l40s, devices::a100, devices::h100}) {
+    for (Index const rows : {256, 1 << 13, 1 << 20}) {
+      Batch batch;
+      batch.index =
+          RowIndex(nullptr, Type::int32, 1 << 23, 1, AxisRule(rows, 0, Bounds::skip, Type::int32));
+      batch.columns = Grid<2>({1, {1}}, {}, {PerAxis{}, PerAxis{}});
+      CachedLayout const layout = lay_out_cached(batch, device, 4, 4, 4);
+      Index const scratch = std::max(layout.local_cache.bytes(4), layout.window_cache.bytes(4));
+      BOOST_TEST(scratch > 0);
+      BOOST_TEST(occupancy(device, {256, 64, scratch + kept_by_kokkos}).teams_per_multiprocessor ==
+                 tuning::resident_teams);
+    }
   }
 }
 

@@ -5,9 +5,18 @@
 #define BOOST_TEST_ALTERNATIVE_INIT_API
 #include <boost/test/included/unit_test.hpp>
 
+#include "support/smaller_gpu.hpp"
+
 #include <Kokkos_Core.hpp>
 
-int main(int argc, char** argv) {
+#include <exception>
+#include <iostream>
+
+int main(int argc, char** argv) try {
   Kokkos::ScopeGuard const kokkos(argc, argv);
+  support::pretend_smaller_gpu();
   return boost::unit_test::unit_test_main(init_unit_test, argc, argv);
+} catch (std::exception const& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
 }

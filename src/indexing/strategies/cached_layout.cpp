@@ -26,12 +26,16 @@ int lanes_across_columns(Batch const& batch, int warp_size) {
   return static_cast<int>(panels == 1 ? batch.width() : std::min<Index>(wanted, warp_size));
 }
 
+Index team_cache_bytes(DeviceLimits const& device) {
+  return std::min(tuning::cache_bytes, resident_team_scratch(device, tuning::resident_teams));
+}
+
 /// Clearing and flushing a slot costs about as much as an update, so a team with few gets few.
 class CacheSizer {
 public:
   CacheSizer(DeviceLimits const& device, Index width, Index cell_bytes, Index values_per_team)
-      : width_(width), bytes_(std::min(tuning::cache_bytes, device.scratch_per_team)),
-        cell_bytes_(cell_bytes), worthwhile_(values_per_team / 2) {}
+      : width_(width), bytes_(team_cache_bytes(device)), cell_bytes_(cell_bytes),
+        worthwhile_(values_per_team / 2) {}
 
   [[nodiscard]] bool uses_all_scratch() const { return worthwhile_ >= bytes_ / cell_bytes_; }
 
@@ -105,8 +109,7 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
   // The resident warps take one panel after another, if that keeps it in the cache and gives each
   // enough to do. Otherwise panels go side by side, and share the lines of a row.
   int const warps_per_team = team_size(device) / device.warp_size;
-  KernelNeeds const needs{team_size(device), 0,
-                          std::min(tuning::cache_bytes, device.scratch_per_team)};
+  KernelNeeds const needs{team_size(device), 0, team_cache_bytes(device)};
   Index const warps =
       Index{device.multiprocessors} * warps_per_team *
       std::clamp(occupancy(device, needs).teams_per_multiprocessor, 1, tuning::resident_teams);
