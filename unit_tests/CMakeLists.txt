@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-# All suites are in one program. The label "long" marks the sweeps over sizes, which a run under a
+# The label "long" marks the sweeps over sizes, which a run under a
 # sanitizer leaves out by `ctest -LE long` or `sporos_unit_tests '--run_test=!@long'`.
 
 find_package(Boost 1.70 REQUIRED)
@@ -20,8 +20,11 @@ add_library(sporos_test_reference STATIC ${reference_sources})
 target_link_libraries(sporos_test_reference PUBLIC sporos_test_main)
 sporos_warnings(sporos_test_reference)
 
-add_executable(sporos_unit_tests ${suite_sources})
-target_link_libraries(sporos_unit_tests PRIVATE sporos_test_reference)
+set(strict_sources ${suite_sources})
+list(FILTER strict_sources EXCLUDE REGEX "/fast_math/[^/]*$")
+add_executable(sporos_unit_tests ${strict_sources})
+find_package(Threads REQUIRED)
+target_link_libraries(sporos_unit_tests PRIVATE sporos_test_reference Threads::Threads)
 target_include_directories(sporos_unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src") # the choosers
 sporos_warnings(sporos_unit_tests)
 
@@ -36,13 +39,28 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
   target_precompile_headers(sporos_unit_tests PRIVATE <Kokkos_Core.hpp> <boost/test/unit_test.hpp>)
 endif()
 
+# What a user's file gets from the headers under fast math. It is a program of its own, since the
+# linker keeps one copy of each inline function, and this flag also flushes subnormal numbers.
+file(GLOB fast_math_sources CONFIGURE_DEPENDS fast_math/*.cpp)
+add_executable(sporos_fast_math_tests ${fast_math_sources})
+target_link_libraries(sporos_fast_math_tests PRIVATE sporos_test_reference)
+sporos_warnings(sporos_fast_math_tests)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
+  target_compile_options(sporos_fast_math_tests PRIVATE -O2 -ffast-math)
+  target_link_options(sporos_fast_math_tests PRIVATE -ffast-math)
+endif()
+
 # Each suite of those files is a test.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${suite_sources})
 foreach(source IN LISTS suite_sources)
+  set(program sporos_unit_tests)
+  if(source IN_LIST fast_math_sources)
+    set(program sporos_fast_math_tests)
+  endif()
   file(STRINGS "${source}" openings REGEX "^BOOST_(AUTO|FIXTURE)_TEST_SUITE\\(")
   foreach(opening IN LISTS openings)
     string(REGEX REPLACE "^[A-Z_]+\\(([a-z_0-9]+).*" "\\1" suite "${opening}")
-    add_test(NAME unit.${suite} COMMAND sporos_unit_tests --run_test=${suite})
+    add_test(NAME unit.${suite} COMMAND ${program} --run_test=${suite})
     if(opening MATCHES "label\\(\"long\"\\)")
       set_tests_properties(unit.${suite} PROPERTIES LABELS long)
     endif()

@@ -4,10 +4,15 @@
 
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
+#include "indexing/reductions.hpp"
 #include "indexing/tuning.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
+#include <utility>
 
 namespace sporos::detail {
 namespace {
@@ -35,6 +40,51 @@ void drain_fixed_point(Context const& context, Array const& target, Array const&
       target, cells);
 }
 
+template <class Cell>
+void drain_plain(Context const& context, Array const& target, Array const& cells) {
+  Scalars const out(target);
+  Scalars const in(cells);
+  auto* const all = cells.as<Cell>();
+  for_each_element(
+      context, "contribute",
+      KOKKOS_LAMBDA(Offsets<2> at) {
+        if (have_same_bits(all[at[1]], Sum<Cell>::identity())) return;
+        out.add(at[0], in, at[1]);
+        all[at[1]] = Sum<Cell>::identity();
+      },
+      target, cells);
+}
+
+/// Goes in blocks, and passes over those that a thread has not added to.
+template <class Cell>
+void fold_run(Cell* sums, ThreadCopies const& copies, Index begin, Index end) {
+  using Word = std::conditional_t<sizeof(Cell) == 4, std::uint32_t, std::uint64_t>;
+  constexpr Index block = 1024;
+  Cell const empty = Sum<Cell>::identity();
+  for (Index first = begin; first < end; first += block) {
+    Index const last = std::min(first + block, end);
+    for (int copy = sums == copies.first ? 1 : 0; copy < copies.count; ++copy) {
+      Cell* const own = static_cast<Cell*>(copies.first) + (copy * copies.stride);
+      Word changes = 0;
+      for (Index i = first; i < last; ++i)
+        changes |= std::bit_cast<Word>(own[i]) ^ std::bit_cast<Word>(empty);
+      if (changes == 0) continue;
+      for (Index i = first; i < last; ++i) sums[i] += std::exchange(own[i], empty);
+    }
+  }
+}
+
+/// Calls `f` with a value of the type in which cells of `type` are summed.
+template <class F>
+void with_cell(Type type, F const& f) {
+  switch (type) {
+  case Type::float32: return f(float{});
+  case Type::float64: return f(double{});
+  case Type::uint32: return f(std::uint32_t{});
+  default: return f(std::uint64_t{});
+  }
+}
+
 } // namespace
 
 bool copies_fit(Context const& context, Index bytes) {
@@ -56,10 +106,16 @@ void clear_cells(Context const& context, void* cells, Type type, Index count) {
   fill(context, {cells, type, {1, {count}}, {1}, {}, false}, -0.0);
 }
 
+void fold_copies(Context const& context, void* sums, ThreadCopies const& copies) {
+  for_each_run(context, "fold_copies", copies.size, copies.count, [&](Index begin, Index end) {
+    with_cell(copies.type,
+              [&]<class Cell>(Cell) { fold_run(static_cast<Cell*>(sums), copies, begin, end); });
+  });
+}
+
 void drain_cells(Context const& context, Array const& target, Array const& cells, int scale) {
   if (scale == 0) {
-    add(context, target, cells);
-    fill(context, cells, -0.0);
+    with_cell(cells.type, [&]<class Cell>(Cell) { drain_plain<Cell>(context, target, cells); });
   } else if (target.type == Type::float64) {
     drain_fixed_point<double>(context, target, cells, scale);
   } else {

@@ -11,14 +11,13 @@
 namespace sporos::detail {
 namespace {
 
-/// Whether a term is the result, as the forward call sees it: -0.0 is not +0.0, and NaN is NaN.
+/// Whether a term is the result, where zeros of either sign tie, and so do all NaNs.
 KOKKOS_FORCEINLINE_FUNCTION bool wins(Scalars const& term, Index i, Scalars const& result,
                                       Index j) {
   if (is_integer(result.type())) return term.integer(i) == result.integer(j);
   auto const a = term.get<double>(i);
   auto const b = result.get<double>(j);
-  return Kokkos::bit_cast<std::uint64_t>(a) == Kokkos::bit_cast<std::uint64_t>(b) ||
-         (Kokkos::isnan(a) && Kokkos::isnan(b));
+  return a == b || (Kokkos::isnan(a) && Kokkos::isnan(b));
 }
 
 /// A temporary that is 1 where a value of the box wins, and 0 elsewhere.

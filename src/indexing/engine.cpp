@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The entry points: each makes every check before anything is written.
+// The entry points: each makes every check, and takes every temporary, before anything is written.
 
 #include <sporos/core/overlap.hpp>
 #include <sporos/indexing/engine.hpp>
@@ -92,11 +92,13 @@ Selected check_scatter_adjoint(Context const& context, ScatterGradients const& a
 void run_scatter(Context& context, Array const& target, Selectors const& where, Array const& values,
                  IndexingOptions const& options) {
   Selected const selected = check_scatter(context, target, where, values, options.bounds);
-  Array const terms =
-      is_in_place(target, selected, values) ? converted(context, values.type, values) : values;
-  if (options.overwrite) fill(context, target, 0);
-  if (selected.reaches_nothing) return;
-  scatter_into(context, {selected.region.of(target), selected.map, terms}, options);
+  bool const in_place = is_in_place(target, selected, values);
+  context.rehearse_and_run([&] {
+    Array const terms = in_place ? converted(context, values.type, values) : values;
+    if (options.overwrite) fill(context, target, 0);
+    if (selected.reaches_nothing) return;
+    scatter_into(context, {selected.region.of(target), selected.map, terms}, options);
+  });
 }
 
 void run_gather(Context& context, Array const& result, Array const& source, Selectors const& where,
@@ -105,14 +107,16 @@ void run_gather(Context& context, Array const& result, Array const& source, Sele
   if (selected.reaches_nothing) {
     fill(context, result, 0);
   } else {
-    gather_from(context, {selected.region.of(source), selected.map, result}, Flow::writes);
+    Transfer const transfer{selected.region.of(source), selected.map, result};
+    context.rehearse_and_run([&] { gather_from(context, transfer, Flow::writes); });
   }
 }
 
 void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Selectors const& where,
                          IndexingOptions const& options) {
   Selected const selected = check_scatter_adjoint(context, arrays, where, options.bounds);
-  if (arrays.d_target || arrays.d_values) scatter_adjoint_of(context, arrays, selected, options);
+  if (!arrays.d_target && !arrays.d_values) return;
+  context.rehearse_and_run([&] { scatter_adjoint_of(context, arrays, selected, options); });
 }
 
 } // namespace sporos::detail

@@ -24,6 +24,10 @@ Combiner make_combiner(Operation operation, Type table, Type values) {
     if (size_of(table) == 4) return {Extremum<std::uint32_t>(table, is_max), table};
     return {Extremum<std::uint64_t>(table, is_max), table};
   }
+  if (operation == Operation::rescaled_prod) {
+    if (is_complex(table)) return {RescaledProduct<Kokkos::complex<double>>{}, table};
+    return {RescaledProduct<double>{}, table};
+  }
   if (operation == Operation::prod) {
     if (table == Type::complex64) return {Product<Kokkos::complex<float>>{}, table};
     if (table == Type::complex128) return {Product<Kokkos::complex<double>>{}, table};

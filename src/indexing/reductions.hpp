@@ -8,6 +8,8 @@
 #include <sporos/core/options.hpp>
 #include <sporos/core/values.hpp>
 
+#include "indexing/rescaled.hpp"
+
 #include <Kokkos_Core.hpp>
 
 #include <concepts>
@@ -107,6 +109,15 @@ struct Product : ReductionBase<Product<T>, T, T> {
 
   KOKKOS_FORCEINLINE_FUNCTION static T identity() { return T(1); }
   KOKKOS_FORCEINLINE_FUNCTION static T join(T a, T b) { return a * b; }
+};
+
+template <class T>
+struct RescaledProduct : ReductionBase<RescaledProduct<T>, T, T> {
+  static constexpr bool has_atomics = false;
+  static constexpr bool rounds = true;
+
+  KOKKOS_FORCEINLINE_FUNCTION static T identity() { return T(1); }
+  KOKKOS_FORCEINLINE_FUNCTION static T join(T a, T b) { return rescaled(a * b); }
 };
 
 /// `min` or `max` of any real or integer type with the size of `Bits`. A total is a value's *rank*,
@@ -277,7 +288,8 @@ using Reduction =
                  Extremum<std::uint32_t>, Extremum<std::uint64_t>, LargestScale<float>,
                  LargestScale<double>, FixedSum<float>, FixedSum<double>, Product<float>,
                  Product<double>, Product<std::uint32_t>, Product<std::uint64_t>,
-                 Product<Kokkos::complex<float>>, Product<Kokkos::complex<double>>>;
+                 Product<Kokkos::complex<float>>, Product<Kokkos::complex<double>>,
+                 RescaledProduct<double>, RescaledProduct<Kokkos::complex<double>>>;
 
 /// A reduction, and the type to which values are converted for it.
 struct Combiner {

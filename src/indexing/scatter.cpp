@@ -88,7 +88,7 @@ void prepare_values(Context& context, Transfer& transfer, Operation operation) {
   } else if (own_leaves > 1) {
     values = in_reach(context, values);
   }
-  if (is_complex(table.type) && operation != Operation::prod) {
+  if (is_complex(table.type) && !multiplies(operation)) {
     transfer = {table.as_reals(), map.as_reals(), values.as_reals()};
   }
   values = values.broadcast(map.shape);
@@ -114,7 +114,7 @@ void scatter_into(Context& context, Transfer transfer, IndexingOptions const& op
                      [&](Transfer const& compact) { combine(context, compact, options); });
     return;
   }
-  if (options.operation == Operation::prod)
+  if (multiplies(options.operation))
     require_keyed_rows(context.function(), transfer.table.shape, transfer.map);
   combine(context, transfer, options);
 }

@@ -38,7 +38,7 @@ void Operations::scatter(Array const& table, Array const& values,
   bool const forgets = !options.include_old && !is_last;
 
   Array const cells = type == table.type ? table : converted(context_, type, table);
-  Array const parts = operation == Operation::prod ? cells : cells.as_reals();
+  Array const parts = multiplies(operation) ? cells : cells.as_reals();
   Array const counts = is_mean || forgets ? hits(parts) : Array{};
   if (forgets) forget_old_values(context_, parts, counts, operation);
 

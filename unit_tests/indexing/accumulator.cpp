@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "support/calls.hpp"
 #include "support/events.hpp"
+#include "support/failing_allocations.hpp"
 
 #include <cmath>
 #include <cstddef>
@@ -242,6 +243,41 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(rebind_moves_to_a_target_of_any_extent, Exec, Devi
       BOOST_CHECK(matches(list(contents(a)), reference::scatter(p.target, p.places, p.values)));
     }
     BOOST_CHECK(matches(list(contents(first)), list({10, 20, 30})));
+  });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(rebind_keeps_the_updates_for_the_old_target, Exec, Devices) {
+  Exec const exec;
+  Array<Exec, int> const i(list({0, 0, 1}));
+  Array<Exec, double> const v(list({1, 2, 3}));
+  for_each_way([&](auto... options) {
+    for (Layout const layout : {Layout::right, Layout::strided}) {
+      Array<Exec, double> const a(list({10, 20}), layout);
+      Array<Exec, double> const b(filled({3000}, 1), layout);
+      sporos::Accumulator accumulator(exec, a.view(), options...);
+      kernels::add(exec, accumulator, i.view(), v.view());
+      // A rebind that finds no memory changes nothing.
+      survived_failures([&] { accumulator.rebind(exec, b.view()); },
+                        [&] { return a.table().data; });
+      accumulator.contribute(exec);
+      BOOST_CHECK(matches(a.table(), list({13, 23})));
+      BOOST_CHECK(matches(b.table(), filled({3000}, 1)));
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(an_entry_without_updates_keeps_its_bits, Exec, Devices) {
+  for_each_way([&](auto... options) {
+    Table const old = list({-0.0, 1, 0.0});
+    BOOST_CHECK(identical(accumulated<Exec, float>(old, list({1}), list({2}), options...),
+                          list({-0.0, 3, 0.0})));
+    Exec const exec;
+    auto const a = make_view<Exec>("A", old.data);
+    sporos::Accumulator const accumulator(exec, a, options...);
+    kernels::add(exec, accumulator, make_view<Exec, int>("I", {1}),
+                 make_view<Exec, double>("v", {2}));
+    accumulator.contribute(exec);
+    BOOST_CHECK(identical(list(contents(a)), list({-0.0, 3, 0.0})));
   });
 }
 

@@ -319,6 +319,44 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_gradient_of_prod_is_right_at_zeros, Exec, Devi
                       list({0, 0, 15, 0})));
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_gradient_of_prod_needs_only_itself_in_range, Exec, Devices) {
+  using One = OneTarget<Exec, double>;
+  for (double const x : {1e-200, -1e200, 0x1p-1074, 0x1p1023}) {
+    BOOST_CHECK(matches(One::backward(x, list({x}), 1, op::prod), list({x, x})));
+  }
+  BOOST_CHECK(matches(One::backward(0x1p-700, list({0x1p-700, 3}), 0x1p1000, op::prod),
+                      list({0x3p300, 0x3p300, 0x1p-400})));
+  BOOST_CHECK(matches(One::backward(2, list({not_a_number, 3}), 1, op::prod),
+                      list({not_a_number, 6, not_a_number})));
+
+  // Every way to multiply these leaves the range on the way, even without their exponents.
+  std::vector<double> terms(4000, 1.5);
+  terms.insert(terms.end(), 4000, 1 / 1.5);
+  std::vector<double> expected{1};
+  for (double const term : terms) expected.push_back(1 / term);
+  for_each_strategy([&](auto s) {
+    BOOST_CHECK(matches(One::backward(1, list(terms), 1, op::prod, s), list(expected), 1e-11));
+  });
+
+  // Powers of two that cancel, in a seeded order.
+  Table const exponents = Random(7).integers({300}, -1000, 1000);
+  terms.clear();
+  expected = {1};
+  for (int const sign : {1, -1}) {
+    for (double const exponent : exponents.data) {
+      terms.push_back(std::exp2(sign * exponent));
+      expected.push_back(std::exp2(-sign * exponent));
+    }
+  }
+  BOOST_CHECK(matches(One::backward(1, list(terms), 1, op::prod), list(expected)));
+
+  Array<Exec, int> const i(list({0}));
+  Table const tiny{{1, 2}, {0x3p-700, 0x4p-700}};
+  auto const complex = Calls<Exec, Kokkos::complex<double>>{}.scatter_adjoint(
+      0, tiny, i.view(), tiny, Table{{1, 2}, {0x1p700, 0}}, op::prod);
+  BOOST_CHECK(matches(complex.values, Table{{1, 2}, {3, -4}}, 1e-14));
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(ties_share_the_gradient_equally, Exec, Devices) {
   using One = OneTarget<Exec, float>;
   double const nan = not_a_number;
@@ -326,8 +364,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(ties_share_the_gradient_equally, Exec, Devices) {
   BOOST_CHECK(matches(One::backward(7, list({7, 1, 7}), 6, op::max), list({2, 2, 0, 2})));
   BOOST_CHECK(matches(One::backward(7, list({7, 1, 7}), 6, op::max, sporos::exclude_old),
                       list({0, 3, 0, 3})));
-  BOOST_CHECK(matches(One::backward(-1, list({-0.0, 0.0}), 6, op::max), list({0, 0, 6})));
-  BOOST_CHECK(matches(One::backward(0.0, list({-0.0, 0.0}), 6, op::min), list({0, 6, 0})));
+  BOOST_CHECK(matches(One::backward(-1, list({-0.0, 0.0}), 6, op::max), list({0, 3, 3})));
+  BOOST_CHECK(matches(One::backward(0.0, list({-0.0, 0.0}), 6, op::min), list({2, 2, 2})));
   BOOST_CHECK(matches(One::backward(9, list({nan, 1, -nan}), 6, op::max), list({0, 3, 0, 3})));
   BOOST_CHECK(matches(One::backward(nan, list({nan, 1}), 6, op::min), list({3, 3, 0})));
 }

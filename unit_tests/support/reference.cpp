@@ -49,7 +49,7 @@ bool before(double a, double b) {
 
 bool tied(double a, double b) {
   if (std::isnan(a) || std::isnan(b)) return std::isnan(a) && std::isnan(b);
-  return !before(a, b) && !before(b, a);
+  return a == b;
 }
 
 double combine(Op op, double a, double b) {

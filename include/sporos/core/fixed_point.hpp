@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/config.hpp>
+#include <sporos/core/special_values.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -86,7 +87,7 @@ public:
     T const value =
         round(sum) * power_of_two(exponent / 2) * power_of_two(exponent - (exponent / 2));
     // Both products are exact or overflow. A fused multiply-add in the caller must not undo that.
-    return Kokkos::isinf(value) ? infinity(value < 0) : value;
+    return is_infinite(value) ? infinity(value < 0) : value;
   }
 
   /// The old value is added last, and is left as it is if there was no term.
@@ -100,7 +101,7 @@ public:
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static T with_one_nan(T value) {
-    return Kokkos::isnan(value) ? nan() : value;
+    return is_nan(value) ? nan() : value;
   }
 
 private:

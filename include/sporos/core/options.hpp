@@ -11,7 +11,14 @@
 namespace sporos {
 namespace detail {
 
-enum class Operation : std::uint8_t { sum, prod, min, max, mean, last };
+/// `rescaled_prod` serves the gradient of `prod`: it is right up to a power of two, and never
+/// leaves the range of `double`.
+enum class Operation : std::uint8_t { sum, prod, min, max, mean, last, rescaled_prod };
+
+constexpr bool multiplies(Operation operation) {
+  return operation == Operation::prod || operation == Operation::rescaled_prod;
+}
+
 enum class Bounds : std::uint8_t { check, skip, clamp, wrap };
 enum class Strategy : std::uint8_t { automatic, atomic, cached, duplicated, sorted };
 enum class OldValue : std::uint8_t { include, exclude };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/allocation.hpp>
 #include <sporos/core/array.hpp>
 #include <sporos/core/context.hpp>
 #include <sporos/core/errors.hpp>
@@ -8,7 +9,6 @@
 #include <sporos/indexing/accumulator_access.hpp>
 
 #include <Kokkos_Core.hpp>
-#include <Kokkos_ScatterView.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -26,7 +26,20 @@ void require_usable_bound(char const* function, double bound, Type type);
 /// Fills `count` cells of `type` with the sum of no terms.
 void clear_cells(Context const& context, void* cells, Type type, Index count);
 
+/// The copies of `size` cells that a CPU's threads add to.
+struct ThreadCopies {
+  void* first;
+  Type type;
+  Index size;
+  Index stride;
+  int count;
+};
+
+/// Adds the copies to the run of cells at `sums`, which may be the first copy, and clears them.
+void fold_copies(Context const& context, void* sums, ThreadCopies const& copies);
+
 /// Adds the sums in `cells` to `target`, and clears them. With a `scale` they are fixed point.
+/// Like `fold_copies`, it does not touch a target that has had no update, which may be gone.
 void drain_cells(Context const& context, Array const& target, Array const& cells, int scale);
 
 } // namespace detail
@@ -62,14 +75,12 @@ class Accumulator {
   static constexpr bool must_duplicate = strategy == detail::Strategy::duplicated;
 
   using Cells = Kokkos::View<Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>>;
-  using Copies = std::conditional_t<
+  using Tokens = std::conditional_t<
       may_duplicate,
-      Kokkos::Experimental::ScatterView<
-          Cell*, Kokkos::LayoutRight, Kokkos::Device<Exec, Space>, Kokkos::Experimental::ScatterSum,
-          Kokkos::Experimental::ScatterDuplicated, Kokkos::Experimental::ScatterNonAtomic>,
+      Kokkos::Experimental::UniqueToken<Exec, Kokkos::Experimental::UniqueTokenScope::Global>,
       None>;
   using Sink =
-      std::conditional_t<may_duplicate, detail::OwnOrSharedCells<Cell, Copies, must_duplicate>,
+      std::conditional_t<may_duplicate, detail::OwnOrSharedCells<Cell, Tokens, must_duplicate>,
                          detail::SharedCells<Cell>>;
 
 public:
@@ -96,20 +107,18 @@ public:
   /// Call it once in each iteration of the kernel.
   KOKKOS_FORCEINLINE_FUNCTION Access access() const {
     if constexpr (may_duplicate) {
-      return {{copies_, shared_, duplicated_}, terms_, stride_, extents_};
+      return {{sums_, copy_stride_, tokens_}, terms_, stride_, extents_};
     } else {
-      return {{shared_}, terms_, stride_, extents_};
+      return {{sums_}, terms_, stride_, extents_};
     }
   }
 
   /// Leaves the target with its old values plus the updates, and starts the next round.
   void contribute(Exec const& exec) const {
     detail::Context const context("Accumulator", exec);
-    if constexpr (may_duplicate) {
-      if (duplicated_) {
-        copies_.contribute_into(exec, staged_ ? cells_ : Cells(target_cells(), copy_size_));
-        Copies(copies_).reset(exec);
-      }
+    if (copy_stride_ > 0) {
+      detail::fold_copies(context, staged_ ? cells_.data() : target_cells(),
+                          {cells_.data(), detail::type_of<Cell>, size_, copy_stride_, threads()});
     }
     if (!staged_) return;
     detail::Array const target = detail::describe<Exec>(target_).as_reals();
@@ -119,42 +128,36 @@ public:
   }
 
   /// Turns to another target, of any extents, and allocates only if it needs more room.
-  /// Call `contribute` first if there are updates for the old target.
+  /// Updates that have not been contributed go to the old target first.
   void rebind(Exec const& exec, Target const& target) {
     detail::Context const context("Accumulator", exec);
     detail::Array const array = detail::describe<Exec>(target).as_reals();
     detail::require_distinct_elements("Accumulator", array);
     Index const size = array.shape.size() * Terms::cells;
 
-    bool duplicate = false;
-    if constexpr (may_duplicate) {
-      duplicate =
-          size > 0 && (must_duplicate || detail::copies_fit(context, size * Index{sizeof(Cell)}));
-      if (duplicate && size > copy_size_) {
-        copies_ = Copies(Kokkos::view_alloc(exec, "sporos::Accumulator::copies"), size);
-        copy_size_ = size;
-      } else if (copies_.is_allocated()) {
-        copies_.reset(exec);
-      }
-    }
+    Index const bytes = size * Index{sizeof(Cell)};
+    bool const duplicate =
+        may_duplicate && size > 0 && (must_duplicate || detail::copies_fit(context, bytes));
+    constexpr Index padding = 32; // cells, so that no two copies share a cache line
+    Index const copy_stride = duplicate ? (detail::ceil_div(size, padding) + 1) * padding : 0;
+    // Copies are folded into one run of memory.
+    bool const staged = !sums_in_place || (duplicate && !target.span_is_contiguous());
 
-    // A ScatterView contributes all its cells to one run of memory.
-    bool const is_one_run = target.span_is_contiguous() && size == copy_size_;
-    bool const staged = !sums_in_place || (duplicate && !is_one_run);
-    if (staged) {
-      auto const room = static_cast<std::size_t>(duplicate ? copy_size_ : size);
-      if (room > cells_.size()) {
-        cells_ = Cells(
-            Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "sporos::Accumulator::cells"),
-            room);
-      }
-      detail::clear_cells(context, cells_.data(), detail::type_of<Cell>, static_cast<Index>(room));
+    Cells cells = cells_;
+    Index const room = duplicate ? copy_stride * threads() : staged ? size : 0;
+    if (static_cast<std::size_t>(room) > cells.size()) {
+      cells = detail::allocate_view<Cells>("sporos::Accumulator::cells", room, exec,
+                                           Kokkos::WithoutInitializing);
+      detail::clear_cells(context, cells.data(), detail::type_of<Cell>, room);
     }
+    contribute(exec);
 
     target_ = target;
+    cells_ = cells;
+    size_ = size;
+    copy_stride_ = copy_stride;
     staged_ = staged;
-    duplicated_ = duplicate;
-    shared_ = staged ? cells_.data() : target_cells();
+    sums_ = staged || duplicate ? cells_.data() : target_cells();
     detail::PerAxis const strides = staged ? staged_like(array).stride : array.stride;
     for (int axis = 0; axis < array.shape.rank(); ++axis) {
       stride_[axis] = strides[axis];
@@ -163,6 +166,14 @@ public:
   }
 
 private:
+  [[nodiscard]] int threads() const {
+    if constexpr (may_duplicate) {
+      return tokens_.size();
+    } else {
+      return 1;
+    }
+  }
+
   [[nodiscard]] Cell* target_cells() const { return reinterpret_cast<Cell*>(target_.data()); }
 
   /// The first cell of each real number of `target`, packed in the order of the target's layout.
@@ -182,12 +193,12 @@ private:
   }
 
   Target target_;
-  Cells cells_;             ///< the sums, where the target cannot hold them
-  Copies copies_;           ///< a copy of the sums for each thread
-  Index copy_size_ = 0;     ///< the cells of one copy
-  Cell* shared_ = nullptr;  ///< where updates go, unless they go to the copies
-  bool staged_ = false;     ///< whether `cells_` is in use
-  bool duplicated_ = false; ///< whether `copies_` is
+  Cells cells_;           ///< a copy of the sums a thread, or else one if they are staged
+  Cell* sums_ = nullptr;  ///< where updates go: `cells_`, or the target
+  Index size_ = 0;        ///< the cells of one copy
+  Index copy_stride_ = 0; ///< 0 if the threads share the sums
+  bool staged_ = false;   ///< whether they reach the target through `drain_cells`
+  Tokens tokens_{};
   Terms terms_{};
   typename Access::Strides stride_{};
   typename Access::Strides extents_{};

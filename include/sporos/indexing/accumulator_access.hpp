@@ -4,6 +4,7 @@
 #include <sporos/core/atomics.hpp>
 #include <sporos/core/concepts.hpp>
 #include <sporos/core/fixed_point.hpp>
+#include <sporos/core/special_values.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -59,7 +60,8 @@ struct BoundedTerms {
 
   template <class Sink>
   KOKKOS_FORCEINLINE_FUNCTION void add(Sink const& sink, Index first, Real term) const {
-    if (Kokkos::abs(term) <= bound) {
+    // The bits order as the sizes do, with NaN on top whatever the compiler assumes.
+    if (FloatBits<Real>::magnitude_of(term) <= FloatBits<Real>::of(bound)) {
       auto const limbs = Fixed::to_limbs(term, scale);
       for (int i = 0; i < Fixed::limb_count; ++i) sink.add(first + i, limbs.limb[i]);
     } else {
@@ -78,14 +80,25 @@ struct SharedCells {
   }
 };
 
-/// Adds to the thread's own copy in a `ScatterView`, or to shared cells if there are no copies.
-/// Where there `Always` are, leaving the test out lets the compiler vectorise the user's loops.
-template <class Cell, class Copies, bool Always>
+/// Adds to the thread's own copy of the cells, or to shared ones if there are no copies. Where
+/// there `Always` are, leaving the test out lets the compiler vectorise the user's loops.
+template <class Cell, class Tokens, bool Always>
 class OwnOrSharedCells {
 public:
-  KOKKOS_FORCEINLINE_FUNCTION OwnOrSharedCells(Copies const& copies, Cell* shared, bool duplicated)
-      : own_(copies.access()), cells_(duplicated ? &own_(0).value : shared),
-        duplicated_(duplicated) {}
+  /// The copies lie `copy_stride` cells apart, which is 0 if there are none.
+  KOKKOS_FORCEINLINE_FUNCTION OwnOrSharedCells(Cell* cells, Index copy_stride, Tokens const& tokens)
+      : tokens_(&tokens), token_(tokens.acquire()), cells_(cells + (token_ * copy_stride)),
+        duplicated_(copy_stride != 0) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION OwnOrSharedCells(OwnOrSharedCells&& other) noexcept
+      : tokens_(other.tokens_), token_(other.token_), cells_(other.cells_),
+        duplicated_(other.duplicated_) {
+    other.tokens_ = nullptr;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION ~OwnOrSharedCells() {
+    if (tokens_ != nullptr) tokens_->release(token_);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void add(Index offset, Cell term) const {
     if (Always || duplicated_) [[likely]] {
@@ -100,7 +113,8 @@ private:
   [[gnu::noinline]] KOKKOS_FUNCTION static void add_shared(Cell* cell, Cell term) {
     DeviceAtomics::add(cell, term);
   }
-  decltype(std::declval<Copies const&>().access()) own_; ///< holds the thread's claim on its copy
+  Tokens const* tokens_;
+  int token_;
   Cell* cells_;
   bool duplicated_;
 };
