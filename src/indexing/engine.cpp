@@ -37,6 +37,13 @@ bool is_in_place(Array const& array, Selected const& selected, Array const& valu
   return identical(table, values);
 }
 
+/// Runs `steps`, after a rehearsal unless they take all their temporaries before they write anyway.
+/// A rehearsal would add a twentieth to the time of a small call on a GPU.
+template <class Steps>
+void run_whole(Context& context, bool takes_first, Steps const& steps) {
+  takes_first ? steps() : context.rehearse_and_run(steps);
+}
+
 } // namespace
 
 Selected check_scatter(Context const& context, Array const& target, Selectors const& where,
@@ -93,7 +100,7 @@ void run_scatter(Context& context, Array const& target, Selectors const& where, 
                  IndexingOptions const& options) {
   Selected const selected = check_scatter(context, target, where, values, options.bounds);
   bool const in_place = is_in_place(target, selected, values);
-  context.rehearse_and_run([&] {
+  run_whole(context, scatter_takes_first(target, selected.map, options), [&] {
     Array const terms = in_place ? converted(context, values.type, values) : values;
     if (options.overwrite) fill(context, target, 0);
     if (selected.reaches_nothing) return;
@@ -108,7 +115,8 @@ void run_gather(Context& context, Array const& result, Array const& source, Sele
     fill(context, result, 0);
   } else {
     Transfer const transfer{selected.region.of(source), selected.map, result};
-    context.rehearse_and_run([&] { gather_from(context, transfer, Flow::writes); });
+    run_whole(context, has_narrow_rows(source, selected.map),
+              [&] { gather_from(context, transfer, Flow::writes); });
   }
 }
 

@@ -41,4 +41,10 @@ void fill_hit_rows(Context const& context, Array const& table, Array const& hits
 void divide_by_hits(Context const& context, Array const& table, Array const& hits,
                     bool include_old);
 
+/// Whether rows are too narrow to be taken a panel at a time.
+bool has_narrow_rows(Array const& table, IndexMap const& map);
+
+/// Whether a scatter is one pass of one kernel, which has its temporaries before it writes.
+bool scatter_takes_first(Array const& table, IndexMap const& map, IndexingOptions const& options);
+
 } // namespace sporos::detail

@@ -7,6 +7,7 @@
 #include "indexing/compact.hpp"
 #include "indexing/operations.hpp"
 #include "indexing/segments.hpp"
+#include "indexing/tuning.hpp"
 
 #include <cstdint>
 #include <variant>
@@ -48,8 +49,7 @@ void combine(Context& context, Transfer transfer, IndexingOptions const& options
 }
 
 /// Whether `combine` takes a temporary or a pass as large as the table.
-bool visits_every_row(Transfer const& transfer, IndexingOptions const& options) {
-  Type const type = transfer.table.type;
+bool visits_every_row(Type type, IndexingOptions const& options) {
   return options.operation == Operation::last || options.operation == Operation::mean ||
          !options.include_old || options.reproducible || summing_type(type) != type ||
          options.strategy == Strategy::duplicated;
@@ -74,6 +74,19 @@ Type working_type(Operation operation, Type type) {
   // A mean of 32-bit integers fits 32 bits, but their sum may not.
   if (operation == Operation::mean && is_integer(type) && size_of(type) < 8) return Type::int64;
   return summing_type(type);
+}
+
+bool has_narrow_rows(Array const& table, IndexMap const& map) {
+  return map.width() * size_of(table.type) < tuning::sector_bytes;
+}
+
+bool scatter_takes_first(Array const& table, IndexMap const& map, IndexingOptions const& options) {
+  bool const may_have_upper_levels =
+      map.segments != nullptr
+          ? map.segments->long_count.bound > 0
+          : options.strategy == Strategy::sorted || multiplies(options.operation);
+  return !options.overwrite && !visits_every_row(table.type, options) && !may_have_upper_levels &&
+         has_narrow_rows(table, map);
 }
 
 void prepare_values(Context& context, Transfer& transfer, Operation operation) {
@@ -109,7 +122,7 @@ void scatter_into(Context& context, Transfer transfer, IndexingOptions const& op
   prepare_values(context, transfer, options.operation);
   bool const too_many_rows = transfer.map.row_count(transfer.table.shape) > most_keyed_rows;
   if (is_sparse(transfer.table.shape, transfer.map) &&
-      (too_many_rows || visits_every_row(transfer, options))) {
+      (too_many_rows || visits_every_row(transfer.table.type, options))) {
     through_hit_rows(context, transfer,
                      [&](Transfer const& compact) { combine(context, compact, options); });
     return;

@@ -14,10 +14,10 @@ namespace {
 /// The arrays of every call, with 16-bit indices and values of another type, which need buffers.
 template <class Exec>
 struct Arrays {
-  Arrays(Size count, Size targets, Layout layout)
+  Arrays(Size count, Size targets, Size width, Layout layout)
       : indices(Random(1).indices(Pattern::zipf, count, targets)), i(indices), narrow(indices),
-        a(filled({targets, 9}, 1), layout), da(filled({targets, 9}, 2), layout),
-        v(filled({count, 9}, 1), layout), dv(filled({count, 9}, 3), layout) {}
+        a(filled({targets, width}, 1), layout), da(filled({targets, width}, 2), layout),
+        v(filled({count, width}, 1), layout), dv(filled({count, width}, 3), layout) {}
 
   [[nodiscard]] auto state() const {
     return std::tuple(a.table().data, da.table().data, dv.table().data);
@@ -62,10 +62,11 @@ struct Arrays {
 BOOST_AUTO_TEST_SUITE(indexing_out_of_memory)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_call_throws_before_it_writes, Exec, Devices) {
-  // The first has rows of more than one level in the tree of sums, and the second few hits.
-  for (auto const& [count, targets, layout] :
-       {std::tuple{1500, 4, Layout::right}, std::tuple{30, 400, Layout::left}}) {
-    Arrays<Exec> const x(count, targets, layout);
+  // Many updates on few targets give the tree of sums several levels.
+  for (auto const& [count, targets, width, layout] :
+       {std::tuple{1500, 4, 9, Layout::right}, std::tuple{1500, 4, 1, Layout::right},
+        std::tuple{30, 400, 9, Layout::left}, std::tuple{300, 40, 3, Layout::left}}) {
+    Arrays<Exec> const x(count, targets, width, layout);
     BOOST_TEST(x.failures_of_every_call(x.i.view()) > 50);
     BOOST_TEST(x.failures_of_every_call(x.narrow.view()) > 50);
     BOOST_TEST(x.failures_of_every_call(sporos::make_plan(Exec{}, x.a.view(), x.i.view())) > 50);
@@ -88,7 +89,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_plan_that_cannot_be_rebuilt_stays_as_it_was, Exe
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_workspace_serves_on_after_it_could_not_grow, Exec, Devices) {
-  Arrays<Exec> const x(600, 4, Layout::right);
+  Arrays<Exec> const x(600, 4, 9, Layout::right);
   sporos::Workspace<typename Exec::memory_space> const ws;
   BOOST_TEST(x.failures([&] {
     sporos::scatter_add(Exec{}, x.a.view(), x.i.view(), x.v.view(), sporos::strategy::sorted, ws);
