@@ -13,7 +13,7 @@ using sporos::Vector;
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr int unary_count = 33;
+constexpr int unary_count = 34;
 constexpr int binary_count = 9;
 
 /// Every function of one number, at a point of its domain for 0 < x < 1.
@@ -52,7 +52,8 @@ struct Unary {
             sporos::pow(x, 3),
             sporos::pow(x, -2),
             sporos::pow(x + 0.5, 17),
-            sporos::clamp(x, 0.25, 0.6)};
+            sporos::clamp(x, 0.25, 0.6),
+            sporos::softplus(x)};
   }
 };
 
@@ -89,7 +90,8 @@ Numbers unary_reference(double x) {
           x * x * x,
           1 / (x * x),
           std::pow(x + 0.5, 17),
-          std::clamp(x, 0.25, 0.6)};
+          std::clamp(x, 0.25, 0.6),
+          std::log(1 + std::exp(x))};
 }
 
 struct Binary {
@@ -289,7 +291,9 @@ BOOST_AUTO_TEST_CASE(edges_have_their_documented_derivatives) {
   BOOST_CHECK(close(edge(hypot, 0, 0), {0, 0}));
   BOOST_CHECK(close(edge(atan2, 0, 0), {0, 0}));
   BOOST_CHECK(close(edge(min, 2, 2), {0.5, 0.5}));
-  BOOST_CHECK(close(edge(max, -0.0, 0.0), {0, 1}));
+  BOOST_CHECK(close(edge(max, -0.0, 0.0), {0.5, 0.5}));
+  BOOST_CHECK(close(edge(min, -0.0, 0.0), {0.5, 0.5}));
+  BOOST_TEST((!std::signbit(sporos::max(-0.0, 0.0)) && std::signbit(sporos::min(0.0, -0.0))));
   BOOST_TEST(std::isnan(sporos::max(1.0, std::nan(""))));
   BOOST_TEST(std::isnan(sporos::min(std::nan(""), 1.0)));
 

@@ -74,7 +74,13 @@ template <class Rule, class A, class B>
 SPOROS_INLINE auto lift(Rule /*rule*/, A const& a, B const& b) {
   using S = typename Outermost<A, B>::type;
   auto const u = value_in<S>(a);
-  auto const v = value_in<S>(b);
+  auto const v = [&] {
+    if constexpr (std::same_as<Rule, rule::IntegerPower>) {
+      return b;
+    } else {
+      return value_in<S>(b);
+    }
+  }();
   typename S::Inner const y = apply_rule<Rule>(u, v);
   if constexpr (!std::same_as<B, S>) {
     return S::template chain<selects<Rule>>(y, path<Rule>(a, Rule::left(u, v, y)));
@@ -163,11 +169,11 @@ SPOROS_INLINE bool operator>=(A const& a, B const& b) {
 } // namespace detail::ad
 
 SPOROS_INLINE bool isnan(detail::Number auto const& x) {
-  return Kokkos::isnan(primal(x));
+  return detail::is_nan(primal(x));
 }
 
 SPOROS_INLINE bool isfinite(detail::Number auto const& x) {
-  return Kokkos::isfinite(primal(x));
+  return detail::is_finite(primal(x));
 }
 
 } // namespace sporos

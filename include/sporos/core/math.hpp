@@ -155,6 +155,11 @@ SPOROS_INLINE auto sigmoid(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Sigmoid>(x);
 }
 
+/// `log(1 + exp(x))`, which neither overflows nor loses a small result.
+SPOROS_INLINE auto softplus(detail::Operand auto const& x) {
+  return detail::apply_rule<detail::rule::Softplus>(x);
+}
+
 SPOROS_INLINE auto abs(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Abs>(x);
 }
@@ -195,6 +200,8 @@ SPOROS_INLINE auto max(detail::Operand auto const& a, detail::Operand auto const
   return detail::apply_rule<detail::rule::Max>(a, b);
 }
 
+/// The power of two integers is exact. It is a `double`, unless one of them has 64 bits: then it is
+/// such an integer, which wraps on overflow, and in which `pow(2, -1)` and `pow(0, -1)` are 0.
 template <detail::Operand Base, detail::Operand Exponent>
 SPOROS_INLINE auto pow(Base const& base, Exponent const& exponent) {
   if constexpr (std::integral<Exponent>) {
