@@ -65,6 +65,16 @@ void nodes(Exec const& exec) {
   expect("segments", out, {1, 6});
 }
 
+void guards(Exec const& exec) {
+  auto const a = sporos::lazy(list({10, 20, 30}));
+  auto const i = sporos::lazy(list<int>({-1, 1, 3}));
+  auto const out = list({0, 0, 0});
+  sporos::assign(exec, out, sporos::take(a, i, sporos::bounds::skip));
+  expect("skipped indices", out, {0, 20, 0});
+  sporos::assign(exec, out, sporos::where(i >= 0 && i < 3, sporos::take(a, i), -5));
+  expect("guarded indices", out, {-5, 20, -5});
+}
+
 void in_a_kernel(Exec const& exec) {
   auto const A_k = make<double**>({1, 2, 3, 4}, 2, 2), B_k = make<double**>({0, 1, 1, 0}, 2, 2);
   Kokkos::View<double**> const D_k("D", 2, 2), E_k("E", 2, 2);
@@ -81,7 +91,7 @@ void in_a_kernel(Exec const& exec) {
 
 void expr_page(Exec const& exec) {
   using namespace expressions;
-  for (auto* const section : {overview, nodes, in_a_kernel}) section(exec);
+  for (auto* const section : {overview, nodes, guards, in_a_kernel}) section(exec);
 }
 
 } // namespace manual

@@ -139,12 +139,12 @@ void fused_case(Case& run, Setup const& s) {
   auto const out = arrays.make<T**>(Stream::indices, nodes, width);
   sporos::Workspace<Memory> const workspace;
   auto const call = [&] {
+    auto const messages = sporos::take(x, graph.from, sporos::bounds::skip);
     if constexpr (IsAdjoint) {
-      sporos::backward(Exec(), take(lazy(x, out), graph.to) * w, sporos::take(x, graph.from),
+      sporos::backward(Exec(), take(lazy(x, out), graph.to, sporos::bounds::skip) * w, messages,
                        workspace);
     } else {
-      sporos::scatter_add(Exec(), out, graph.to, sporos::take(x, graph.from) * w,
-                          sporos::bounds::skip, workspace);
+      sporos::scatter_add(Exec(), out, graph.to, messages * w, sporos::bounds::skip, workspace);
     }
   };
   call();

@@ -65,6 +65,10 @@ Array ByRows::stand_in(Array const& table, unsigned indexed, bool adds) {
   return other;
 }
 
+void ByRows::reserve() {
+  context_.rehearse([this] { finish(); });
+}
+
 void ByRows::finish() {
   for (auto const& [table, indexed, adds, sums] : made_) {
     if (!adds) continue;

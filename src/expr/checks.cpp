@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include <sporos/core/overlap.hpp>
 #include <sporos/expr/engine.hpp>
+#include <sporos/indexing/axis_rule.hpp>
 
+#include "core/grid.hpp"
 #include "core/messages.hpp"
+#include "core/parallel.hpp"
+#include "core/scalars.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
 #include "indexing/offsets.hpp"
@@ -56,6 +60,20 @@ template <class E>
 
 } // namespace
 
+/// Finds the first index that is reached and lies outside its axis.
+struct FirstReachedOutside {
+  Grid<2> grid;
+  Scalars indices;
+  std::uint8_t const* reached;
+  AxisRule rule;
+
+  KOKKOS_FUNCTION void operator()(Index number, Index& least) const {
+    auto const at = grid(number);
+    if (number < least && reached[at[1]] != 0 && !rule.is_inside(indices.integer(at[0])))
+      least = number;
+  }
+};
+
 Name name_of_temporary() {
   return {nullptr, &label_of_temporary};
 }
@@ -106,11 +124,22 @@ void require_gradients_apart(char const* function, Reads const& reads, Extents c
   }
 }
 
-void check_picked(Context const& context, Array const& indices, int origin, Sketch const& source,
-                  int axis) {
-  Selectors where = selection_of(indices, origin);
-  where.along = axis;
-  check_indices(context, model_of(source), where, Bounds::check);
+void check_picked(Context const& context, Array const& indices, Array const& reached, int origin,
+                  Sketch const& source, int axis) {
+  Array const model = model_of(source);
+  if (!reached) {
+    Selectors where = selection_of(indices, origin);
+    where.along = axis;
+    check_indices(context, model, where, Bounds::check);
+  } else if (indices.shape.size() > 0) {
+    Grid<2> const grid(indices.shape, row_major_order(indices.shape),
+                       {indices.stride, reached.broadcast(indices.shape).stride});
+    AxisRule const rule(model.shape.extent[axis], origin, Bounds::check, indices.type);
+    Index const first = reduce<Kokkos::Min>(
+        context, "check_indices", grid.size,
+        FirstReachedOutside{grid, Scalars(indices), reached.as<std::uint8_t>(), rule});
+    if (first < grid.size) fail_at(context, indices, first, model, axis, origin);
+  }
 }
 
 void check_segments(Context const& context, Array const& offsets, Sketch const& source, int axis) {

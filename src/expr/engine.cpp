@@ -43,6 +43,27 @@ struct SegmentOf {
   }
 };
 
+struct MergeMarks {
+  std::uint8_t const* from;
+  std::uint8_t* to;
+
+  KOKKOS_FUNCTION void operator()(Offsets<2> const& at) const {
+    if (from[at[0]] != 0 && to[at[1]] == 0) to[at[1]] = 1;
+  }
+};
+
+void merge_marks(Context const& context, Array const& to, Array const& from) {
+  fill(context, to, 0);
+  for_each_element(context, "reach", MergeMarks{from.as<std::uint8_t>(), to.as<std::uint8_t>()},
+                   from, to);
+}
+
+void clear_gradients(Context const& context, Reads const& reads) {
+  for (Read const& read : reads) {
+    if (read.gradient) fill(context, read.gradient, 0);
+  }
+}
+
 void fill_with(Context const& context, Array const& to, int value) {
   fill(context, to, value);
 }

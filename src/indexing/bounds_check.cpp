@@ -96,15 +96,20 @@ void report_first(Context const& context, Array const& indices, AxisRule const& 
       context, "find_bad_index", grid.size, KOKKOS_LAMBDA(Index i, Index & least) {
         if (i < least && !rule.is_inside(entries.integer(grid(i)[0]))) least = i;
       });
-  if (first >= grid.size) return;
-  std::int64_t bits = 0;
-  int const size = size_of(indices.type);
-  context.download(&bits, indices.as<std::byte>() + (grid(first)[0] * size), size);
-  fail_outside(context.function(), Scalars(&bits, indices.type).integer(0), indices.type,
-               place_of(indices, first), array, axis, rule.origin);
+  if (first < grid.size) fail_at(context, indices, first, array, axis, rule.origin);
 }
 
 } // namespace
+
+void fail_at(Context const& context, Array const& indices, Index number, Array const& array,
+             int axis, int origin) {
+  Grid<1> const grid(indices.shape, row_major_order(indices.shape), {indices.stride});
+  std::int64_t bits = 0;
+  int const size = size_of(indices.type);
+  context.download(&bits, indices.as<std::byte>() + (grid(number)[0] * size), size);
+  fail_outside(context.function(), Scalars(&bits, indices.type).integer(0), indices.type,
+               place_of(indices, number), array, axis, origin);
+}
 
 void fail_outside(char const* function, std::int64_t index, Type type, std::string const& place,
                   Array const& array, int axis, int origin) {

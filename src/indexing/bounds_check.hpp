@@ -15,6 +15,10 @@ namespace sporos::detail {
 void check_indices(Context const& context, Array const& array, Selectors const& where,
                    Bounds bounds);
 
+/// Throws for the entry of `indices` that has this `number` in row-major order.
+[[noreturn]] void fail_at(Context const& context, Array const& indices, Index number,
+                          Array const& array, int axis, int origin);
+
 [[noreturn]] void fail_outside(char const* function, std::int64_t index, Type type,
                                std::string const& place, Array const& array, int axis, int origin);
 

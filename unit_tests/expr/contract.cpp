@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(take_follows_every_selection) {
   Whole const j = whole("J", {1, 0, 3});
   BOOST_TEST(evaluated(take(a, at(sporos::range(2, -1, -2), j))) == (Values{10, 9, 12, 2, 1, 4}));
   BOOST_TEST(evaluated(take(-a, at(1, Kokkos::pair(1, 3)))) == (Values{-6, -7}));
-  BOOST_TEST(evaluated(take(a, sporos::points(i, j))) == (Values{10, 0, 0}));
+  BOOST_TEST(evaluated(take(a, sporos::points(i, j), sporos::bounds::skip)) == (Values{10, 0, 0}));
   BOOST_TEST(evaluated(take(a, sporos::points(i, j), sporos::bounds::wrap)) == (Values{10, 9, 4}));
   BOOST_TEST(evaluated(take(a, at(sporos::one_based(i), 0), sporos::bounds::clamp)) ==
              (Values{5, 1, 9}));
@@ -215,19 +215,18 @@ BOOST_AUTO_TEST_CASE(only_nested_products_and_reductions_allocate) {
   Line const rows("rows", 6);
   Whole const i = whole("I", {5, 0, 0, 3, 1, 1});
   auto const a = lazy(A, dA);
+  auto const picked = take(a, i, sporos::bounds::skip);
   auto const is_one_free_kernel = [](char const* label, auto const& call) {
     support::Events const events = support::events_of(call);
     BOOST_TEST(events.costs() == "");
     BOOST_TEST(events.kernels == std::vector<std::string>{label}, boost::test_tools::per_element());
   };
-  is_one_free_kernel("sporos::assign::write", [&] { sporos::assign(exec, out, take(a, i) * a); });
+  is_one_free_kernel("sporos::assign::write", [&] { sporos::assign(exec, out, picked * a); });
   is_one_free_kernel("sporos::assign::tiles", [&] { sporos::assign(exec, out, matmul(a, a) + a); });
   is_one_free_kernel("sporos::reduce::reduce", [&] { sporos::reduce(exec, rows, a * a); });
-  is_one_free_kernel("sporos::backward::push",
-                     [&] { sporos::backward(exec, take(a, i) * a, out); });
-  is_one_free_kernel("sporos::scatter_add::fused", [&] {
-    sporos::scatter_add(exec, out, i, take(a, i) * a, sporos::bounds::skip);
-  });
+  is_one_free_kernel("sporos::backward::push", [&] { sporos::backward(exec, picked * a, out); });
+  is_one_free_kernel("sporos::scatter_add::fused",
+                     [&] { sporos::scatter_add(exec, out, i, picked * a, sporos::bounds::skip); });
 
   sporos::Workspace<Device::memory_space> const workspace;
   Whole const calls("calls", 1);

@@ -15,6 +15,7 @@ namespace expr_tests {
 using plain::Dense;
 using sporos::axis;
 using sporos::lazy;
+using sporos::bounds::skip;
 using support::any_layout;
 using support::Device;
 using support::filled;
@@ -127,7 +128,7 @@ auto const arithmetic = [](auto const& a, auto const& b, auto const& c, auto con
 };
 
 auto const gathered = [](auto const& a, auto const& b, auto const& c, auto const& rows) {
-  return tanh(take(a * c, rows) * b) + take(take(a, rows) - b, rows);
+  return tanh(take(a * c, rows, skip) * b) + take(take(a, rows, skip) - b, rows, skip);
 };
 
 auto const fused = [](auto const& a, auto const& b, auto const& c, auto const& /*rows*/) {
@@ -295,7 +296,7 @@ BOOST_AUTO_TEST_CASE(the_fused_scatter_agrees_with_loops) {
     Dense const w = random.integers({count, 1}, -9, 9);
     Dense const from = random.integers({count}, -1, nodes);
     Dense const to = random.indices(support::patterns[trial % 4], count, nodes);
-    Dense const messages = take(x, from) * w;
+    Dense const messages = take(x, from, skip) * w;
     Dense expected = filled(x.shape, 1);
     for (Size p = 0; p < count * width; ++p)
       expected.data[(static_cast<Size>(to.data[p / width]) * width) + (p % width)] +=
@@ -308,7 +309,7 @@ BOOST_AUTO_TEST_CASE(the_fused_scatter_agrees_with_loops) {
     Array<1, int> const dst(to);
     Array<2, float> const out(filled(x.shape, 1), layout);
     sporos::scatter_add(Device(), out.view(), dst.view(),
-                        sporos::take(features.view(), src.view()) * weights.view());
+                        sporos::take(features.view(), src.view(), skip) * weights.view());
     BOOST_TEST(matches(out.table(), expected));
   }
 }

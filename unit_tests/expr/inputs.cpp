@@ -44,6 +44,7 @@ BOOST_AUTO_TEST_CASE(scatter_and_gather_take_expressions) {
 
 BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_only_in_a_workspace) {
   using Columns = Kokkos::View<double**, Kokkos::LayoutLeft, Device::memory_space>;
+  using sporos::bounds::skip;
   constexpr int rows = 5, width = 9, edges = 40;
   std::vector<int> from(edges), to(edges);
   Values start(std::size_t{rows} * width);
@@ -66,8 +67,8 @@ BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_only_in_a_workspac
     auto const a = lazy(x, Columns(dx.data(), rows, width));
     support::Events const events = support::events_of([&] {
       sporos::scatter_add(Device(), Columns(out.data(), rows, width), targets,
-                          sporos::take(x, sources) * 2, sporos::bounds::skip, workspace...);
-      sporos::backward(Device(), take(a, sources) * take(a, targets), 1, workspace...);
+                          sporos::take(x, sources, skip) * 2, skip, workspace...);
+      sporos::backward(Device(), take(a, sources, skip) * take(a, targets, skip), 1, workspace...);
     });
     BOOST_TEST(contents(out) == sums);
     BOOST_TEST(contents(dx) == twice);

@@ -44,7 +44,7 @@ struct InKernel {
   template <class... Who>
   KOKKOS_FUNCTION double run(int k, Who const&... who) const {
     auto const a_k = lazy(Kokkos::subview(a, k, Kokkos::ALL, Kokkos::ALL));
-    auto const shuffled = sporos::take(a_k, sporos::at(Kokkos::ALL, order));
+    auto const shuffled = sporos::take(a_k, sporos::at(Kokkos::ALL, order), sporos::bounds::skip);
     sporos::assign(who..., Kokkos::subview(d, k, Kokkos::ALL, Kokkos::ALL),
                    sporos::matmul(shuffled, sporos::transpose(a_k)) + 1);
     sporos::reduce(who..., Kokkos::subview(maxima, k, Kokkos::ALL), -a_k, sporos::op::max, axis(1));

@@ -110,7 +110,7 @@ Dense matmul(Dense const& a, Dense const& b) {
   });
 }
 
-Dense take(Dense const& a, Dense const& indices) {
+Dense take(Dense const& a, Dense const& indices, decltype(sporos::bounds::skip) /*bounds*/) {
   auto const rank = std::ssize(indices.shape);
   return tabulate(
       support::joined(indices.shape, {a.shape.begin() + 1, a.shape.end()}), [&](Shape const& p) {

@@ -3,6 +3,8 @@
 
 #include "support/table.hpp"
 
+#include <sporos/core/options.hpp>
+
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -44,7 +46,7 @@ Dense transpose(Dense const& a);
 Dense matmul(Dense const& a, Dense const& b);
 
 /// Rows by an array of indices. One that is outside gives 0.
-Dense take(Dense const& a, Dense const& indices);
+Dense take(Dense const& a, Dense const& indices, decltype(sporos::bounds::skip) bounds);
 
 /// Combines the runs of `axis` between the offsets, each from `start`.
 Dense fold(Dense const& a, int axis, std::vector<Size> const& offsets, double start,

@@ -3,6 +3,7 @@
 
 #include <sporos/core/overlap.hpp>
 #include <sporos/expr/evaluate.hpp>
+#include <sporos/expr/screening.hpp>
 #include <sporos/expr/tile_kernel.hpp>
 
 #include <concepts>
@@ -39,16 +40,26 @@ KOKKOS_FUNCTION constexpr bool require_assignable() {
 
 /// Throws for all that is wrong with writing `node` to `out`. Returns whether it reads none of it.
 template <class Exec, class Node>
-bool check_output(Exec const& exec, Context& context, Array const& out, Node const& node) {
+bool check_output(Context const& context, Array const& out, Node const& node) {
   require_distinct_elements(context.function(), out);
-  return require_apart(context.function(), out, inspected(exec, context, node), true);
+  return require_apart(context.function(), out, inspected<Exec>(node), true);
+}
+
+/// Whether `Node` is a product that its binder has computed into `out`.
+template <class Node, class Reader>
+bool holds_result([[maybe_unused]] Reader const& reader, [[maybe_unused]] Array const& out) {
+  if constexpr (is_a<Node, Product>) {
+    return static_cast<void const*>(reader.data) == out.data;
+  } else {
+    return false;
+  }
 }
 
 template <class Exec, class View, class Node>
-void assign_node(Exec const& exec, Context& context, View const& view, Node const& node) {
+void assign_screened(Exec const& exec, Context& context, View const& view, Node const& node) {
   constexpr int rank = rank_of<View>;
   Array const whole = describe<Exec>(view);
-  bool const is_unread = check_output(exec, context, whole, node);
+  bool const is_unread = check_output<Exec>(context, whole, node);
   auto const out = strided(view);
   if (whole.shape.size() == 0) return;
 
@@ -63,12 +74,28 @@ void assign_node(Exec const& exec, Context& context, View const& view, Node cons
         return;
     }
   }
-  Once<Exec> binder{exec, context, is_unread ? whole : Array{}};
-  auto const reader = node.bind(plain_frame<rank>().template part<rank_of<Node>>(), binder);
-  if constexpr (is_a<Node, Product>) {
-    if (static_cast<void const*>(reader.data) == whole.data) return;
+  if constexpr (is_a<Node, Product> && rank_of<Node> == rank && std::integral<Element<Node>> &&
+                std::integral<Element<View>>) {
+    if (extents_of(node) == out.extents()) return compute(exec, context, out, node);
   }
-  write(exec, context, "write", out, reader);
+  auto const steps = [&] {
+    Once<Exec> binder{exec, context, is_unread ? whole : Array{}};
+    auto const reader =
+        node.bind(plain_frame<rank_of<View>>().template part<rank_of<Node>>(), binder);
+    if (!holds_result<Node>(reader, whole)) write(exec, context, "write", out, reader);
+  };
+  // One fold may go into the output before the next takes its temporaries.
+  if constexpr (Node::contents.folds > 1) {
+    context.rehearse_and_run(steps);
+  } else {
+    steps();
+  }
+}
+
+template <class Exec, class View, class Node>
+void assign_node(Exec const& exec, Context& context, View const& view, Node const& node) {
+  assign_screened(exec, context, view,
+                  screened(exec, context, widened<Element<View>, false>(node)));
 }
 
 } // namespace detail::expr

@@ -3,6 +3,7 @@
 
 #include <sporos/expr/by_rows.hpp>
 #include <sporos/expr/evaluate.hpp>
+#include <sporos/expr/screening.hpp>
 #include <sporos/expr/sinks.hpp>
 
 #include <concepts>
@@ -25,19 +26,29 @@ struct Adjoint {
   std::vector<std::function<void()>> later{}; ///< what follows the kernel
   ByRows* rows = nullptr;
 
-  /// Adds the gradient of `node`, given that of its broadcast to `extents`.
+  /// Adds the gradient of `node`, given that of its broadcast to `extents`. First it clears the
+  /// gradients of `overwritten`.
   template <int Rank, bool IsNested, class Node, class Seed>
-  void run(Node const& node, Seed const& seed) {
+  void run(Node const& node, Seed const& seed, Reads const& overwritten = {}) {
     auto const frame = plain_frame<Rank>();
     ByRows own = ByRows::of<Rank>(context, extents, seed, node);
     rows = &own;
     ReadsRows<Exec> forward{{exec, context}, own};
     auto const seeds = seed.bind(frame.template part<rank_of<Seed>>(), forward);
     auto const tree = node.bind(frame.template part<rank_of<Node>>(), *this);
-    // What never reached a nested node has left 0 in its gradient, and stays left out.
-    push<Rank, IsNested>(exec, context, "push", extents, seeds, tree);
-    own.finish();
-    for (auto const& step : later) step();
+    auto const writes = [&] {
+      clear_gradients(context, overwritten);
+      // What never reached a nested node has left 0 in its gradient, and stays left out.
+      push<Rank, IsNested>(exec, context, "push", extents, seeds, tree);
+      own.finish();
+      for (auto const& step : later) step();
+    };
+    if (later.empty()) {
+      own.reserve();
+      writes();
+    } else {
+      context.rehearse_and_run(writes);
+    }
   }
 
   template <class Node, class T, int Rank>
@@ -111,9 +122,17 @@ struct Adjoint {
       return sporos::transpose(stored(in_memory<T>(exec, context, other)));
     };
     if constexpr (A::has_gradient)
-      descend(node.a, in_memory<T>(exec, context, product_of(stored(incoming), flipped(node.b))));
+      descend(node.a, times(stored(incoming), flipped(node.b), Factor::left));
     if constexpr (B::has_gradient)
-      descend(node.b, in_memory<T>(exec, context, product_of(flipped(node.a), stored(incoming))));
+      descend(node.b, times(flipped(node.a), stored(incoming), Factor::right));
+  }
+
+  /// The product of two arrays in memory, without the terms in which the `gradient` is 0.
+  template <class A, class B>
+  auto times(A const& a, B const& b, Factor gradient) {
+    auto const product = in_memory<Element<A>>(exec, context, product_of(a, b));
+    leave_out_zeros(context, product.erased(), a.values.erased(), b.values.erased(), gradient);
+    return product;
   }
 
   Adjoint& below() { return *this; }
@@ -142,18 +161,20 @@ void backward(Exec const& exec, Node const& node, Incoming const& incoming,
     Extents const extents = rank_of<Seed> == 0 ? extents_of(node) : extents_of(seed);
     constexpr IndexingOptions settings = indexing_options<Range, Options...>();
     Context context("backward", exec, options...);
-    Reads reads = inspected(exec, context, node);
-    for (Read const& read : inspected(exec, context, seed))
+    Reads reads = inspected<Exec>(node);
+    for (Read const& read : inspected<Exec>(seed))
       reads.push_back({read.values, {}, read.in_place});
     require_gradients_apart("backward", reads, extents, settings.overwrite);
 
-    for (Read const& read : reads) {
-      if (settings.overwrite && read.gradient) fill_with(context, read.gradient, 0);
-    }
+    [[maybe_unused]] auto const& tree = screened(exec, context, node);
+    [[maybe_unused]] auto const& seeds = screened(exec, context, seed);
+    if (!settings.overwrite) reads.clear();
     if constexpr (Node::has_gradient) {
       constexpr bool records = settings.reproducible || settings.strategy > Strategy::atomic;
-      Adjoint<Exec, records>{exec, context, settings, extents}.template run<rank, false>(node,
-                                                                                         seed);
+      Adjoint<Exec, records>{exec, context, settings, extents}.template run<rank, false>(
+          tree, seeds, reads);
+    } else {
+      clear_gradients(context, reads);
     }
   }
 }

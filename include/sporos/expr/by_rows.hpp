@@ -36,6 +36,9 @@ public:
     return replaced(table, frame, true);
   }
 
+  /// Before the first write, takes the memory that `finish` needs.
+  void reserve();
+
   /// After the loop, adds the stand-ins to their tables.
   void finish();
 

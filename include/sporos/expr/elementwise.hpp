@@ -2,11 +2,13 @@
 #pragma once
 
 #include <sporos/core/tuple.hpp>
+#include <sporos/expr/integers.hpp>
 #include <sporos/expr/leaves.hpp>
 
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -28,14 +30,35 @@ struct Either<A, B> : std::type_identity<A> {};
 template <Scalar A, SmallArray B>
 struct Either<A, B> : std::type_identity<B> {};
 
-/// The one operation that does not compute all its operands.
-struct Where {
+template <class A, class B>
+  requires MixedSigns<A, B>
+struct Either<A, B> : std::type_identity<Promoted<A, B>> {};
+
+/// The one operation that does not compute all its operands. A branch that it guards is not even
+/// fetched unless it is chosen, so its loads wait for the condition.
+template <bool GuardsFirst, bool GuardsSecond>
+struct Choose {
   static constexpr bool selects = true;
+  static constexpr bool guards_first = GuardsFirst;
+  static constexpr bool guards_second = GuardsSecond;
   SPOROS_INLINE static char const* name() { return "where"; }
 
   template <class C, class A, class B>
   typename Either<A, B>::type operator()(C condition, A a, B b) const;
 };
+
+template <class Op>
+inline constexpr bool chooses = false;
+
+template <bool GuardsFirst, bool GuardsSecond>
+inline constexpr bool chooses<Choose<GuardsFirst, GuardsSecond>> = true;
+
+template <class Op>
+inline constexpr bool guards = chooses<Op> && !std::same_as<Op, Choose<false, false>>;
+
+/// Whether an operation is a function of the user's.
+template <class Op>
+inline constexpr bool is_call = false;
 
 template <class Op, class... E>
 using ResultOf =
@@ -62,7 +85,18 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
 
   template <class S, int L, int N>
   SPOROS_INLINE void fetch(S& state, Place<L, N> const& place) const {
-    (slot<I>(operands).fetch(slot<I>(state), place), ...);
+    if constexpr (guards<Op>) {
+      slot<0>(operands).fetch(slot<0>(state), place);
+      Live chosen = 0;
+      for_each_live<N>(place.live, [&](int i) { chosen |= is_true(state, i) ? 1U << i : 0; });
+      Place<L, N> branch = place;
+      branch.live = Op::guards_first ? chosen : place.live;
+      slot<1>(operands).fetch(slot<1>(state), branch);
+      branch.live = Op::guards_second ? place.live & ~chosen : place.live;
+      slot<2>(operands).fetch(slot<2>(state), branch);
+    } else {
+      (slot<I>(operands).fetch(slot<I>(state), place), ...);
+    }
   }
 
   template <std::size_t K, class S>
@@ -70,11 +104,17 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
     return slot<K>(operands).value(slot<K>(state), i);
   }
 
+  /// The condition of a choice.
+  template <class S>
+  SPOROS_INLINE bool is_true(S const& state, int i) const {
+    return !is_zero(operand<0>(state, i));
+  }
+
   template <class S>
   SPOROS_INLINE value_type value(S const& state, int i) const {
-    if constexpr (std::same_as<Op, Where>) {
-      return operand<0>(state, i) != 0 ? convert<value_type>(operand<1>(state, i))
-                                       : convert<value_type>(operand<2>(state, i));
+    if constexpr (chooses<Op>) {
+      return is_true(state, i) ? convert<value_type>(operand<1>(state, i))
+                               : convert<value_type>(operand<2>(state, i));
     } else {
       return convert<value_type>(op(operand<I>(state, i)...));
     }
@@ -82,8 +122,8 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
 
   template <std::size_t K, class S>
   SPOROS_INLINE value_type partial(S const& state, int i) const {
-    if constexpr (std::same_as<Op, Where>) {
-      return (operand<0>(state, i) != 0) == (K == 1) ? 1 : 0;
+    if constexpr (chooses<Op>) {
+      return is_true(state, i) == (K == 1) ? 1 : 0;
     } else {
       return op.template partial<K>(value(state, i), operand<I>(state, i)...);
     }
@@ -98,12 +138,12 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
   SPOROS_INLINE void pull_through([[maybe_unused]] S& state,
                                   [[maybe_unused]] Place<L, N> const& place,
                                   [[maybe_unused]] Entries<G, N> const& incoming) const {
-    if constexpr (Operand::has_gradient && (K > 0 || !std::same_as<Op, Where>)) {
+    if constexpr (Operand::has_gradient && (K > 0 || !chooses<Op>)) {
       Entries<value_type, N> outgoing{};
       Place<L, N> kept = place;
       for_each_live<N>(place.live, [&](int i) {
         value_type const slope = partial<K>(state, i);
-        if (Op::selects && slope == 0) kept.live &= ~(1U << i);
+        if (Op::selects && is_zero(slope)) kept.live &= ~(1U << i);
         outgoing.entry[i] = static_cast<value_type>(incoming.entry[i]) * slope;
       });
       slot<K>(operands).pull(slot<K>(state), kept, outgoing);
@@ -138,7 +178,12 @@ template <class Op, class... E>
 struct Elementwise : Expression<Elementwise<Op, E...>, ResultOf<Op, E...>, highest_rank<E...>> {
   static constexpr int axes = highest_rank<E...>;
   static constexpr bool has_gradient = passes_gradient<Op, E...>;
-  static constexpr int products = (E::products + ...);
+  static constexpr Contents contents = (Contents{.calls = is_call<Op>} + ... + E::contents);
+
+  /// A guard reads its condition before a fused product is there, so one in it must not count as
+  /// the only one.
+  static constexpr int products =
+      (E::products + ...) + (guards<Op> ? std::tuple_element_t<0, std::tuple<E...>>::products : 0);
 
   Op op;
   Tuple<E...> operands;
@@ -177,6 +222,11 @@ template <class Op, class... E>
 SPOROS_INLINE Elementwise<Op, E...> elementwise(Op const& op, E const&... operands) {
   require_broadcast(Op::name(), operands...);
   return {{}, op, {{operands}...}};
+}
+
+template <class C, class X, class Y>
+SPOROS_INLINE auto choice(C const& condition, X const& x, Y const& y) {
+  return elementwise(Choose<needs_guard<X>, needs_guard<Y>>{}, condition, x, y);
 }
 
 } // namespace sporos::detail::expr

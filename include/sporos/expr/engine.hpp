@@ -7,6 +7,7 @@
 #include <sporos/expr/misfit.hpp>
 #include <sporos/indexing/engine.hpp>
 
+#include <cstdint>
 #include <vector>
 
 // The door to the part of expressions that is compiled once.
@@ -32,14 +33,20 @@ void require_gradients_apart(char const* function, Reads const& reads, Extents c
                              bool overwrite);
 
 /// These read their arrays, fence, and throw `IndexError` for what lies outside `axis` of `source`.
-void check_picked(Context const& context, Array const& indices, int origin, Sketch const& source,
-                  int axis);
+/// If `reached` is an array, only those indices count where its broadcast is not 0.
+void check_picked(Context const& context, Array const& indices, Array const& reached, int origin,
+                  Sketch const& source, int axis);
 void check_segments(Context const& context, Array const& offsets, Sketch const& source, int axis);
 
 /// What messages call a temporary that holds an expression.
 Name name_of_temporary();
 
 void fill_with(Context const& context, Array const& to, int value);
+
+void clear_gradients(Context const& context, Reads const& reads);
+
+/// For arrays of bytes: an entry of `to` tells whether any that it broadcasts to in `from` is set.
+void merge_marks(Context const& context, Array const& to, Array const& from);
 
 /// Cuts [0, count) into a run for each thread of a CPU, and calls `run(data, begin, end)`.
 void share_out(Context const& context, char const* step, Index count, Index cost,
@@ -48,6 +55,13 @@ void share_out(Context const& context, char const* step, Index count, Index cost
 /// `out = a b` over the last two axes, for `float` or `double`. The batches of `a` and `b`
 /// broadcast.
 void multiply(Context& context, Array const& out, Array const& a, Array const& b);
+
+enum class Factor : std::uint8_t { left, right };
+
+/// Corrects `out = a b` to leave out the terms in which the factor `sparse` is 0. Only an entry
+/// that is NaN can differ, so only those are computed again.
+void leave_out_zeros(Context const& context, Array const& out, Array const& a, Array const& b,
+                     Factor sparse);
 
 /// Adds each term to the cell of `gradient` that has its number in row-major order, unless that is
 /// negative.

@@ -100,11 +100,9 @@ struct Once {
   Once& below() { return *this; }
 };
 
-/// Lists the Views of an expression, and checks the indices of each `take` that asks for it.
+/// Lists the Views of an expression.
 template <class Exec>
 struct Inspector {
-  Exec const& exec;
-  Context& context;
   Reads reads{};
 
   template <class Leaf>
@@ -117,25 +115,11 @@ struct Inspector {
     }
     reads.push_back(read);
   }
-
-  template <class Take>
-  void indices(Take const& take) {
-    unpack(take.picks, [&](auto const&... pick) { (check(take.source, pick), ...); });
-  }
-
-  template <class Source, class Indices, int First>
-  void check(Source const& source, Pick<Indices, First> const& pick) {
-    Context::Scope const scope(context);
-    Name name = name_of_temporary();
-    if constexpr (is_stored<Indices>) name = pick.indices.name();
-    Array const indices = in_memory<Element<Indices>>(exec, context, pick.indices).erased(name);
-    check_picked(context, indices, pick.origin, sketch(source), pick.axis);
-  }
 };
 
 template <class Exec, class... Nodes>
-Reads inspected(Exec const& exec, Context& context, Nodes const&... nodes) {
-  Inspector<Exec> inspector{exec, context};
+Reads inspected(Nodes const&... nodes) {
+  Inspector<Exec> inspector;
   (nodes.inspect(inspector, true), ...);
   return std::move(inspector.reads);
 }

@@ -77,6 +77,7 @@ template <class F, int Rank>
 struct Generate : Expression<Generate<F, Rank>, Generated<F, Rank>, Rank> {
   static constexpr bool has_gradient = false;
   static constexpr int products = 0;
+  static constexpr Contents contents{.calls = true};
 
   F f;
   Index shape[Rank] = {};

@@ -92,9 +92,6 @@ struct SharedStart {
     }
     found = found || !in_place;
   }
-
-  template <class Take>
-  SPOROS_INLINE void indices(Take const& /*take*/) {}
 };
 
 template <bool MayStretch, class Who, class View, class Node>
@@ -114,7 +111,8 @@ SPOROS_INLINE void assign_here(char const* function, Who const& who, View const&
         InOrder<rank>::template of<std::same_as<typename View::array_layout, Kokkos::LayoutLeft>>(
             out);
     OnDemand const binder;
-    auto const reader = node.bind(order.frame.template part<rank_of<Node>>(), binder);
+    auto const reader = widened<Element<View>, false>(node).bind(
+        order.frame.template part<rank_of<Node>>(), binder);
     Affine<variables> const offset = out.values.offset(order.frame);
     for_each_place<variables>(who, order.extents, [&](Place<variables, 1> const& place) {
       out.values.data[offset(place)] = convert<Element<View>>(read_one(reader, place));
@@ -133,7 +131,8 @@ SPOROS_INLINE void reduce_here(Who const& who, View const& out, Source const& so
   using Asked = Reducing<rank_of<View>, NodeOf<Source>, Options...>;
   static_assert(reduce_takes<Options...>);
   if constexpr (Asked::is_valid) {
-    auto const& terms = node_of(source);
+    auto const& given = node_of(source);
+    auto const& terms = Asked::template terms_for<Element<View>>(given);
     assign_here<false>(
         "reduce", who, out,
         Asked::template finished<Element<View>>(Asked::combined(terms, options...), terms));
@@ -146,7 +145,7 @@ SPOROS_INLINE auto sum_here(Who const& who, Node const& node) {
   constexpr int variables = at_least_one<rank_of<Node>>;
   auto const order = InOrder<rank_of<Node>>::template of<false>(node);
   OnDemand const binder;
-  auto const reader = node.bind(order.frame, binder);
+  auto const reader = widened<T, true>(node).bind(order.frame, binder);
   T total{};
   if constexpr (Team<Who>) {
     who.team_barrier();

@@ -11,10 +11,12 @@
 namespace sporos::detail::expr {
 
 template <class Exec, LazyArray Node>
-Array evaluate_input(Exec const& exec, Context& context, Node const& node, Written const& written) {
-  Reads const reads = inspected(exec, context, node);
+Array evaluate_input(Exec const& exec, Context& context, Node const& given,
+                     Written const& written) {
+  Reads const reads = inspected<Exec>(given);
   for (Array const& output : {written.first, written.second})
     require_apart(context.function(), output, reads, written.in_place);
+  auto const& node = screened(exec, context, given);
   auto const array = temporary_for<Element<Node>>(context, node);
   compute(exec, context, array, node);
   return array.erased(name_of_temporary());
@@ -57,22 +59,26 @@ void scatter_lazily(Exec const& exec, Context& context, View const& target, Wher
   char const* const function = context.function();
   Stored<T, rank_of<View>, View, Target<T, rank_of<View>>> const table{
       {}, strided(target), Owner<View>(target), {{strided(target)}}};
-  auto const selected = select<Outside>(function, table, where);
-  auto const& values = node_of(source);
-  constexpr int rank = rank_of<std::remove_const_t<decltype(selected)>>;
+  auto const places = select<Outside>(function, table, where);
+  auto const& given = node_of(source);
+  constexpr int rank = rank_of<std::remove_const_t<decltype(places)>>;
   if constexpr (rank_of<Source> == rank || rank_of<Source> == 0) {
-    require_shape_of<false>(function, values, selected);
+    require_shape_of<false>(function, given, places);
     Array const out = describe<Exec>(target);
     require_distinct_elements(function, out);
-    Reads reads = inspected(exec, context, selected, values);
+    Reads reads = inspected<Exec>(places, given);
     reads.erase(reads.begin()); // the target itself
     require_apart(function, out, reads, false);
 
+    auto const& selected = screened(exec, context, places);
+    auto const& wide = widened<T, false>(given);
+    auto const& values = screened(exec, context, wide);
     ByRows rows = ByRows::of<rank>(context, extents_of(selected), selected, values);
     IntoTarget<Exec> binder{{{exec, context}, rows}};
     auto const frame = plain_frame<rank>();
     auto const seed = values.bind(frame.template part<rank_of<Source>>(), binder);
     auto const tree = selected.bind(frame, binder);
+    rows.reserve();
     if (overwrite) fill_with(context, out, 0);
     push<rank>(exec, context, "fused", extents_of(selected), seed, tree);
     rows.finish();

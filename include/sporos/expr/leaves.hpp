@@ -70,6 +70,7 @@ template <class T, int Rank, class View = None, class Wanted = None>
 struct Stored : Expression<Stored<T, Rank, View, Wanted>, Computed<T>, Rank> {
   static constexpr bool has_gradient = !std::same_as<Wanted, None>;
   static constexpr int products = 0;
+  static constexpr Contents contents{};
 
   Strided<T, Rank> values;
   Owner<View> owner{};
@@ -110,6 +111,7 @@ template <class T>
 struct Constant : Expression<Constant<T>, T, 0> {
   static constexpr bool has_gradient = false;
   static constexpr int products = 0;
+  static constexpr Contents contents{};
 
   template <int N>
   using State = None;

@@ -15,9 +15,17 @@ struct Product
   static constexpr int axes = highest_rank<A, B>;
   static constexpr bool has_gradient = passes_gradient<ByRule<rule::Multiply>, A, B>;
   static constexpr int products = 1;
+  static constexpr Contents contents = (A::contents + B::contents).folded();
 
   A a;
   B b;
+
+  /// The same node on other operands of these shapes.
+  template <class OtherA, class OtherB>
+  [[nodiscard]] SPOROS_INLINE static Product<OtherA, OtherB> over(OtherA const& left,
+                                                                  OtherB const& right) {
+    return {{}, left, right};
+  }
 
   [[nodiscard]] SPOROS_INLINE Index inner_extent() const { return a.extent(rank_of<A> - 1); }
 
@@ -67,9 +75,12 @@ SPOROS_INLINE auto product_of(A const& a, B const& b) {
               "differ in their inner extents");
   require_fit(broadcast_together<2>(a, b), "matmul", a, b, "have batches that do not broadcast");
   if constexpr (rank_of<B> == 1) {
-    return along_axis<Operation::sum>(a * b, rank_of<A> - 1);
+    return along_axis<Operation::sum>(widened<Index, true>(a * b), rank_of<A> - 1);
   } else if constexpr (rank_of<A> == 1) {
-    return along_axis<Operation::sum>(a * sporos::transpose(b), rank_of<B> - 1);
+    return along_axis<Operation::sum>(widened<Index, true>(a * sporos::transpose(b)),
+                                      rank_of<B> - 1);
+  } else if constexpr (Widens<Index, true, Product<A, B>>) {
+    return widened<Index, true>(Product<A, B>{{}, a, b});
   } else {
     return Product<A, B>{{}, a, b};
   }
@@ -78,7 +89,8 @@ SPOROS_INLINE auto product_of(A const& a, B const& b) {
 } // namespace detail::expr
 
 /// The matrix product over the last two axes. Those before them are batches, and broadcast. As in
-/// NumPy, an operand of rank 1 is a vector, and the result lacks its axis.
+/// NumPy, an operand of rank 1 is a vector, and the result lacks its axis. Integers are
+/// multiplied and summed in 64 bits.
 template <class A, class B>
 SPOROS_INLINE auto matmul(A const& a, B const& b) {
   using namespace detail::expr;

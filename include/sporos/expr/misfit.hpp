@@ -46,9 +46,6 @@ struct Sketch {
   void leaf(Leaf const& found, bool /*in_place*/) {
     if (name.label == nullptr) name = found.name();
   }
-
-  template <class Take>
-  void indices(Take const& /*take*/) {}
 };
 
 template <class E>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/concepts.hpp>
+#include <sporos/core/special_values.hpp>
 #include <sporos/expr/frame.hpp>
 #include <sporos/small/entrywise.hpp>
 
@@ -10,14 +11,46 @@
 
 // A node has, besides what `Expression` gives it,
 //
-//     extent(axis), has_gradient
+//     extent(axis), has_gradient, contents
 //     products                      the matmuls that it reaches through elementwise nodes alone
 //     bind(frame, binder)           its reader; the binder decides how arrays and sums are read
 //     inspect(visitor, in_place)    shows each array, and whether an element reads only its own
-//                                   place in it, and each `take` that checks its indices
+//                                   place in it
 
 namespace sporos {
 namespace detail::expr {
+
+/// What a node and those below it do, besides reading arrays and arithmetic.
+struct Contents {
+  bool calls = false;          ///< a function of the user's, by `generate` or `apply`
+  bool checks = false;         ///< indices, by a `take` with `bounds::check`
+  bool calls_in_folds = false; ///< a fold is a sum or a product
+  int folds = 0;               ///< those that lie in no other
+
+  KOKKOS_FUNCTION constexpr Contents operator+(Contents const& other) const {
+    return {calls || other.calls, checks || other.checks, calls_in_folds || other.calls_in_folds,
+            folds + other.folds};
+  }
+
+  /// Those of a fold whose operands have these.
+  [[nodiscard]] KOKKOS_FUNCTION constexpr Contents folded() const {
+    return {calls, checks, calls, 1};
+  }
+};
+
+/// Whether it can do harm to read an entry of `E` that is not wanted.
+template <class E>
+inline constexpr bool needs_guard = E::contents.calls || E::contents.checks;
+
+/// `x == 0`, which fast math would make true of a NaN.
+template <class T>
+SPOROS_INLINE bool is_zero(T const& x) {
+  if constexpr (Binary32Or64<T> && assumes_finite_math) {
+    return FloatBits<T>::magnitude_of(x) == 0;
+  } else {
+    return x == T{};
+  }
+}
 
 /// The type in which a stored `T` is computed.
 template <class T>

@@ -52,7 +52,7 @@ struct ByRule {
 
   template <class... X>
   SPOROS_INLINE auto operator()(X... x) const {
-    return Rule::value(x...);
+    return value_of<Rule>(x...);
   }
 
   template <std::size_t K, class T, class... X>
@@ -80,19 +80,32 @@ struct ByTest {
   }
 
   template <class A, class B>
-  SPOROS_INLINE auto operator()(A first, B second) const {
-    using T = std::common_type_t<A, B>;
-    auto const a = static_cast<T>(first);
-    auto const b = static_cast<T>(second);
+  SPOROS_INLINE auto operator()(A a, B b) const {
+    if constexpr (Which == Test::both) {
+      return !is_zero(a) && !is_zero(b);
+    } else if constexpr (Which == Test::either) {
+      return !is_zero(a) || !is_zero(b);
+    } else if constexpr (Which == Test::remainder) {
+      return remainder_of(a, b);
+    } else if constexpr (MixedSigns<A, B>) {
+      return holds(compared(a, b), 0);
+    } else {
+      using T = std::common_type_t<A, B>;
+      return holds(convert<T>(a), convert<T>(b));
+    }
+  }
+
+  template <class T>
+  SPOROS_INLINE static bool holds(T const& a, T const& b) {
+    if constexpr (Binary32Or64<T> && assumes_finite_math) {
+      if (is_nan(a) || is_nan(b)) return Which == Test::ne;
+    }
     if constexpr (Which == Test::eq) return a == b;
     if constexpr (Which == Test::ne) return a != b;
     if constexpr (Which == Test::lt) return a < b;
     if constexpr (Which == Test::le) return a <= b;
     if constexpr (Which == Test::gt) return a > b;
     if constexpr (Which == Test::ge) return a >= b;
-    if constexpr (Which == Test::both) return a != T{} && b != T{};
-    if constexpr (Which == Test::either) return a != T{} || b != T{};
-    if constexpr (Which == Test::remainder) return a % b;
   }
 };
 
@@ -159,6 +172,9 @@ struct ByFunction {
     }
   }
 };
+
+template <class F>
+inline constexpr bool is_call<ByFunction<F>> = true;
 
 template <class A, class B>
 concept Compared = Term<A> && Term<B> && (LazyArray<A> || LazyArray<B>);
@@ -244,12 +260,13 @@ SPOROS_INLINE auto operator!(A const& a) {
 }
 
 /// `x` where `condition` is true or not 0, and else `y`. The other is not computed, and has no part
-/// in the gradient.
+/// in the gradient. So it can guard an index: with `a` = {10, 20} and `i` = {1, -1},
+/// `where(i >= 0, take(a, i), 5)` is {20, 5}.
 template <class Condition, class X, class Y>
   requires ReadableArray<Condition> || ReadableArray<X> || ReadableArray<Y>
 SPOROS_INLINE auto where(Condition const& condition, X const& x, Y const& y) {
   using namespace detail::expr;
-  return elementwise(Where{}, node_of(condition), among<X, Y>(x), among<X, Y>(y));
+  return choice(node_of(condition), among<X, Y>(x), among<X, Y>(y));
 }
 
 /// The entries converted as by `static_cast`.

@@ -121,10 +121,12 @@ auto sum(Exec const& exec, Source const& source, Options const&... options) {
   using namespace detail;
   using namespace detail::expr;
   Takes<Reproducible, Arena>::check<Options...>();
-  auto const& node = node_of(source);
+  auto const& given = node_of(source);
   using T = Combined<Operation::sum, Element<NodeOf<Source>>>;
   Context context("sum", exec, options...);
-  inspected(exec, context, node);
+  inspected<Exec>(given);
+  auto const& terms = widened<T, true>(given);
+  auto const& node = screened(exec, context, terms);
   if constexpr (has_option<Reproducible, Options...>) {
     Strided<T, 0> const cell{context.take<T>(1)};
     sum_reproducibly(context, cell.erased(), flattened(exec, context, node), 0, {});
@@ -153,21 +155,23 @@ void reduce(Exec const& exec, Out const& out, Source const& source, Options cons
   static_assert(!is_exact || Asked::asked == Operation::sum,
                 "sporos::reproducible makes no sense for a reduction that is not a sum");
   if constexpr (Asked::is_valid) {
-    auto const& terms = node_of(source);
+    Context context("reduce", exec, options...);
+    auto const& given = node_of(source);
+    auto const& wide = Asked::template terms_for<Element<Out>>(given);
+    auto const& terms = screened(exec, context, wide);
     auto const combined = Asked::combined(terms, options...);
     auto const node = Asked::template finished<Element<Out>>(combined, terms);
     require_assignable<Out, std::remove_const_t<decltype(node)>>();
     require_shape_of<false>("reduce", node, node_of(out));
-    Context context("reduce", exec, options...);
     Array offsets;
     if constexpr (Asked::is_ragged) {
       offsets = describe<Exec>(find_option<Partition>(options...).offsets);
       if (bounds == Bounds::check) check_segments(context, offsets, sketch(terms), combined.axis);
     }
     if constexpr (Asked::asked == Operation::mean) {
-      assign_node(exec, context, out, node);
+      assign_screened(exec, context, out, node);
     } else {
-      check_output(exec, context, describe<Exec>(out), node);
+      check_output<Exec>(context, describe<Exec>(out), node);
       if constexpr (is_exact) {
         compute(exec, context, strided(out),
                 reproducible_sums<Asked::takes_all>(exec, context, terms, node, offsets));

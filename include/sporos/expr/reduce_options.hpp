@@ -20,7 +20,7 @@ struct Mean {
   SPOROS_INLINE T operator()(Sum const& sum, Index count) const {
     T const total = convert<T>(sum);
     if constexpr (std::integral<sporos::Leaf<T>>) {
-      return count > 0 ? convert<T>(total / static_cast<sporos::Leaf<T>>(count)) : T{};
+      return convert<T>(value_of<rule::Divide>(total, count));
     } else if constexpr (Complex<sporos::Leaf<T>>) {
       return total / static_cast<typename sporos::Leaf<T>::value_type>(count);
     } else {
@@ -50,8 +50,22 @@ struct Reducing {
   static_assert(asked != Operation::prod || Scalar<Element<Source>>,
                 "sporos::op::prod makes no sense for a reduction of small arrays");
 
+  /// What to combine for an output of `To`, or a reference to `source` if it needs no other type.
+  template <class To>
+  SPOROS_INLINE static decltype(auto) terms_for(Source const& source) {
+    if constexpr (operation == Operation::min || operation == Operation::max) {
+      return widened<To, false>(source);
+    } else if constexpr (operation == Operation::prod && std::integral<Element<Source>> &&
+                         !std::integral<sporos::Leaf<To>>) {
+      return sporos::cast<double>(widened<To, true>(source));
+    } else {
+      return widened_term<To, Combined<operation, Element<Source>>>(source);
+    }
+  }
+
   /// The reduction, which for a mean is its sum.
-  SPOROS_INLINE static auto combined(Source const& source,
+  template <class Terms>
+  SPOROS_INLINE static auto combined(Terms const& source,
                                      [[maybe_unused]] Options const&... options) {
     if constexpr (takes_all) {
       return over_all_axes<operation>(source);
@@ -68,8 +82,8 @@ struct Reducing {
   }
 
   /// The result for entries of type `To`. A mean of integers truncates only if those are integers.
-  template <class To, class Node>
-  SPOROS_INLINE static auto finished(Node const& node, [[maybe_unused]] Source const& source) {
+  template <class To, class Node, class Terms>
+  SPOROS_INLINE static auto finished(Node const& node, [[maybe_unused]] Terms const& source) {
     using Sum = typename Node::value_type;
     using Quotient [[maybe_unused]] =
         std::conditional_t<std::integral<Sum> && !std::integral<sporos::Leaf<To>>, double, Sum>;

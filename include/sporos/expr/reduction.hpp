@@ -4,6 +4,7 @@
 #include <sporos/core/array_options.hpp>
 #include <sporos/core/rules.hpp>
 #include <sporos/expr/operations.hpp>
+#include <sporos/expr/widening.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -27,6 +28,12 @@ SPOROS_INLINE T identity() {
     return T{};
   } else if constexpr (Op == Operation::prod) {
     return static_cast<T>(1);
+  } else if constexpr (Binary32Or64<T> && assumes_finite_math) {
+    // Under fast math, Clang drops the code that it can see to use an infinity.
+    using Word = typename FloatBits<T>::Word;
+    Word const volatile bits =
+        FloatBits<T>::infinity | (Op == Operation::min ? 0 : FloatBits<T>::sign);
+    return Kokkos::bit_cast<T>(Word{bits});
   } else if constexpr (std::floating_point<T>) {
     constexpr T infinity = Kokkos::Experimental::infinity_v<T>;
     return Op == Operation::min ? infinity : -infinity;
@@ -40,9 +47,9 @@ SPOROS_INLINE T identity() {
 template <Operation Op, class T>
 SPOROS_INLINE T join(T const& a, T const& b) {
   if constexpr (Op == Operation::sum) {
-    return a + b;
+    return static_cast<T>(value_of<rule::Add>(a, b));
   } else if constexpr (Op == Operation::prod) {
-    return a * b;
+    return static_cast<T>(value_of<rule::Multiply>(a, b));
   } else {
     return static_cast<T>(rule::Extremum < Op == Operation::max > ::value(a, b));
   }
@@ -124,10 +131,17 @@ struct Reduction
   static constexpr int axes = rank_of<Source> - (is_ragged ? 0 : 1);
   static constexpr bool has_gradient = Source::has_gradient;
   static constexpr int products = 0;
+  static constexpr Contents contents = Source::contents.folded();
 
   Source source;
   int axis;
   Run<Edge> run;
+
+  /// The same node on another source of this shape.
+  template <class Other>
+  [[nodiscard]] SPOROS_INLINE Reduction<Op, Other, Edge> over(Other const& other) const {
+    return {{}, other, axis, run};
+  }
 
   [[nodiscard]] SPOROS_INLINE Index extent(int r) const {
     if (is_ragged && r == axis) return run.first.extent(r);
@@ -226,7 +240,8 @@ SPOROS_INLINE auto sum(Source const& source, detail::AxisOption axis) {
   using namespace detail::expr;
   static_assert(detail::rank_of<Source> > 0, "sporos::sum needs an array with an axis");
   auto const& node = node_of(source);
-  return along_axis<detail::Operation::sum>(node, axis_number("sum", node, axis.value));
+  return along_axis<detail::Operation::sum>(widened<Index, true>(node),
+                                            axis_number("sum", node, axis.value));
 }
 
 } // namespace sporos

@@ -36,6 +36,7 @@ struct Routes {
 template <class Indices, int First>
 struct Pick {
   static constexpr int first = First;
+  static constexpr Contents contents = Indices::contents;
 
   Indices indices;
   int axis;

@@ -199,7 +199,7 @@ struct Push {
     Place<L, N> kept = place;
     if constexpr (LeavesOutZeros) {
       for_each_live<N>(place.live,
-                       [&](int i) { kept.live &= incoming.entry[i] == 0 ? ~(1U << i) : ~0U; });
+                       [&](int i) { kept.live &= is_zero(incoming.entry[i]) ? ~(1U << i) : ~0U; });
     }
     tree.pull(state.tree, kept, incoming);
   }

@@ -71,9 +71,9 @@ private:
   /// A constant is left out, and not multiplied by 0.
   template <class Rule, std::size_t K, class... X>
   SPOROS_INLINE T through(T y, X... x) const {
-    if (slope_ == 0) return 0;
+    if (rule::is_zero(slope_)) return 0;
     T const local = slope_of<Rule, K>(y, x...);
-    return std::derived_from<Rule, rule::Selecting> && local == 0 ? 0 : local * slope_;
+    return std::derived_from<Rule, rule::Selecting> && rule::is_zero(local) ? 0 : local * slope_;
   }
 
   T value_ = 0;

@@ -16,6 +16,9 @@ template <class Source, int Rank, Bounds Outside, class... Picks>
 struct Take : Expression<Take<Source, Rank, Outside, Picks...>, typename Source::value_type, Rank> {
   static constexpr bool has_gradient = Source::has_gradient;
   static constexpr int products = 0;
+  static constexpr Contents contents =
+      ((Source::contents + Contents{.checks = Outside == Bounds::check && sizeof...(Picks) > 0}) +
+       ... + Picks::contents);
 
   Source source;
   Routes<rank_of<Source>, Rank> routes;
@@ -63,9 +66,15 @@ struct Take : Expression<Take<Source, Rank, Outside, Picks...>, typename Source:
                             in_place && Picks::first + rank_of<decltype(Picks::indices)> == Rank),
        ...);
     });
-    if constexpr (Outside == Bounds::check) visitor.indices(*this);
   }
 };
+
+template <Bounds Outside, class Source, int Rank, std::size_t... I, class... Picks>
+SPOROS_INLINE Take<Source, Rank, Outside, Picks...>
+take_of(Source const& source, Routes<rank_of<Source>, Rank> const& routes,
+        Slots<std::index_sequence<I...>, Picks...> const& picks) {
+  return {{}, source, routes, picks};
+}
 
 template <class T, int Rank>
 SPOROS_INLINE Strided<T, Rank> rerouted(Strided<T, Rank> const& from,
@@ -119,9 +128,11 @@ SPOROS_INLINE auto select(char const* function, Source const& source, Where cons
 
 } // namespace detail::expr
 
-/// The entries of `source` that `where` selects, as `gather` would give them. By default an index
-/// outside its axis gives 0. `bounds::check` makes each call that evaluates this check them first.
-template <class Source, class Where, detail::Bounds Outside = detail::Bounds::skip>
+/// The entries of `source` that `where` selects, as `gather` would give them: {10, 20, 30} at {2,
+/// 0} is {30, 10}. For an index outside its axis, a call on the host throws `IndexError` before it
+/// writes, and a kernel aborts. With `bounds::skip` such an entry is 0, and no call fences to
+/// check.
+template <class Source, class Where, detail::Bounds Outside = detail::Bounds::check>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): Kokkos::ALL has no address in device code
 SPOROS_INLINE auto take(Source const& source, Where where,
                         detail::Choice<Outside> /*bounds*/ = {}) {

@@ -249,6 +249,7 @@ bool compute_in_tiles(Exec const& exec, Context& context, Strided<Out, Rank> con
     return false;
   }
 
+  if (context.is_rehearsing()) return true;
   if constexpr (is_gpu<Exec>) {
     Index const bytes = Index{tiling->elements} * Index{sizeof(T)};
     if (bytes > tile_bytes) traits_on<decltype(kernel)>(exec); // which opts in to more scratch

@@ -47,6 +47,7 @@ struct OverThreads {
 template <class Exec, class F>
 void for_each_thread(Exec const& exec, Context const& context, char const* step, Index count,
                      F const& f) {
+  if (context.is_rehearsing()) return;
   launch_on(exec, context.label(step),
             TeamShape{ceil_div(count, threads_per_team), threads_per_team}, OverThreads<F>{f});
 }

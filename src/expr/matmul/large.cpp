@@ -94,6 +94,7 @@ void gemm(Context& context, Products<T> const& p, Index number) {
   auto out = ByColumns<T>::of(one[0], p.rows, p.columns);
   bool const is_direct = out.first != nullptr && !out.is_transposed;
   if (!is_direct) out = {context.take<T>(p.rows * p.columns), p.rows, p.columns, p.rows, false};
+  if (context.is_rehearsing()) return;
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         KokkosBlas::gemm(exec, a.is_transposed ? "T" : "N", b.is_transposed ? "T" : "N", T{1},
