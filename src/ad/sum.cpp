@@ -92,16 +92,25 @@ TeamShape Sum::shape(KernelTraits const& kernel) const {
   return {std::min(teams, tile_count(terms_, settings_)), team_size, 1, scratch};
 }
 
-TapeNeeds* Sum::start_measuring() {
-  Array const needs = rows_of(context_, Type::int64, 1, 2);
-  fill(context_, needs, 0);
-  return needs.as<TapeNeeds>();
+void Sum::clear_words(void* words, Index count) const {
+  fill(context_, {words, Type::int32, {1, {count}}, {1}, {}}, 0);
 }
 
-TapeNeeds Sum::read(TapeNeeds const* needs) const {
-  TapeNeeds found;
-  context_.download(&found, needs, sizeof(found));
-  return found;
+bool Sum::keep_outputs(int leaves) {
+  Index bytes = 0;
+  for (Use const& output : outputs_) bytes += output.array.shape.size() * size_of(output.array.type);
+  Index const runs = terms_ * settings_.directions;
+  if (runs == 0 || bytes > tuning::kept_outputs_budget ||
+      bytes / runs > tuning::kept_bytes_per_term + (tuning::kept_bytes_per_leaf * leaves))
+    return false;
+  for (Use& output : outputs_) output.kept = converted(context_, output.array.type, output.array);
+  return true;
+}
+
+void Sum::restore_outputs() {
+  for (Use const& output : outputs_) {
+    if (output.kept) copy(context_, output.array, output.kept);
+  }
 }
 
 int Sum::tape_capacity(TapeNeeds const& needs) const {
@@ -135,6 +144,15 @@ Sink Sum::totals(TeamShape const& shape, int count) {
   return {partial_totals_.back().data, nullptr, count, 1};
 }
 
+void Sum::add_all_group_sums() {
+  for (auto const& [target, tiles, sums] : group_sums_)
+    add_group_sums(context_, target, tiles, sums);
+}
+
+void Sum::reserve_finish() {
+  context_.rehearse([&] { add_all_group_sums(); });
+}
+
 Array Sum::finish(Array const& value) {
   // A lone total can go straight to its place, which saves a launch.
   bool const is_direct = value && totals_.shape.extent[0] == 1 && partial_totals_.size() == 1;
@@ -151,8 +169,7 @@ Array Sum::finish(Array const& value) {
                             Scalars(totals_), &partial != partial_totals_.data()});
   }
   sinks_.close();
-  for (auto const& [target, tiles, sums] : group_sums_)
-    add_group_sums(context_, target, tiles, sums);
+  add_all_group_sums();
   if (value && !is_direct) deliver(context_, value, totals_, 0, false);
   return totals_;
 }
@@ -197,7 +214,7 @@ bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int
 std::ostream& operator<<(std::ostream& out, SumReport const& report) {
   return out << static_cast<LaunchReport const&>(report)
              << "local memory:    " << report.local_bytes
-             << " bytes a thread\ntape in memory:  " << report.tape_nodes << " nodes a thread\n";
+             << " bytes a thread\ntape in memory:  " << report.tape_nodes << " nodes for the longest term\n";
 }
 
 } // namespace sporos

@@ -133,7 +133,9 @@ BOOST_AUTO_TEST_CASE(a_tetrahedron_has_the_neo_hookean_stress) {
   BOOST_CHECK(
       close(numbers_in(dx), {-along, -across, -across, along, 0, 0, 0, across, 0, 0, 0, across}));
   BOOST_TEST(launch.league_size == 1);
-  BOOST_TEST(launch.local_bytes == 0);
+  // A GPU keeps this tape in registers, and a CPU does better without one.
+  BOOST_TEST(launch.strategy == (on_host ? "forward" : "local tape"));
+  if (!on_host) BOOST_TEST(launch.local_bytes == 0);
 }
 
 BOOST_AUTO_TEST_CASE(plans_repeat_their_bits_and_reproducible_sums_ignore_the_order) {

@@ -159,15 +159,17 @@ private:
   int terms_[entry_sums]; ///< of each sum, when this saw it
 };
 
-/// Returns whether the function has the form. If so, and if it `Emits`, the gradient is complete.
+/// Returns whether the function has the form. If so, and if it `Emits` and not `only_checks`, the
+/// gradient is complete.
 template <bool Emits, class Call, class T>
-SPOROS_INLINE bool sweep_by_entry(Call const& call, Derivatives<T, Call::leaves>& result) {
+SPOROS_INLINE bool sweep_by_entry(Call const& call, Derivatives<T, Call::leaves>& result,
+                                  bool only_checks = false) {
   constexpr int width = std::remove_cvref_t<decltype(call.list())>::entry_leaves;
   using Check = EntryRun<T, Call, false>;
   using Checked = ByEntry<T, Call::leaves, width, Check>;
   Check check{call, 0};
   auto const weights = call.template run<Checked>(typename Checked::Seed{&check}).finish(check);
-  if (!Emits || !check.fits) return check.fits;
+  if (!Emits || only_checks || !check.fits) return check.fits;
 
   using Emit = EntryRun<T, Call, true>;
   using Emitting = ByEntry<T, Call::leaves, width, Emit>;

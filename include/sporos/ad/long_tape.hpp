@@ -121,7 +121,7 @@ private:
   State* state_;
 };
 
-/// Memory of the host that grows to hold a tape. Kernels may own one, but not make it grow.
+/// Memory of the host that grows to hold a tape. A GPU's kernel may own one, but not make it grow.
 class HostTapeMemory {
 public:
   HostTapeMemory() = default;
@@ -134,7 +134,10 @@ public:
     return {static_cast<TapeNode<T>*>(memory_), capacity_};
   }
 
-  /// Forgets the contents, and makes room for at least `nodes`.
+  /// Forgets the contents, and makes room for at least `nodes`. Returns false if it cannot.
+  [[nodiscard]] bool try_to_grow(int nodes, std::size_t node_bytes) noexcept;
+
+  /// The same, but throws `MemoryError` or `LimitError`. Inside an OpenMP kernel it aborts instead.
   void grow(int nodes, std::size_t node_bytes);
 
 private:

@@ -103,6 +103,20 @@ SPOROS_INLINE auto choose(bool condition, A const& a, B const& b) {
                                  Picked{v, 1, !condition});
 }
 
+/// A function of the entries of the small array `operands`, from its value and its derivatives.
+template <class Operands, class Slopes, AdScalar S = typename Operands::value_type>
+SPOROS_INLINE S with_slopes(typename S::Inner const& value, Operands const& operands,
+                            Slopes const& slopes) {
+  using Entry = Path<S, typename S::Inner>;
+  S result = S::template chain<false>(value, Entry{operands.entries[0], slopes.entries[0], true});
+  SPOROS_UNROLL_SMALL
+  for (int k = 1; k < Operands::entry_count; ++k) {
+    result = S::template chain<false>(value, Path<S, Primal<S>>{result, 1, true},
+                                      Entry{operands.entries[k], slopes.entries[k], true});
+  }
+  return result;
+}
+
 /// The base of the AD scalar `S`.
 template <class S>
 struct AdOperators {

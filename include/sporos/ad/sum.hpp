@@ -86,6 +86,7 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
   Launcher<Exec, Job, Options...> launcher(exec, sum, contexts.tapes(), job, options...);
   launcher.reserve();
   peers.agree(sum, slot<I>(inputs)...);
+  launcher.secure_tapes(terms, std::same_as<Peers, Alone>);
   if (Mode::reproducible) {
     launcher.run(Pass::scales, 0, terms);
     peers.share_scales(sum, +Job::total_count, slot<I>(inputs)...);
@@ -100,10 +101,10 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
     sum.context().download(on_host, totals.data, sizeof(on_host));
   auto const gradients = joined(
       slot<I>(inputs).finish(Mode{}, sum, exec, totals, on_host, Job::template first_total<I>)...);
+  launcher.report();
   if constexpr (returns_value) {
     return results_of(joined(tuple_of(on_host[0]), gradients));
   } else {
-
     return results_of(gradients);
   }
 }

@@ -42,6 +42,22 @@
 #define SPOROS_NO_INLINE KOKKOS_FUNCTION
 #endif
 
+/// For a long function that stays a call even under `SPOROS_FLATTEN`.
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#define SPOROS_OUT_OF_LINE __attribute__((noinline)) KOKKOS_FUNCTION
+#else
+#define SPOROS_OUT_OF_LINE SPOROS_NO_INLINE
+#endif
+
+/// For a short step that is seldom taken. A call would cost a GPU's kernel local memory.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SPOROS_SELDOM SPOROS_INLINE
+#elif defined(__GNUC__)
+#define SPOROS_SELDOM __attribute__((cold)) SPOROS_OUT_OF_LINE
+#else
+#define SPOROS_SELDOM SPOROS_OUT_OF_LINE
+#endif
+
 /// Inlines all that a function calls on the host, a user's code too.
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define SPOROS_FLATTEN __attribute__((flatten))

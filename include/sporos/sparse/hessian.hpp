@@ -190,6 +190,8 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
                                           slot<I>(inputs).template bind<Mode>(sum, exec)...);
   Launcher<Exec, std::remove_const_t<decltype(job)>, Options...> launcher(
       exec, sum, contexts.tapes(), job, options...);
+  launcher.reserve();
+  launcher.secure_tapes(in_batches ? assembly.batch() : terms, true);
   if constexpr (in_batches) {
     auto const run = [&](Pass pass) {
       for (Index first = 0; first < terms; first += assembly.batch()) {
@@ -205,6 +207,7 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
   }
   sum.start_writing();
   assembly.finish();
+  launcher.report();
 }
 
 } // namespace detail::sparse

@@ -3,6 +3,7 @@
 
 #include <sporos/ad/sum/indices.hpp>
 #include <sporos/ad/sum/source.hpp>
+#include <sporos/core/allocation.hpp>
 #include <sporos/sparse/engine.hpp>
 
 #include <KokkosSparse_CrsMatrix.hpp>
@@ -29,10 +30,10 @@ auto make_matrix(Exec const& exec, Nodes const& nodes, Cells const& cells,
                                 ad::IndexKind<Cells>::template describe<Exec>(cells), Block,
                                 picked<Bounds::check, Options...>);
   pattern.require_fit(type_of<typename Offsets::value_type>);
-  Offsets const offsets(Kokkos::view_alloc(exec, "sporos::matrix::offsets"), pattern.rows() + 1);
-  Columns const columns(Kokkos::view_alloc(exec, "sporos::matrix::columns"), pattern.entries());
-  typename Matrix::values_type const values(Kokkos::view_alloc(exec, "sporos::matrix::values"),
-                                            pattern.entries());
+  auto const offsets = allocate_view<Offsets>("sporos::matrix::offsets", pattern.rows() + 1, exec);
+  auto const columns = allocate_view<Columns>("sporos::matrix::columns", pattern.entries(), exec);
+  auto const values = allocate_view<typename Matrix::values_type>("sporos::matrix::values",
+                                                                  pattern.entries(), exec);
   pattern.write(describe<Exec>(offsets), describe<Exec>(columns));
   context.fence("write");
   return Matrix("sporos::matrix", pattern.rows(), pattern.rows(), pattern.entries(), values,

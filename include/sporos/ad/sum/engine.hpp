@@ -11,6 +11,7 @@
 #include <sporos/indexing/sink.hpp>
 #include <sporos/indexing/tiles.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <iosfwd>
 #include <utility>
@@ -20,10 +21,11 @@
 
 namespace sporos {
 
-/// How a sum over terms was launched. The strategy names the way to the derivatives.
+/// How a sum over terms was launched. The strategy names the way to the derivatives. Where terms
+/// took different ways, it names the one that served when the others would not.
 struct SumReport : LaunchReport {
   int local_bytes = 0; ///< what a GPU thread keeps in memory for want of registers
-  int tape_nodes = 0;  ///< a thread's room on a tape in global memory
+  int tape_nodes = 0;  ///< what the longest term needed of a tape in memory, besides its inputs
 };
 
 std::ostream& operator<<(std::ostream& out, SumReport const& report);
@@ -66,6 +68,12 @@ struct Lists {
 struct TapeNeeds {
   Index most = 0;
   Index all = 0;
+};
+
+/// What the tapes of the terms were used for, which a report tells.
+struct TapeUse {
+  int longest = 0;      ///< in nodes, with the inputs
+  int was_outgrown = 0; ///< 1 if a term went to forward mode
 };
 
 /// Tapes in global memory, `capacity` nodes a thread.
@@ -115,6 +123,11 @@ public:
   void clear_later(std::function<void()> clear) { struct_clearings_.push_back(std::move(clear)); }
   void start_writing();
 
+  /// Copies the outputs, for a call that may run out of memory after it has begun to write. Returns
+  /// false instead if that would cost much beside terms of so many `leaves`.
+  bool keep_outputs(int leaves);
+  void restore_outputs();
+
   [[nodiscard]] Sinks& sinks() { return sinks_; }
 
   /// Zeros, for the leaves of `rows` structs.
@@ -126,9 +139,21 @@ public:
   /// A launch that keeps the device full, with teams that go on from tile to tile.
   [[nodiscard]] TeamShape shape(KernelTraits const& kernel) const;
 
-  /// Where a kernel adds up what its tapes need, and the result, which fences.
-  TapeNeeds* start_measuring();
-  [[nodiscard]] TapeNeeds read(TapeNeeds const* needs) const;
+  /// Clears what a kernel counts in.
+  template <class Counts>
+  Counts* start_counting(Counts* counts) const {
+    clear_words(counts, sizeof(Counts) / sizeof(std::int32_t));
+    return counts;
+  }
+
+  /// It fences.
+  template <class Counts>
+  [[nodiscard]] Counts read(Counts const* counts) const {
+    Counts found;
+    context_.download(&found, counts, sizeof(found));
+    return found;
+  }
+
   [[nodiscard]] int tape_capacity(TapeNeeds const& needs) const;
 
   /// Takes tapes from `memory`, and makes the launch smaller if they would exceed the budget.
@@ -137,6 +162,9 @@ public:
   /// For `count` numbers that all terms add to: a sink if they are reproducible, or else cells of
   /// `double` for each warp.
   Sink totals(TeamShape const& shape, int count);
+
+  /// Makes room for the temporaries of `finish`. Nothing may be taken between the two.
+  void reserve_finish();
 
   /// Completes the gradients, stores the first total in `value` unless that is absent, and returns
   /// the totals.
@@ -150,6 +178,7 @@ private:
     Array array;
     bool own_place; ///< for an output: whether it may be an input that is read so
     bool is_gradient;
+    Array kept{}; ///< a copy of an output
   };
 
   struct GroupSums {
@@ -159,6 +188,8 @@ private:
   };
 
   void check_overlap() const;
+  void clear_words(void* words, Index count) const;
+  void add_all_group_sums();
 
   Context& context_;
   Index terms_;

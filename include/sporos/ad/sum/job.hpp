@@ -79,8 +79,10 @@ struct Job {
   SPOROS_INLINE void store(Term<Mode> const& term, Result const& result, Totals* totals,
                            Real* scratch) const {
     totals[0].add(primal(result.value));
-    if constexpr (!std::same_as<Values, None>)
-      values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
+    if constexpr (!std::same_as<Values, None>) {
+      if (!Mode::reproducible || term.worker.pass == Pass::terms)
+        values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
+    }
     store<Call>(term, result.by, totals, scratch, std::index_sequence_for<Bound...>{});
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/by_entry.hpp>
+#include <sporos/ad/sum/host_tapes.hpp>
 #include <sporos/ad/sum/job.hpp>
 #include <sporos/ad/sum/totals.hpp>
 #include <sporos/ad/sweeps.hpp>
@@ -34,8 +35,11 @@ struct Launch {
   Index runs = 0; ///< terms times directions
   Index teams = 0;
   Pass pass = Pass::terms;
-  Sink totals;
-  TapePool tapes;
+  bool is_trial = false; ///< only finds out what the tapes need, and writes no output
+  Sink totals{};
+  TapePool tapes{};
+  HostTape* host_tapes = nullptr; ///< for terms that outgrow `tapes` on a CPU
+  TapeUse* use = nullptr;         ///< if a report waits for it
   TapeNeeds* needs = nullptr;
   TapeNeeds const* left_over = nullptr; ///< by an earlier launch, whose terms this one skips
 };
@@ -76,7 +80,6 @@ private:
     Index number;
     Totals totals[Job::total_count];
     TapeNeeds needs;
-    HostTapeMemory memory;
   };
 
   template <class Team>
@@ -84,7 +87,7 @@ private:
     int const lane = team.rank();
     Index const own = team.league_rank();
     auto* const scratch = reinterpret_cast<Real*>(team.scratch());
-    Thread thread{{launch.pass, own}, (own * Lanes) + lane, {}, {}, {}};
+    Thread thread{{launch.pass, own}, (own * Lanes) + lane, {}, {}};
     if constexpr (How != Method::measure) {
       SPOROS_UNROLL_SMALL
       for (int i = 0; i < Job::total_count; ++i)
@@ -105,6 +108,10 @@ private:
         work(thread, first + lane, lane, lane < count, scratch);
       } else {
         for (int i = 0; i < count; ++i) work(thread, first + i, i, true, scratch);
+      }
+      if constexpr (How == Method::growing) {
+        if (launch.host_tapes[own].is_short) return;
+        if (launch.is_trial) continue;
       }
       if constexpr (Job::staged > 0 && How != Method::measure) {
         team.barrier();
@@ -142,31 +149,53 @@ private:
       }
       work_in_pool(thread, term, exists, scratch);
     } else if (exists) {
-      Call const call = job.call(term, How != Method::measure && launch.pass == Pass::terms);
+      bool const is_trial = How == Method::measure ||
+                            ((How == Method::growing || How == Method::by_entry) && launch.is_trial);
+      Call const call = job.call(term, !is_trial && launch.pass == Pass::terms);
       Result result;
       if constexpr (How == Method::measure) {
         Index const nodes = nodes_needed(call, result);
         thread.needs = {Kokkos::max(thread.needs.most, nodes), thread.needs.all + nodes};
         return;
       } else if constexpr (How == Method::by_entry) {
-        if (!sweep_by_entry<true>(call, result)) return static_cast<void>(++thread.needs.all);
+        if (!sweep_by_entry<true>(call, result, is_trial)) return static_cast<void>(++thread.needs.all);
       } else if constexpr (How == Method::growing) {
-        sweep_on_host(thread, call, result);
+        if (!sweep_on_host(thread, call, result)) return;
       } else if constexpr (How == Method::local) {
-        if (!sweep_locally<nodes_for(Nodes)>(call, result)) sweep_forward(call, result);
+        if (!sweep_locally<nodes_for(Nodes)>(call, result)) sweep_without_tape(call, result);
       } else {
         sweep_forward(call, result);
       }
-      job.template store<Call>(term, result, thread.totals, scratch);
+      if (!is_trial) job.template store<Call>(term, result, thread.totals, scratch);
     }
   }
 
-  SPOROS_INLINE void sweep_on_host(Thread& thread, Call const& call, Result& result) const {
+  SPOROS_INLINE static void note(int& most, int value) {
+    if (value > peek(&most)) DeviceAtomics::max(&most, value);
+  }
+
+  SPOROS_INLINE void sweep_without_tape(Call const& call, Result& result) const {
+    if (launch.use != nullptr) note(launch.use->was_outgrown, 1);
+    sweep_forward(call, result);
+  }
+
+  /// Returns false if there is no memory for the term.
+  SPOROS_INLINE bool sweep_on_host(Thread const& thread, Call const& call, Result& result) const {
     if constexpr (tries_by_entry<Job, Nodes>) {
-      if (sweep_by_entry<true>(call, result)) return;
+      if (sweep_by_entry<true>(call, result, launch.is_trial)) return true;
     }
-    TapeRoom<T> const grown = thread.memory.template room<T>();
-    sweep_growing(grown.capacity > 0 ? grown : room_of(thread), thread.memory, call, result);
+    HostTape& tape = launch.host_tapes[thread.number];
+    while (!tape.is_short) {
+      TapeRoom<T> room = tape.memory.template room<T>();
+      if (room.capacity == 0) room = room_of(thread);
+      int const capacity = room.capacity;
+      if (launch.is_trial) room.capacity = -1; // nothing fits, so the run only counts
+      int const nodes = sweep_in(room, call, result);
+      tape.longest = Kokkos::max(tape.longest, nodes);
+      if (nodes <= capacity) return true;
+      KOKKOS_IF_ON_HOST((tape.is_short = !tape.memory.try_to_grow(nodes, sizeof(TapeNode<T>));))
+    }
+    return false;
   }
 
   /// The tapes of a warp are interleaved, or with `whole` are one.
@@ -185,22 +214,29 @@ private:
     auto const lane = static_cast<int>(thread.number % warp::size);
     // The inputs are read once, since the first attempt may replace them with its output.
     Call const call = job.call(term, launch.pass == Pass::terms);
+    bool is_too_long = false;
     SPOROS_NO_UNROLL
     for (int turn = -1; turn < warp::size;) {
       if (pending && (turn < 0 || turn == lane)) {
         TapeRoom<T> const room = room_of(thread, turn >= 0);
         Result result;
-        pending = sweep_in(room, call, result) > room.capacity;
-        if (pending && turn >= 0) {
-          if constexpr (How == Method::pooled)
-            Kokkos::abort("sporos: a function took another path when it was called again");
-          if constexpr (How == Method::limited) sweep_forward(call, result);
-          pending = false;
-        }
+        int const nodes = sweep_in(room, call, result);
+        if (launch.use != nullptr) note(launch.use->longest, nodes);
+        pending = nodes > room.capacity;
         if (!pending) job.template store<Call>(term, result, thread.totals, scratch);
+        is_too_long = pending && turn >= 0;
+        pending = pending && turn < 0;
       }
       warp::barrier();
       turn = Kokkos::Experimental::countr_zero_builtin(warp::ballot(pending));
+    }
+    if (!is_too_long) return;
+    if constexpr (How == Method::pooled) {
+      Kokkos::abort("sporos: a function took another path when it was called again");
+    } else {
+      Result result;
+      sweep_without_tape(call, result);
+      job.template store<Call>(term, result, thread.totals, scratch);
     }
   }
 };

@@ -5,6 +5,7 @@
 #include <sporos/ad/sum/options.hpp>
 #include <sporos/ad/sum/shared.hpp>
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -137,41 +138,116 @@ class Launcher {
   /// Whether a tape stays in registers is known only once it is compiled.
   static constexpr bool has_rival = method == Method::local && asked == any_tape;
 
+  /// A GPU has a kernel for the terms that go by entry, and takes tapes only if it leaves some.
+  static constexpr bool starts_by_entry = on_gpu && tries_by_entry<Job, asked>;
+
+  static constexpr bool has_tapes_in_memory =
+      method == Method::pooled || method == Method::limited || method == Method::growing;
+
+  /// Whether a launch that writes may find that it needs more memory. The first pass of a
+  /// reproducible sum writes nothing, and leaves tapes that suit the second.
+  static constexpr bool may_run_out =
+      !Job::Mode::reproducible &&
+      (method == Method::growing || (starts_by_entry && method == Method::pooled));
+
+  static constexpr Index node_bytes = sizeof(TapeNode<typename Job::Mode::T>);
+
   template <Method How>
   using Kernel = SumKernel<Job, How, asked, on_gpu ? lanes_for(Job::Mode::tile) : 1>;
 
+  /// A kernel that has been sized, and has its memory.
+  struct Stage {
+    KernelTraits traits;
+    TeamShape shape;
+    Sink totals;
+  };
+
 public:
+  /// Whether only running the function tells how much memory the tapes need.
+  static constexpr bool measures_tapes = method == Method::pooled || method == Method::growing;
+
   Launcher(Exec const& exec, Sum& sum, Context& tapes, Job const& job, Options const&... options)
       : exec_(exec), sum_(sum), tapes_(tapes), job_(job) {
     if constexpr (has_space) nodes_ = Kokkos::min(find_option<TapeSize>(options...).nodes, 1 << 30);
     if constexpr (has_option<Reporting, Options...>) report_ = setting<Reporting>(options...);
   }
 
-  /// Takes the memory of the launches now, unless only running the function tells what they need.
+  /// Takes the memory whose size is known without running the function.
   void reserve() {
-    if constexpr (method != Method::pooled && !(on_gpu && tries_by_entry<Job, asked>)) {
+    if constexpr (starts_by_entry) {
+      entries_ = stage_for(traits_on<Kernel<Method::by_entry>>(exec_));
+      left_over_ = start_counting_needs();
+    }
+    if constexpr (method != Method::pooled) prepare();
+  }
+
+  /// Sees to it that a lack of memory for the tapes leaves the outputs as they are, in runs of
+  /// `batch` terms. If it `may_undo`, a copy of the outputs can serve, which is mostly cheaper than
+  /// a trial run.
+  void secure_tapes([[maybe_unused]] Index batch, [[maybe_unused]] bool may_undo) {
+    if constexpr (may_run_out) {
+      if (may_undo && sum_.keep_outputs(Call::leaves)) return sum_.reserve_finish();
+      launch_.is_trial = true;
+      for (Index first = 0; first < sum_.terms(); first += batch)
+        run(Pass::terms, first, Kokkos::min(batch, sum_.terms() - first));
+      launch_.is_trial = false;
+    } else if constexpr (method == Method::pooled) {
       prepare();
-      is_prepared_ = true;
     }
   }
 
   void run(Pass pass, Index first_term, Index terms) {
     launch_.pass = pass;
-    if constexpr (on_gpu && tries_by_entry<Job, asked>) {
-      launch_.needs = sum_.start_measuring();
-      settle("by entry", traits_on<Kernel<Method::by_entry>>(exec_));
-      start<Method::by_entry>("entries", shape_, first_term, terms);
-      if (!has_space && sum_.read(launch_.needs).all == 0) return;
-      launch_.left_over = launch_.needs;
+    launch_.first_term = first_term;
+    launch_.runs = terms * Job::directions;
+    if (pass == Pass::terms && !launch_.is_trial) sum_.start_writing();
+    if (terms == 0) return;
+    try {
+      run_stages();
+    } catch (...) {
+      sum_.restore_outputs();
+      throw;
     }
-    if (!std::exchange(is_prepared_, true)) prepare();
-    if constexpr (has_rival) {
-      if (goes_forward_) return start<Method::forward>("terms", shape_, first_term, terms);
-    }
-    start<method>("terms", shape_, first_term, terms);
+  }
+
+  /// Fills the report, if there is one, after the last run.
+  void report() const {
+    if (report_ == nullptr) return;
+    TapeUse const use = launch_.use != nullptr ? sum_.read(launch_.use) : TapeUse{host_tapes_.longest()};
+    if (launch_.use != nullptr && method == Method::local)
+      always_fits = terms_->traits.local_bytes == 0 && use.was_outgrown == 0;
+    int const nodes = Kokkos::max(use.longest - Call::leaves, 0);
+    // A term that lacks the form joins two entries, which takes a node.
+    bool const went_by_entry = tries_by_entry<Job, asked> && nodes == 0;
+    char const* const name = went_by_entry                             ? "by entry"
+                             : goes_forward_ || use.was_outgrown != 0 ? "forward"
+                             : method == Method::local                 ? "local tape"
+                             : replays_on<Call, on_gpu>                ? "replayed tape"
+                                                                       : "tape in memory";
+    Stage const& stage = went_by_entry && starts_by_entry ? entries_ : *terms_;
+    *report_ = sum_.report(name, stage.shape, stage.traits, nodes);
   }
 
 private:
+  void run_stages() {
+    if constexpr (starts_by_entry) {
+      launch_.left_over = nullptr;
+      launch_.needs = left_over_;
+      start<Method::by_entry>("entries", entries_);
+      if (!terms_ && sum_.read(left_over_).all == 0) return;
+      launch_.left_over = left_over_;
+      if (!terms_) prepare();
+      if (launch_.is_trial) return;
+    }
+    if constexpr (has_rival) {
+      if (goes_forward_) return start<Method::forward>("terms", *terms_);
+    }
+    start<method>("terms", *terms_);
+    if constexpr (method == Method::growing)
+      host_tapes_.require_enough(sum_.context().function(), node_bytes);
+  }
+
+  /// Sizes the kernel of `method`, and takes its memory and that of the sum's last steps.
   void prepare() {
     KernelTraits traits = traits_on<Kernel<method>>(exec_);
     if constexpr (has_rival) {
@@ -179,38 +255,49 @@ private:
       goes_forward_ = prefers_forward(traits, rival, nodes_, Call::leaves);
       if (goes_forward_) traits = rival;
     }
-    int capacity = method >= Method::pooled && sum_.terms() > 0 ? Call::leaves + nodes_ : 0;
-    if constexpr (method == Method::pooled) {
-      launch_.needs = sum_.start_measuring();
-      start<Method::measure>("measure", sum_.shape(traits_on<Kernel<Method::measure>>(exec_)), 0,
-                             sum_.terms());
-      capacity = sum_.tape_capacity(sum_.read(launch_.needs));
+    int capacity = has_tapes_in_memory && sum_.terms() > 0 ? Call::leaves + nodes_ : 0;
+    if constexpr (method == Method::pooled) capacity = measure();
+    terms_ = stage_for(traits, capacity);
+    if constexpr (method == Method::growing)
+      launch_.host_tapes = host_tapes_.open(terms_->shape.league_size);
+    if (on_gpu && report_ != nullptr) {
+      auto* const use = sum_.context().template take<TapeUse>(1);
+      if (!goes_forward_ && !always_fits && sum_.terms() > 0) launch_.use = sum_.start_counting(use);
     }
-    settle(goes_forward_              ? "forward"
-           : method == Method::local  ? "local tape"
-           : replays_on<Call, on_gpu> ? "replayed tape"
-                                      : "tape in memory",
-           traits, capacity);
+    sum_.reserve_finish();
   }
 
-  /// Sizes the launches that follow, and takes their memory.
-  void settle(char const* name, KernelTraits const& traits, int capacity = 0) {
-    shape_ = sum_.shape(traits);
-    if (capacity > 0)
-      launch_.tapes = sum_.tapes(tapes_, shape_, capacity, sizeof(TapeNode<typename Job::Mode::T>));
-    launch_.totals = sum_.totals(shape_, Job::total_count);
-    if (report_ != nullptr) *report_ = sum_.report(name, shape_, traits, capacity);
+  /// The room that each thread of a GPU gets.
+  int measure() {
+    if (sum_.terms() == 0) return 0;
+    TeamShape const shape = sum_.shape(traits_on<Kernel<Method::measure>>(exec_));
+    Launch const all{.runs = sum_.terms() * Job::directions,
+                     .teams = shape.league_size,
+                     .needs = start_counting_needs()};
+    launch_on(exec_, sum_.context().label("measure"), shape, Kernel<Method::measure>{job_, all});
+    return sum_.tape_capacity(sum_.read(all.needs));
+  }
+
+  TapeNeeds* start_counting_needs() {
+    return sum_.start_counting(sum_.context().template take<TapeNeeds>(1));
+  }
+
+  Stage stage_for(KernelTraits const& traits, int capacity = 0) {
+    TeamShape shape = sum_.shape(traits);
+    if (capacity > 0) launch_.tapes = sum_.tapes(tapes_, shape, capacity, node_bytes);
+    return {traits, shape, sum_.totals(shape, Job::total_count)};
   }
 
   template <Method How>
-  void start(char const* step, TeamShape const& shape, Index first_term, Index terms) {
-    if (How != Method::measure) sum_.start_writing();
-    if (terms == 0) return;
-    launch_.first_term = first_term;
-    launch_.runs = terms * Job::directions;
-    launch_.teams = shape.league_size;
-    launch_on(exec_, sum_.context().label(step), shape, Kernel<How>{job_, launch_});
+  void start(char const* step, Stage const& stage) {
+    launch_.teams = stage.shape.league_size;
+    launch_.totals = stage.totals;
+    launch_on(exec_, sum_.context().label(step), stage.shape, Kernel<How>{job_, launch_});
   }
+
+  /// A local tape that stays in registers has one length for all terms. Once that has been seen to
+  /// fit, a report need not wait for the kernel.
+  static inline std::atomic<bool> always_fits = false;
 
   Exec const& exec_;
   Sum& sum_;
@@ -218,9 +305,11 @@ private:
   Job const& job_;
   int nodes_ = nodes_for(asked);
   SumReport* report_ = nullptr;
-  bool is_prepared_ = false;
   bool goes_forward_ = method == Method::forward;
-  TeamShape shape_;
+  Stage entries_;
+  std::optional<Stage> terms_;
+  TapeNeeds* left_over_ = nullptr; ///< counts the terms that do not go by entry
+  HostTapes host_tapes_;
   Launch launch_;
 };
 

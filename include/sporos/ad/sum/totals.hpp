@@ -94,6 +94,10 @@ struct SharedActive : Argument {
 
   X value;
   Gradient gradient;
+  X* built = nullptr; ///< where a GPU makes a returned gradient of structs
+
+  template <class Exec>
+  static constexpr bool is_built_by = is_returned && !Value<X> && !can_access<Exec, Kokkos::HostSpace>;
 
   template <class Exec>
   void announce(Sum& sum) {
@@ -106,7 +110,8 @@ struct SharedActive : Argument {
 
   template <class Mode, class Exec>
   [[nodiscard]] BoundActive<X> bind([[maybe_unused]] Sum& sum,
-                                    [[maybe_unused]] Exec const& exec) const {
+                                    [[maybe_unused]] Exec const& exec) {
+    if constexpr (is_built_by<Exec>) built = sum.context().template take<X>(1);
     if constexpr (!is_returned && !InputArray<Gradient>) {
       clear_structs_later<typename Mode::Real>(sum, exec, gradient);
     }
@@ -124,10 +129,9 @@ struct SharedActive : Argument {
     } else if constexpr (!is_returned) {
       add_to_structs(sum, exec, gradient, leaves);
       return Tuple<>{};
-    } else if constexpr (Value<X> || can_access<Exec, Kokkos::HostSpace>) {
+    } else if constexpr (!is_built_by<Exec>) {
       return tuple_of(gradient_like(value, on_host + first));
     } else {
-      X* const built = sum.context().template take<X>(1);
       Kokkos::parallel_for(sum.context().label("structs"), Kokkos::RangePolicy<Exec>(exec, 0, 1),
                            BuildGradient<X, typename Mode::Real>{value, leaves, built});
       alignas(X) unsigned char bytes[sizeof(X)];

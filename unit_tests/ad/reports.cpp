@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "ad/chains.hpp"
+
+#include <sporos/sparse.hpp>
+
+#include <sstream>
+#include <string>
+
+using namespace ad_test;
+using sporos::each;
+using sporos::report;
+using sporos::SumReport;
+
+namespace {
+
+struct LennardJones {
+  template <class Own, class List>
+  KOKKOS_FUNCTION auto operator()(Own const& x, List const& neighbors) const {
+    typename Own::value_type energy = 0;
+    for (int j = 0; j < neighbors.size(); ++j) {
+      auto const s6 = sporos::pow(squared_norm(x - neighbors[j]), -3);
+      energy += 2 * s6 * (s6 - 1);
+    }
+    return energy;
+  }
+};
+
+struct ProductOfWeights {
+  template <class Weights>
+  KOKKOS_FUNCTION auto operator()(Weights const& w) const {
+    return w(0) * w(1) * w(2);
+  }
+};
+
+std::string ran(SumReport const& launch) {
+  return launch.strategy + ", " + std::to_string(launch.tape_nodes);
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(sum_reports)
+
+BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_entry_and_needs_no_tape) {
+  auto const x = view_of<double**>("X", Numbers{0, 0, 0, 1, 0, 0}, 2, 3);
+  auto const dx = view_of<double**>("dX", Numbers{}, 2, 3);
+  auto const neighbors = view_of<int*>("neighbors", std::vector{1, 0}, 2);
+  auto const offsets = view_of<int*>("offsets", std::vector{0, 1, 2}, 3);
+  SumReport launch;
+  sporos::autodiff_sum(Exec{}, 2, LennardJones{}, each<3>(x, dx),
+                       sporos::ragged<3>(x, dx, neighbors, offsets), report(launch));
+  BOOST_CHECK(close(numbers_of(dx), {24, 0, 0, -24, 0, 0}));
+  BOOST_TEST(ran(launch) == "by entry, 0");
+  BOOST_TEST(launch.league_size == 1);
+  BOOST_TEST(launch.team_size == (on_host ? 1 : 128));
+  std::ostringstream text;
+  text << launch;
+  BOOST_TEST(text.str().starts_with("strategy:        by entry\n"));
+  BOOST_TEST(text.str().ends_with("tape in memory:  0 nodes for the longest term\n"));
+}
+
+BOOST_AUTO_TEST_CASE(only_the_lists_that_lack_the_form_count_for_the_tape) {
+  SumReport launch;
+  ThreeLists({0, 0, 1}).gradient(report(launch));
+  BOOST_TEST(ran(launch) == "tape in memory, 2");
+  sporos::Workspace<Memory> const ws;
+  ThreeLists({0, 0, 0}).gradient(report(launch), sporos::tape_space(ws, 50));
+  BOOST_TEST(ran(launch) == "by entry, 0");
+  ThreeLists({0, 1, 0}).gradient(report(launch), sporos::tape_space(ws, 50));
+  BOOST_TEST(ran(launch) == "tape in memory, 4");
+  ThreeLists({0, 0, 0}).gradient(report(launch), sporos::reproducible);
+  BOOST_TEST(ran(launch) == "tape in memory, 4");
+}
+
+BOOST_AUTO_TEST_CASE(a_term_that_outgrows_its_room_grows_the_tape_or_goes_forward) {
+  SumReport launch;
+  sporos::Workspace<Memory> const ws;
+  Chains const chains({3, 1000, 5});
+  chains.gradient(report(launch), sporos::tape_space(ws, 1000));
+  BOOST_TEST(ran(launch) == "tape in memory, 1000");
+  chains.gradient(report(launch), sporos::tape_space(ws, 4));
+  BOOST_TEST(ran(launch) == (on_host ? "tape in memory, 1000" : "forward, 1000"));
+  Chains({3, 5}).gradient(report(launch), sporos::tape<8>);
+  BOOST_TEST(ran(launch) == (on_host ? "tape in memory, 5" : "local tape, 0"));
+  chains.gradient(report(launch), sporos::tape<8>);
+  BOOST_TEST(ran(launch) == (on_host ? "tape in memory, 1000" : "forward, 0"));
+}
+
+BOOST_AUTO_TEST_CASE(few_inputs_go_forward_on_a_cpu_but_not_for_second_derivatives) {
+  SumReport launch;
+  Chains const chains({3, 1000, 5});
+  chains.gradient(report(launch));
+  BOOST_TEST(ran(launch) == "forward, 0");
+  chains.product(report(launch));
+  BOOST_TEST(ran(launch) == (on_host ? "tape in memory, 1000" : "forward, 0"));
+}
+
+BOOST_AUTO_TEST_CASE(shared_weights_are_replayed_on_a_gpu) {
+  auto const w = view_of<double*>("W", Numbers(3, 1), 3);
+  auto const dw = view_of<double*>("dW", Numbers{}, 3);
+  SumReport launch;
+  sporos::autodiff_sum(Exec{}, 1, ProductOfWeights{}, sporos::shared(w, dw), report(launch));
+  BOOST_TEST(launch.strategy == (on_host ? "tape in memory" : "replayed tape"));
+  BOOST_TEST((on_host ? launch.tape_nodes == 2 : launch.tape_nodes > 0));
+}
+
+BOOST_AUTO_TEST_CASE(a_hessian_reports_even_if_it_has_no_terms) {
+  Chains const chains({3, 40, 5});
+  sporos::Workspace<Memory> const ws;
+  SumReport launch;
+  auto const assemble = [&](int terms) {
+    sporos::hessian_sum(Exec{}, sporos::diagonal(chains.dx), terms, Chain{},
+                        sporos::gathered<2>(chains.x, chains.cells), each(chains.steps),
+                        sporos::reproducible, sporos::tape_space(ws, 64), report(launch));
+    return ran(launch);
+  };
+  BOOST_TEST(assemble(3) == "tape in memory, 40");
+  BOOST_TEST(assemble(0) == "tape in memory, 0");
+  BOOST_TEST(launch.league_size == 0);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
