@@ -7,20 +7,24 @@
 
 #include "core/messages.hpp"
 #include "mpi/communicator.hpp"
+#include "mpi/pattern.hpp"
 
 #include <array>
+#include <new>
 #include <string>
+#include <string_view>
 
 namespace sporos::detail::ranks {
 namespace {
 
-enum class Failure : std::uint8_t { other, shape, index, alias, limit };
+enum class Failure : std::uint8_t { other, shape, index, alias, limit, memory };
 
 Failure kind_of(std::exception const* error) {
   if (dynamic_cast<ShapeError const*>(error) != nullptr) return Failure::shape;
   if (dynamic_cast<IndexError const*>(error) != nullptr) return Failure::index;
   if (dynamic_cast<AliasError const*>(error) != nullptr) return Failure::alias;
   if (dynamic_cast<LimitError const*>(error) != nullptr) return Failure::limit;
+  if (dynamic_cast<MemoryError const*>(error) != nullptr) return Failure::memory;
   return Failure::other;
 }
 
@@ -37,8 +41,27 @@ Failure kind_of(std::exception const* error) {
   case Failure::index: throw IndexError(text);
   case Failure::alias: throw AliasError(text);
   case Failure::limit: throw LimitError(text);
+  case Failure::memory: throw MemoryError(text);
   default: throw Error(text);
   }
+}
+
+/// Names the first rank whose call is not that of rank 0.
+[[noreturn]] void throw_difference(char const* function, Communicator const& comm,
+                                   std::uint64_t hash, std::uint64_t plans) {
+  std::array of_first{hash, plans};
+  MPI_Bcast(of_first.data(), 2, MPI_UINT64_T, 0, comm.handle);
+  bool const has_other_plans = plans != of_first[1] && plans != 0 && of_first[1] != 0;
+  std::array first{has_other_plans ? comm.rank : comm.size,
+                   hash != of_first[0] ? comm.rank : comm.size};
+  MPI_Allreduce(MPI_IN_PLACE, first.data(), 2, MPI_INT, MPI_MIN, comm.handle);
+  if (first[0] < comm.size) {
+    fail<ShapeError>(function, "ranks 0 and ", first[0],
+                     " pass different plans or halos; all must pass what one call of make_plan, "
+                     "rebuild or make_halo gave them");
+  }
+  fail<ShapeError>(function, "ranks 0 and ", first[1],
+                   " differ in the call, its options, or the type or the shape of the rows");
 }
 
 } // namespace
@@ -49,20 +72,36 @@ Signature& Signature::with_rows_of(Array const& array) {
   return *this;
 }
 
-void Agreement::settle(std::exception const* own, Signature const& signature) {
-  is_pending_ = false;
-  auto const hash = static_cast<std::int64_t>(signature.hash());
-  std::array<std::int64_t, 3> least{own != nullptr ? comm_.rank : comm_.size, hash, ~hash};
-  MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, comm_.handle);
-  if (least[0] < comm_.size) throw_from(comm_, static_cast<int>(least[0]), own);
-  if (least[1] == ~least[2]) return;
+Agreement::Agreement(char const* function, Communicator const& comm, bool wanted)
+    : function_(function), comm_(comm), is_pending_(wanted && comm.size > 1) {
+  if (has_ended()) fail<Error>(function, "it must be called before MPI_Finalize");
+}
 
-  auto of_first = hash;
-  MPI_Bcast(&of_first, 1, MPI_INT64_T, 0, comm_.handle);
-  int other = hash != of_first ? comm_.rank : comm_.size;
-  MPI_Allreduce(MPI_IN_PLACE, &other, 1, MPI_INT, MPI_MIN, comm_.handle);
-  fail<ShapeError>(function_, "ranks 0 and ", other,
-                   " differ in the call, its options, or the type or the shape of the rows");
+void Agreement::concerns(Pattern const* pattern) {
+  plans_ = Signature{}.with(plans_, require_built(function_, pattern).number).hash();
+}
+
+void Agreement::share(std::exception const& own) {
+  if (dynamic_cast<std::bad_alloc const*>(&own) != nullptr) {
+    MemoryError const error(std::string("sporos::") + function_ + ": out of memory on the host");
+    if (is_pending_) settle(&error, {}, false);
+    throw MemoryError(error);
+  }
+  if (is_pending_) settle(&own, {}, false);
+}
+
+void Agreement::settle(std::exception const* own, Signature const& signature, bool is_safe) {
+  Signature call = signature;
+  for (char const letter : std::string_view(function_)) call.with(letter);
+  auto const hash = static_cast<std::int64_t>(call.with(plans_).hash());
+  int const passed = comm_.size + (is_safe ? 1 : 0); // above any rank, so that a failure shows
+  std::array<std::int64_t, 3> least{own != nullptr ? comm_.rank : passed, hash, ~hash};
+  MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, comm_.handle);
+
+  is_pending_ = false;
+  if (least[0] < comm_.size) throw_from(comm_, static_cast<int>(least[0]), own);
+  if (least[1] != ~least[2]) throw_difference(function_, comm_, call.hash(), plans_);
+  is_pending_ = least[0] == comm_.size;
 }
 
 } // namespace sporos::detail::ranks

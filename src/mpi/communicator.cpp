@@ -6,10 +6,38 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
 
 namespace sporos::detail::ranks {
 namespace {
+
+using SharedCopy = std::shared_ptr<Communicator const>;
+
+/// The attribute by which a user's communicator holds its copy, until the user frees it. A
+/// duplicate that the user makes does not inherit it.
+int copy_key() {
+  static int const key = [] {
+    auto const release = [](MPI_Comm /*comm*/, int /*key*/, void* copy, void* /*extra*/) -> int {
+      delete static_cast<SharedCopy*>(copy);
+      return MPI_SUCCESS;
+    };
+    int made = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release, &made, nullptr);
+    return made;
+  }();
+  return key;
+}
+
+/// Whether threads may be in several calls at once, which one communicator could not keep apart.
+bool calls_may_overlap(Communicator const& comm) {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  MPI_Allreduce(MPI_IN_PLACE, &level, 1, MPI_INT, MPI_MAX, comm.handle);
+  return level == MPI_THREAD_MULTIPLE;
+}
+
+} // namespace
 
 bool has_ended() {
   int finalized = 0;
@@ -17,19 +45,19 @@ bool has_ended() {
   return finalized != 0;
 }
 
-Buffers buffers_asked_for(char const* function, Buffers otherwise) {
-  char const* const text = std::getenv("SPOROS_MPI_BUFFERS");
-  std::string_view const asked = text != nullptr ? text : "";
-  if (asked.empty()) return otherwise;
-  if (asked == "direct") return Buffers::direct;
-  if (asked == "staged") return Buffers::staged;
-  fail<Error>(function, "SPOROS_MPI_BUFFERS is \"", asked, "\", but must be direct or staged");
-}
-
-} // namespace
-
 Transport& default_transport() {
   static Transport transport;
+  return transport;
+}
+
+Transport chosen_transport(char const* function) {
+  char const* const text = std::getenv("SPOROS_MPI_BUFFERS");
+  std::string_view const asked = text != nullptr ? text : "";
+  Transport transport = default_transport();
+  if (asked.empty()) return transport;
+  if (asked != "direct" && asked != "staged")
+    fail<Error>(function, "SPOROS_MPI_BUFFERS is \"", asked, "\", but must be direct or staged");
+  transport.buffers = asked == "direct" ? Buffers::direct : Buffers::staged;
   return transport;
 }
 
@@ -53,15 +81,25 @@ std::shared_ptr<Communicator const> duplicate(char const* function, MPI_Comm com
   MPI_Comm_test_inter(comm, &answer);
   if (answer != 0) fail<Error>(function, "the communicator is an intercommunicator");
 
-  auto own = std::make_shared<Communicator>(comm);
-  Buffers& buffers = own->transport.buffers;
-  together(function, *own, [&] { buffers = buffers_asked_for(function, buffers); });
-  return own;
+  SharedCopy* kept = nullptr;
+  MPI_Comm_get_attr(comm, copy_key(), static_cast<void*>(&kept), &answer);
+  if (answer != 0) return *kept;
+  auto copy = std::make_shared<Communicator const>(comm);
+  if (!calls_may_overlap(*copy)) MPI_Comm_set_attr(comm, copy_key(), new SharedCopy(copy));
+  return copy;
 }
 
-Agreement::Agreement(char const* function, Communicator const& comm, bool wanted)
-    : function_(function), comm_(comm), is_pending_(wanted && comm.size > 1) {
-  if (has_ended()) fail<Error>(function, "it must be called before MPI_Finalize");
+std::int64_t next_plan_number(Agreement& agreement) {
+  static std::mutex mutex;
+  static std::int64_t highest = 0; // of this process, on any communicator
+  agreement.checkpoint();
+  std::unique_lock lock(mutex);
+  std::int64_t number = ++highest;
+  lock.unlock(); // other ranks' threads may come in another order
+  MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT64_T, MPI_MAX, agreement.comm().handle);
+  lock.lock();
+  highest = std::max(highest, number);
+  return number;
 }
 
 Index row_total(Neighbours const& neighbours) {
@@ -70,10 +108,12 @@ Index row_total(Neighbours const& neighbours) {
   return total;
 }
 
-Neighbours sources_for(Communicator const& comm, Neighbours const& destinations) {
+Neighbours sources_for(Agreement& agreement, Neighbours const& destinations) {
+  Communicator const& comm = agreement.comm();
   std::vector<std::int64_t> rows(comm.size);
   for (Neighbour const& destination : destinations) rows[destination.rank] = destination.rows;
   std::vector<std::int64_t> coming(comm.size);
+  agreement.checkpoint();
   MPI_Alltoall(rows.data(), 1, MPI_INT64_T, coming.data(), 1, MPI_INT64_T, comm.handle);
   Neighbours sources;
   for (int rank = 0; rank < comm.size; ++rank) {
@@ -82,22 +122,30 @@ Neighbours sources_for(Communicator const& comm, Neighbours const& destinations)
   return sources;
 }
 
-/// Messages between two ranks keep their order, so one tag serves all pieces and all calls.
+/// Messages between two ranks keep their order, so one tag serves all pieces and all calls of a
+/// plan.
 template <class Post>
 void Messages::for_each_piece(Neighbours const& neighbours, Index row_bytes, Post const& post) {
   Index offset = 0;
   for (auto const& [rank, rows] : neighbours) {
     for (Index const end = offset + (rows * row_bytes); offset < end;) {
-      Index const bytes = std::min(end - offset, comm_.transport.piece_bytes);
+      Index const bytes = std::min(end - offset, piece_bytes_);
       post(offset, static_cast<int>(bytes), rank, &requests_.emplace_back());
       offset += bytes;
     }
   }
 }
 
+void Messages::reserve(Neighbours const& neighbours, Index row_bytes) {
+  std::size_t pieces = requests_.capacity();
+  for (Neighbour const& neighbour : neighbours)
+    pieces += static_cast<std::size_t>(ceil_div(neighbour.rows * row_bytes, piece_bytes_));
+  requests_.reserve(pieces);
+}
+
 void Messages::receive(Neighbours const& sources, void* rows, Index row_bytes) {
   for_each_piece(sources, row_bytes, [&](Index offset, int bytes, int rank, MPI_Request* request) {
-    MPI_Irecv(static_cast<std::byte*>(rows) + offset, bytes, MPI_BYTE, rank, 0, comm_.handle,
+    MPI_Irecv(static_cast<std::byte*>(rows) + offset, bytes, MPI_BYTE, rank, tag_, comm_.handle,
               request);
   });
 }
@@ -105,8 +153,8 @@ void Messages::receive(Neighbours const& sources, void* rows, Index row_bytes) {
 void Messages::send(Neighbours const& destinations, void const* rows, Index row_bytes) {
   for_each_piece(destinations, row_bytes,
                  [&](Index offset, int bytes, int rank, MPI_Request* request) {
-                   MPI_Isend(static_cast<std::byte const*>(rows) + offset, bytes, MPI_BYTE, rank, 0,
-                             comm_.handle, request);
+                   MPI_Isend(static_cast<std::byte const*>(rows) + offset, bytes, MPI_BYTE, rank,
+                             tag_, comm_.handle, request);
                  });
 }
 

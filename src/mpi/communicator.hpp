@@ -25,6 +25,10 @@ struct Transport {
 
 /// What new plans take. The variable `SPOROS_MPI_BUFFERS` outranks `buffers`.
 Transport& default_transport();
+Transport chosen_transport(char const* function);
+
+/// Whether `MPI_Finalize` has been called.
+bool has_ended();
 
 /// The library's own copy of a communicator, so that no message of the user's can meet ours.
 class Communicator {
@@ -37,8 +41,10 @@ public:
   MPI_Comm handle = MPI_COMM_NULL;
   int rank = 0;
   int size = 0;
-  Transport transport = default_transport();
 };
+
+/// The same on all ranks, and unlike that of any earlier plan of these ranks. Collective.
+std::int64_t next_plan_number(Agreement& agreement);
 
 /// A rank, and the number of rows that go to it or come from it.
 struct Neighbour {
@@ -52,48 +58,52 @@ using Neighbours = std::vector<Neighbour>;
 Index row_total(Neighbours const& neighbours);
 
 /// The ranks that name this one in their own `destinations`. Collective.
-Neighbours sources_for(Communicator const& comm, Neighbours const& destinations);
+Neighbours sources_for(Agreement& agreement, Neighbours const& destinations);
 
 /// Messages in flight.
 class Messages {
 public:
-  explicit Messages(Communicator const& comm) : comm_(comm) {}
+  /// Those of different plans do not meet, even if no agreement has compared the plans.
+  Messages(Communicator const& comm, Transport const& transport, std::int64_t plan_number)
+      : comm_(comm), piece_bytes_(transport.piece_bytes),
+        tag_(static_cast<int>(plan_number % least_tag_count)) {}
   Messages(Messages const&) = delete;
   Messages& operator=(Messages const&) = delete;
 
   /// Waits, so that no buffer is freed under MPI's hands when something throws.
   ~Messages() { wait(); }
 
+  /// Makes room for the requests of one more `receive` or `send`.
+  void reserve(Neighbours const& neighbours, Index row_bytes);
   void receive(Neighbours const& sources, void* rows, Index row_bytes);
   void send(Neighbours const& destinations, void const* rows, Index row_bytes);
   void wait();
 
 private:
+  static constexpr int least_tag_count = 32768; ///< that any MPI has
+
   template <class Post>
   void for_each_piece(Neighbours const& neighbours, Index row_bytes, Post const& post);
 
   Communicator const& comm_;
+  Index piece_bytes_;
+  int tag_;
   std::vector<MPI_Request> requests_;
 };
 
 /// Sends records on the host, and returns those that come.
 template <class T>
-std::vector<T> trade(Communicator const& comm, Neighbours const& destinations,
+std::vector<T> trade(Agreement& agreement, Neighbours const& destinations,
                      std::vector<T> const& records, Neighbours const& sources) {
   std::vector<T> received(static_cast<std::size_t>(row_total(sources)));
-  Messages messages(comm);
+  Messages messages(agreement.comm(), default_transport(), 0);
+  messages.reserve(sources, sizeof(T));
+  messages.reserve(destinations, sizeof(T));
+  agreement.checkpoint();
   messages.receive(sources, received.data(), sizeof(T));
   messages.send(destinations, records.data(), sizeof(T));
   messages.wait();
   return received;
-}
-
-/// Runs checks, and throws on every rank if they throw on any.
-template <class Checks>
-void together(char const* function, Communicator const& comm, Checks const& checks) {
-  Agreement agreement(function, comm);
-  agreement.guard(checks);
-  agreement.reach();
 }
 
 } // namespace sporos::detail::ranks

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The entry points: each makes the local checks, and writes nothing until the ranks have agreed.
+// The entry points: each makes the local checks and takes its memory, and writes nothing until the
+// ranks have agreed.
 // A rank without neighbours then does just what a local plan does.
 
 #include <sporos/mpi/engine.hpp>
 
 #include "core/elementwise.hpp"
+#include "core/function_ref.hpp"
 #include "indexing/checks.hpp"
 #include "indexing/operations.hpp"
 #include "mpi/operations.hpp"
@@ -13,12 +15,19 @@
 namespace sporos::detail::ranks {
 namespace {
 
-enum class Call : std::uint8_t { scatter, gather, scatter_adjoint };
-
-Signature signature_of(Call call, Array const& table, IndexingOptions const& options) {
+Signature signature_of(Array const& table, IndexingOptions const& options) {
   return Signature{}
-      .with(call, options.operation, options.include_old, options.reproducible)
+      .with(options.operation, options.include_old, options.reproducible)
       .with_rows_of(table);
+}
+
+/// The ranks agree between the rehearsal of `steps` and their run.
+void run_together(Context& context, Agreement& agreement, Signature const& signature,
+                  FunctionRef<void()> steps) {
+  context.rehearse_and_run([&] {
+    if (!context.is_rehearsing()) agreement.reach(signature);
+    steps();
+  });
 }
 
 } // namespace
@@ -28,14 +37,14 @@ void run_scatter(Context& context, Array const& target, Across const& where, Arr
   Pattern const& pattern = where.pattern;
   Selected const selected =
       check_scatter(context, target, selection_of(*pattern.own), values, Bounds::skip);
-  where.agreement.reach(signature_of(Call::scatter, target, options));
-
-  if (options.overwrite) fill(context, target, 0);
-  if (!pattern.is_isolated()) {
-    Operations(context, pattern).scatter(target, values, options);
-  } else if (!selected.reaches_nothing) {
-    scatter_into(context, {target, selected.map, values}, options);
-  }
+  run_together(context, where.agreement, signature_of(target, options), [&] {
+    if (options.overwrite) fill(context, target, 0);
+    if (!pattern.is_isolated()) {
+      Operations(context, pattern).scatter(target, values, options);
+    } else if (!selected.reaches_nothing) {
+      scatter_into(context, {target, selected.map, values}, options);
+    }
+  });
 }
 
 void run_gather(Context& context, Array const& result, Array const& source, Across const& where,
@@ -43,13 +52,13 @@ void run_gather(Context& context, Array const& result, Array const& source, Acro
   Pattern const& pattern = where.pattern;
   Selected const selected =
       check_gather(context, result, source, selection_of(*pattern.own), Bounds::skip);
-  where.agreement.reach(signature_of(Call::gather, source, options));
-
-  if (pattern.is_isolated() && !selected.reaches_nothing) {
-    gather_from(context, {source, selected.map, result}, Flow::writes);
-  } else {
-    Operations(context, pattern).gather(result, source, Flow::writes);
-  }
+  run_together(context, where.agreement, signature_of(source, options), [&] {
+    if (pattern.is_isolated() && !selected.reaches_nothing) {
+      gather_from(context, {source, selected.map, result}, Flow::writes);
+    } else {
+      Operations(context, pattern).gather(result, source, Flow::writes);
+    }
+  });
 }
 
 void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Across const& where,
@@ -57,13 +66,15 @@ void run_scatter_adjoint(Context& context, ScatterGradients const& arrays, Acros
   Pattern const& pattern = where.pattern;
   Selected const selected =
       check_scatter_adjoint(context, arrays, selection_of(*pattern.own), Bounds::skip);
-  where.agreement.reach(signature_of(Call::scatter_adjoint, arrays.d_result, options)
-                            .with(bool(arrays.d_target), bool(arrays.d_values))
-                            .with_rows_of(arrays.target_before));
-
-  if (!arrays.d_target && !arrays.d_values) return;
-  Operations const spread(context, pattern);
-  scatter_adjoint_of(context, arrays, selected, options, pattern.is_isolated() ? nullptr : &spread);
+  Signature const signature = signature_of(arrays.d_result, options)
+                                  .with(bool(arrays.d_target), bool(arrays.d_values))
+                                  .with_rows_of(arrays.target_before);
+  run_together(context, where.agreement, signature, [&] {
+    if (!arrays.d_target && !arrays.d_values) return;
+    Operations const spread(context, pattern);
+    scatter_adjoint_of(context, arrays, selected, options,
+                       pattern.is_isolated() ? nullptr : &spread);
+  });
 }
 
 } // namespace sporos::detail::ranks

@@ -49,11 +49,11 @@ void* pinned_room(Buffer& buffer, std::size_t bytes) {
 
 Exchange::Exchange(Context const& context, Pattern const& pattern, Neighbours const& destinations,
                    Array const& out, Neighbours const& sources, Array const& in)
-    : context_(context), in_(in), messages_(*pattern.comm) {
+    : context_(context), in_(in), messages_(*pattern.comm, pattern.transport, pattern.number) {
   if (bytes_of(out) == 0 && bytes_of(in) == 0) return;
   void* from = out.data;
   void* to = in.data;
-  if (needs_staging(context, pattern.comm->transport.buffers)) {
+  if (needs_staging(context, pattern.transport.buffers)) {
     from = pinned_room(pattern.staged_out, bytes_of(out));
     to = pinned_room(pattern.staged_in, bytes_of(in));
     if (bytes_of(in) > 0) staged_in_ = to;
@@ -61,6 +61,7 @@ Exchange::Exchange(Context const& context, Pattern const& pattern, Neighbours co
   } else {
     context.fence("exchange"); // earlier kernels may still write `out`, or use the memory of `in`
   }
+  if (context.is_rehearsing()) return;
   messages_.receive(sources, to, row_bytes(in));
   messages_.send(destinations, from, row_bytes(out));
 }

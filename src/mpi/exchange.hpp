@@ -12,7 +12,7 @@ namespace sporos::detail::ranks {
 
 class Exchange {
 public:
-  /// Fences, unless there is nothing to send or receive.
+  /// Fences, unless there is nothing to send or receive. A rehearsal only takes its memory.
   Exchange(Context const& context, Pattern const& pattern, Neighbours const& destinations,
            Array const& out, Neighbours const& sources, Array const& in);
 

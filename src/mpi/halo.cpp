@@ -35,8 +35,8 @@ struct Delivery {
   Neighbours senders;
   std::vector<Entry> received;
 
-  Delivery(Communicator const& comm, std::vector<Index> const& ids, Index first)
-      : sent(ids.size()) {
+  Delivery(Agreement& agreement, std::vector<Index> const& ids, Index first) : sent(ids.size()) {
+    Communicator const& comm = agreement.comm();
     std::vector<Index> places(comm.size);
     for (Index const id : ids) ++places[keeper_of(id, comm.size)];
     for (int rank = 0; rank < comm.size; ++rank) {
@@ -45,8 +45,8 @@ struct Delivery {
     std::exclusive_scan(places.begin(), places.end(), places.begin(), Index{0});
     for (Index i = 0; i < std::ssize(ids); ++i)
       sent[places[keeper_of(ids[i], comm.size)]++] = {ids[i], first + i};
-    senders = sources_for(comm, keepers);
-    received = trade(comm, keepers, sent, senders);
+    senders = sources_for(agreement, keepers);
+    received = trade(agreement, keepers, sent, senders);
   }
 };
 
@@ -55,60 +55,54 @@ std::string id_text(Index id, Type type) {
 }
 
 /// The global row of each id that this rank keeps, sorted by id.
-std::vector<Entry> directory_of(Context& context, Communicator const& comm,
-                                Array const& owned_ids) {
-  std::vector<Index> const starts = block_starts(comm, owned_ids.shape.extent[0]);
+std::vector<Entry> directory_of(Context& context, Agreement& agreement, Array const& owned_ids) {
+  std::vector<Index> const starts = block_starts(agreement, owned_ids.shape.extent[0]);
   std::vector<Entry> directory =
-      Delivery(comm, to_host(context, owned_ids), starts[comm.rank]).received;
+      Delivery(agreement, to_host(context, owned_ids), starts[agreement.comm().rank]).received;
   std::sort(directory.begin(), directory.end());
-  together(context.function(), comm, [&] {
-    auto const twice = std::adjacent_find(directory.begin(), directory.end(),
-                                          [](Entry a, Entry b) { return a.id == b.id; });
-    if (twice == directory.end()) return;
-    auto const place = [&](Index row) {
-      auto const rank = std::upper_bound(starts.begin(), starts.end(), row) - starts.begin() - 1;
-      return "position " + std::to_string(row - starts[rank]) + " of rank " + std::to_string(rank);
-    };
-    fail<IndexError>(context.function(), "id ", id_text(twice->id, owned_ids.type), " of ",
-                     owned_ids.name, " is owned twice, at ", place(twice[0].number), " and at ",
-                     place(twice[1].number));
-  });
-  return directory;
+  auto const twice = std::adjacent_find(directory.begin(), directory.end(),
+                                        [](Entry a, Entry b) { return a.id == b.id; });
+  if (twice == directory.end()) return directory;
+  auto const place = [&](Index row) {
+    auto const rank = std::upper_bound(starts.begin(), starts.end(), row) - starts.begin() - 1;
+    return "position " + std::to_string(row - starts[rank]) + " of rank " + std::to_string(rank);
+  };
+  fail<IndexError>(context.function(), "id ", id_text(twice->id, owned_ids.type), " of ",
+                   owned_ids.name, " is owned twice, at ", place(twice[0].number), " and at ",
+                   place(twice[1].number));
 }
 
 /// The global row of each ghost.
-std::vector<Index> look_up(Context& context, Communicator const& comm,
+std::vector<Index> look_up(Context& context, Agreement& agreement,
                            std::vector<Entry> const& directory, Array const& ghost_ids) {
   std::vector<Index> const ids = to_host(context, ghost_ids);
-  Delivery const questions(comm, ids, 0);
+  Delivery const questions(agreement, ids, 0);
   std::vector<Index> answers;
   answers.reserve(questions.received.size());
   for (Entry const& asked : questions.received) {
     auto const found = std::lower_bound(directory.begin(), directory.end(), Entry{asked.id, 0});
     answers.push_back(found != directory.end() && found->id == asked.id ? found->number : -1);
   }
-  answers = trade(comm, questions.senders, answers, questions.keepers);
+  answers = trade(agreement, questions.senders, answers, questions.keepers);
 
   std::vector<Index> rows(ids.size());
   for (std::size_t i = 0; i < rows.size(); ++i) rows[questions.sent[i].number] = answers[i];
-  together(context.function(), comm, [&] {
-    auto const lost = std::find(rows.begin(), rows.end(), -1) - rows.begin();
-    if (lost == std::ssize(rows)) return;
-    fail<IndexError>(context.function(), "no rank owns id ", id_text(ids[lost], ghost_ids.type),
-                     " at position ", lost, " of ", ghost_ids.name);
-  });
-  return rows;
+  auto const lost = std::find(rows.begin(), rows.end(), -1) - rows.begin();
+  if (lost == std::ssize(rows)) return rows;
+  fail<IndexError>(context.function(), "no rank owns id ", id_text(ids[lost], ghost_ids.type),
+                   " at position ", lost, " of ", ghost_ids.name);
 }
 
 } // namespace
 
-std::shared_ptr<Pattern const> build_halo(Context& context,
+std::shared_ptr<Pattern const> build_halo(Context& context, Agreement& agreement,
                                           std::shared_ptr<Communicator const> const& comm,
                                           Allocator allocator, Array const& owned_ids,
                                           Array const& ghost_ids) {
   std::vector<Index> const rows =
-      look_up(context, *comm, directory_of(context, *comm, owned_ids), ghost_ids);
-  return build_pattern(context, comm, allocator, owned_ids, host_list(rows), 0, Bounds::skip);
+      look_up(context, agreement, directory_of(context, agreement, owned_ids), ghost_ids);
+  return build_pattern(context, agreement, comm, allocator, owned_ids, host_list(rows), 0,
+                       Bounds::skip);
 }
 
 HaloParts halo_parts(char const* function, Pattern const& pattern, Array const& array) {

@@ -180,14 +180,16 @@ std::vector<Index> to_host(Context& context, Array const& list) {
   return entries;
 }
 
-std::vector<Index> block_starts(Communicator const& comm, Index rows) {
+std::vector<Index> block_starts(Agreement& agreement, Index rows) {
+  Communicator const& comm = agreement.comm();
   std::vector<Index> starts(comm.size + 1);
+  agreement.checkpoint();
   MPI_Allgather(&rows, 1, MPI_INT64_T, starts.data() + 1, 1, MPI_INT64_T, comm.handle);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;
 }
 
-std::shared_ptr<Pattern const> build_pattern(Context& context,
+std::shared_ptr<Pattern const> build_pattern(Context& context, Agreement& agreement,
                                              std::shared_ptr<Communicator const> const& comm,
                                              Allocator allocator, Array const& owned,
                                              Array const& indices, int origin, Bounds bounds) {
@@ -195,14 +197,15 @@ std::shared_ptr<Pattern const> build_pattern(Context& context,
   auto const built = std::make_shared<Pattern>();
   Pattern& pattern = *built;
   pattern.comm = comm;
+  pattern.transport = chosen_transport(function);
   pattern.allocator = allocator;
   pattern.rows = owned.shape.extent[0];
-  std::vector<Index> const starts = block_starts(*comm, pattern.rows);
+  std::vector<Index> const starts = block_starts(agreement, pattern.rows);
   pattern.first_row = starts[comm->rank];
   pattern.global_rows = starts.back();
 
   std::vector<Request> requests;
-  together(function, *comm, [&] {
+  {
     Context::Scope const scope(context);
     Array global = owned;
     global.shape.extent[0] = pattern.global_rows;
@@ -214,18 +217,24 @@ std::shared_ptr<Pattern const> build_pattern(Context& context,
         context, reachable, {pattern.global_rows, origin, bounds, indices.type}, pattern.first_row);
     pattern.own = local_plan(context, allocator, pattern.rows, relative);
     requests = plan_ghosts(context, pattern, find_crossing(context, pattern, relative), starts);
-  });
+  }
 
-  pattern.users = sources_for(*comm, pattern.owners);
-  requests = trade(*comm, pattern.owners, requests, pattern.users);
-  together(function, *comm, [&] { plan_incoming(context, pattern, requests); });
+  pattern.users = sources_for(agreement, pattern.owners);
+  requests = trade(agreement, pattern.owners, requests, pattern.users);
+  pattern.number = next_plan_number(agreement);
+  plan_incoming(context, pattern, requests);
+  agreement.reach();
   return built;
+}
+
+Pattern const& require_built(char const* function, Pattern const* pattern) {
+  if (pattern != nullptr) return *pattern;
+  fail<Error>(function, "the plan or halo was never built; mpi::make_plan or make_halo builds one");
 }
 
 std::shared_ptr<Communicator const> const& communicator_of(char const* function,
                                                            Pattern const* pattern) {
-  if (pattern != nullptr) return pattern->comm;
-  fail<Error>(function, "the plan or halo was never built; mpi::make_plan or make_halo builds one");
+  return require_built(function, pattern).comm;
 }
 
 Sizes sizes_of(Pattern const* pattern) {

@@ -26,6 +26,8 @@ struct StoredList {
 
 struct Pattern {
   std::shared_ptr<Communicator const> comm;
+  std::int64_t number = 0; ///< tells it from other patterns, the same way on all ranks
+  Transport transport;
   Allocator allocator = nullptr;
 
   Index first_row = 0;
@@ -63,6 +65,9 @@ struct Pattern {
   [[nodiscard]] Array const& indices() const { return own->selectors.list[0].indices; }
 };
 
+/// Throws if `pattern` is null.
+Pattern const& require_built(char const* function, Pattern const* pattern);
+
 /// A plan for rows of any shape. It skips the indices outside [origin, origin + rows).
 std::shared_ptr<PlanData> local_plan(Context& context, Allocator allocator, Index rows,
                                      Array const& indices, int origin = 0);
@@ -74,6 +79,6 @@ Array host_list(std::vector<Index> const& list);
 std::vector<Index> to_host(Context& context, Array const& list);
 
 /// The number of each rank's first row, and then the number of all rows. Collective.
-std::vector<Index> block_starts(Communicator const& comm, Index rows);
+std::vector<Index> block_starts(Agreement& agreement, Index rows);
 
 } // namespace sporos::detail::ranks

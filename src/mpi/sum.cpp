@@ -33,24 +33,11 @@ PlanData const& whole_plan(Context& context, Pattern const& pattern) {
   return *pattern.whole;
 }
 
-/// Reduces a few numbers of a device over the ranks. Every MPI can do that on the host.
-template <class T>
-void reduce_over_ranks(Context const& context, Communicator const& comm, T* numbers, int count,
-                       MPI_Datatype type, MPI_Op operation) {
-  if (comm.size == 1) return;
-  std::vector<T> on_host(count);
-  context.download(on_host.data(), numbers, count * sizeof(T));
-  MPI_Allreduce(MPI_IN_PLACE, on_host.data(), count, type, operation, comm.handle);
-  context.upload(numbers, on_host.data(), count * sizeof(T));
-}
-
-/// Sums a packed array of reals over the ranks, in double precision.
-void sum_over_ranks(Context& context, Communicator const& comm, Array const& reals) {
-  Context::Scope const scope(context);
-  Array const wide = converted(context, Type::float64, reals);
-  reduce_over_ranks(context, comm, wide.as<double>(), static_cast<int>(reals.shape.size()),
-                    MPI_DOUBLE, MPI_SUM);
-  copy(context, reals, wide);
+/// The 64-bit words that stand for each number while the ranks add it up.
+int words_per_number(ad::Sum const& sum) {
+  if (!sum.is_reproducible()) return 1;
+  return sum.real() == Type::float32 ? FixedPoint<float>::limb_count
+                                     : FixedPoint<double>::limb_count;
 }
 
 } // namespace
@@ -116,6 +103,13 @@ Sink GatheredRows::open_sink(ad::Sum const& sum, Array const& gradient) {
   return {sums.data, scales.as<std::int32_t>(), sums.stride[0], 1, 0, true};
 }
 
+void GatheredRows::reserve(ad::Sum const& sum) const {
+  sum.context().rehearse([&] {
+    share_scales(sum.context());
+    close(sum);
+  });
+}
+
 void GatheredRows::share_scales(Context& context) const {
   if (scales_) ranks::share_scales(context, *pattern_, scales_, [] {});
 }
@@ -168,29 +162,57 @@ void CommonSums::for_each_sink(ad::Sum& sum, int totals, F const& f) const {
   }
 }
 
-void CommonSums::share_scales(ad::Sum& sum, int totals) const {
+void CommonSums::reserve(ad::Sum const& sum, int totals) {
+  if (comm_.size == 1) return;
+  Index most = totals;
+  for (Weights const& weights : weights_) most = std::max(most, weights.target.shape.size());
+  on_host_.resize(static_cast<std::size_t>(most * words_per_number(sum)));
+  Context::Scope const scope(sum.context());
+  if (!sum.is_reproducible()) sum.context().take<double>(most);
+}
+
+void CommonSums::reduce(Context const& context, void* numbers, int count, MPI_Datatype type,
+                        MPI_Op operation) {
+  int size = 0;
+  MPI_Type_size(type, &size);
+  auto const bytes = static_cast<std::size_t>(Index{count} * size);
+  context.download(on_host_.data(), numbers, bytes);
+  MPI_Allreduce(MPI_IN_PLACE, on_host_.data(), count, type, operation, comm_.handle);
+  context.upload(numbers, on_host_.data(), bytes);
+}
+
+void CommonSums::add_up(Context& context, Array const& reals) {
+  Context::Scope const scope(context);
+  Array const wide = converted(context, Type::float64, reals);
+  reduce(context, wide.data, static_cast<int>(reals.shape.size()), MPI_DOUBLE, MPI_SUM);
+  copy(context, reals, wide);
+}
+
+void CommonSums::share_scales(ad::Sum& sum, int totals) {
+  if (comm_.size == 1) return;
   for_each_sink(sum, totals, [&](Sink const& sink, int count) {
-    reduce_over_ranks(sum.context(), comm_, sink.scales, count, MPI_INT32_T, MPI_MAX);
+    reduce(sum.context(), sink.scales, count, MPI_INT32_T, MPI_MAX);
   });
 }
 
-Array CommonSums::finish(ad::Sum& sum, int totals, Array const& value) const {
+Array CommonSums::finish(ad::Sum& sum, int totals, Array const& value) {
   Context& context = sum.context();
-  if (comm_.size == 1) return sum.finish(value);
+  auto const finish_own = [&](Array const& into) {
+    Context::Scope const scope(context); // so that later steps find the room made for them
+    return sum.finish(into);
+  };
+  if (comm_.size == 1) return finish_own(value);
   if (sum.is_reproducible()) {
-    int const limbs = sum.real() == Type::float32 ? FixedPoint<float>::limb_count
-                                                  : FixedPoint<double>::limb_count;
     for_each_sink(sum, totals, [&](Sink const& sink, int count) {
-      reduce_over_ranks(context, comm_, static_cast<std::uint64_t*>(sink.cells), count * limbs,
-                        MPI_UINT64_T, MPI_SUM);
+      reduce(context, sink.cells, count * words_per_number(sum), MPI_UINT64_T, MPI_SUM);
     });
-    return sum.finish(value);
+    return finish_own(value);
   }
-  Array const sums = sum.finish({});
-  sum_over_ranks(context, comm_, sums);
+  Array const sums = finish_own({});
+  add_up(context, sums);
   if (value) ad::deliver(context, value, sums, 0, false);
   for (auto const& [target, gradient] : weights_) {
-    sum_over_ranks(context, comm_, target);
+    add_up(context, target);
     if (gradient) ad::deliver(context, gradient, target, 0, true);
   }
   return sums;

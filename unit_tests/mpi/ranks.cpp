@@ -3,12 +3,19 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string_view>
 
 namespace mpi_test {
 namespace {
 
 struct Session {
-  Session() { MPI_Init(nullptr, nullptr); }
+  Session() {
+    auto const& program = boost::unit_test::framework::master_test_suite();
+    bool const has_threads = program.argc > 1 && program.argv[1] == std::string_view("threads");
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, has_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                    &level);
+  }
   Session(Session const&) = delete;
   Session& operator=(Session const&) = delete;
   ~Session() { MPI_Finalize(); }

@@ -34,8 +34,10 @@ struct Alone {
     input.template announce<Exec>(sum);
   }
 
-  /// Before the first launch, and between the passes of a reproducible sum.
+  /// Before the first launch, once the tapes have their memory, and between the passes of a
+  /// reproducible sum.
   static void agree(auto const&... /*unused*/) {}
+  static void confirm(auto const&... /*unused*/) {}
   static void share_scales(auto const&... /*unused*/) {}
 
   static Array finish(Sum& sum, int /*totals*/, Array const& value, auto const&... /*inputs*/) {
@@ -85,13 +87,13 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
   using Job = std::remove_const_t<decltype(job)>;
   Launcher<Exec, Job, Options...> launcher(exec, sum, contexts.tapes(), job, options...);
   launcher.reserve();
-  peers.agree(sum, slot<I>(inputs)...);
-  launcher.secure_tapes(terms, std::same_as<Peers, Alone>);
-  if (Mode::reproducible) {
-    launcher.run(Pass::scales, 0, terms);
-    peers.share_scales(sum, +Job::total_count, slot<I>(inputs)...);
-  }
+  peers.agree(sum, +Job::total_count, decltype(launcher)::measures_tapes, slot<I>(inputs)...);
+  bool const can_undo = launcher.secure_tapes(terms);
+  if (Mode::reproducible) launcher.run(Pass::scales, 0, terms);
+  if (!can_undo) peers.confirm(sum, +Job::total_count, slot<I>(inputs)...);
+  if (Mode::reproducible) peers.share_scales(sum, +Job::total_count, slot<I>(inputs)...);
   launcher.run(Pass::terms, 0, terms);
+  if (can_undo) peers.confirm(sum, +Job::total_count, slot<I>(inputs)...);
   Array const totals =
       peers.finish(sum, Job::total_count, describe<Exec>(sum_view), slot<I>(inputs)...);
 

@@ -14,7 +14,10 @@ namespace sporos::detail::ranks {
 
 class Communicator;
 
-/// A private copy of `comm`. Collective.
+/// What a plan holds.
+struct Pattern;
+
+/// The private copy of `comm`, which all plans on it share. Collective.
 std::shared_ptr<Communicator const> duplicate(char const* function, MPI_Comm comm);
 
 /// A hash of all that must be the same on every rank for the messages of a call to match.
@@ -35,35 +38,51 @@ private:
   std::uint64_t hash_ = 0xCBF29CE484222325U;
 };
 
-/// The checks of one collective call. If they throw on any rank, every rank throws the error of the
-/// lowest such rank.
+/// The part of a collective call that may fail: its checks, and taking its memory. If that throws
+/// on any rank, every rank throws the error of the lowest such rank. All throw too unless they call
+/// the same function with the same plans.
 class Agreement {
 public:
   /// Unless it is `wanted`, each rank is on its own, and no message is sent.
   Agreement(char const* function, Communicator const& comm, bool wanted = true);
 
-  /// Returns `call()`, which makes its checks, then calls `reach`, and only then communicates.
+  [[nodiscard]] Communicator const& comm() const { return comm_; }
+
+  /// Names a plan that the call was given. Throws if it was never built.
+  void concerns(Pattern const* pattern);
+
+  /// Returns `call()`, which may throw until it calls `reach`. Before that it communicates only
+  /// right after a `checkpoint`, so that a rank that fails finds the others in one of the two.
   template <class Call>
   auto guard(Call const& call) {
     try {
       return call();
     } catch (std::exception const& error) {
-      if (is_pending_) settle(&error, {});
+      share(error);
       throw;
     }
   }
 
-  /// Says that this rank's checks have passed.
+  /// Says that this rank has got this far, but may still fail.
+  void checkpoint(Signature const& signature = {}) {
+    if (is_pending_) settle(nullptr, signature, false);
+  }
+
+  /// Says that nothing can fail on this rank any more. It sends nothing once all have said so at
+  /// once.
   void reach(Signature const& signature = {}) {
-    if (is_pending_) settle(nullptr, signature);
+    if (is_pending_) settle(nullptr, signature, true);
   }
 
 private:
-  void settle(std::exception const* own, Signature const& signature);
+  /// Throws the error of all ranks, unless that is `own` as it stands.
+  void share(std::exception const& own);
+  void settle(std::exception const* own, Signature const& signature, bool is_safe);
 
   char const* function_;
   Communicator const& comm_;
   bool is_pending_;
+  std::uint64_t plans_ = 0; ///< a hash of their numbers, or 0 if there are none
 };
 
 } // namespace sporos::detail::ranks

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/workspace.hpp>
+#include <sporos/core/allocation.hpp>
 #include <sporos/indexing/engine.hpp>
 #include <sporos/mpi/collective.hpp>
 
@@ -14,26 +14,27 @@
 
 namespace sporos::detail::ranks {
 
-/// What a plan holds.
-struct Pattern;
-
 /// As `allocate`. Programs end Kokkos before MPI, so what outlives MPI cannot be given back.
 template <class Space>
 Buffer allocate_lasting(char const* label, std::size_t bytes) {
   auto const release = [](void* memory) {
     if (!Kokkos::is_finalized()) Kokkos::kokkos_free<Space>(memory);
   };
-  return {{Kokkos::kokkos_malloc<Space>(label, bytes), release}, bytes};
+  return allocating(label, bytes, [&] {
+    return Buffer{{Kokkos::kokkos_malloc<Space>(label, bytes), release}, bytes};
+  });
 }
 
+// The two builders run under the guard of their `agreement`, and reach it.
+
 /// `indices` count from `origin` through the blocks that the ranks' `owned` arrays make.
-std::shared_ptr<Pattern const> build_pattern(Context& context,
+std::shared_ptr<Pattern const> build_pattern(Context& context, Agreement& agreement,
                                              std::shared_ptr<Communicator const> const& comm,
                                              Allocator allocator, Array const& owned,
                                              Array const& indices, int origin, Bounds bounds);
 
 /// The pattern whose updates are the ghosts, and whose rows are the owned entries.
-std::shared_ptr<Pattern const> build_halo(Context& context,
+std::shared_ptr<Pattern const> build_halo(Context& context, Agreement& agreement,
                                           std::shared_ptr<Communicator const> const& comm,
                                           Allocator allocator, Array const& owned_ids,
                                           Array const& ghost_ids);
@@ -61,6 +62,7 @@ struct Across {
 template <class Run>
 void enter(char const* function, Pattern const* pattern, Bounds bounds, Run const& run) {
   Agreement agreement(function, *communicator_of(function, pattern), bounds != Bounds::skip);
+  agreement.concerns(pattern);
   agreement.guard([&] { run(Across{*pattern, agreement}); });
 }
 

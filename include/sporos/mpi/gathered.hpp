@@ -23,15 +23,19 @@ class SumPeers {
 public:
   template <class Run, class... Inputs>
   static auto enter(char const* function, Bounds bounds, Run const& run, Inputs const&... inputs) {
-    Communicator const* comm = nullptr;
+    Pattern const* first_built = nullptr;
     for_each_planned(
         [&](auto const& input) {
-          auto const& own = communicator_of(function, Access::pattern_of(input.indices));
-          if (comm == nullptr) comm = own.get();
+          if (first_built == nullptr) first_built = Access::pattern_of(input.indices);
         },
         inputs...);
-    SumPeers peers(function, *comm, bounds);
-    return peers.agreement_.guard([&] { return run(peers); });
+    SumPeers peers(function, *communicator_of(function, first_built), bounds);
+    return peers.agreement_.guard([&] {
+      for_each_planned(
+          [&](auto const& input) { peers.agreement_.concerns(Access::pattern_of(input.indices)); },
+          inputs...);
+      return run(peers);
+    });
   }
 
   template <class Exec, class Input>
@@ -46,8 +50,9 @@ public:
     }
   }
 
+  /// A rank that `measures_tapes` needs the ghosts for that, and so may still fail until `confirm`.
   template <class... Inputs>
-  void agree(ad::Sum& sum, Inputs const&... inputs) {
+  void agree(ad::Sum& sum, int totals, bool measures_tapes, Inputs const&... inputs) {
     Signature signature;
     signature.with(sum.real(), sum.is_reproducible(), Inputs::totals...);
     for_each_planned(
@@ -58,16 +63,32 @@ public:
         inputs...);
     (include_weights(inputs), ...);
     common_.sign(signature);
-    agreement_.reach(signature);
-    for_each_planned([&](auto const& input) { input.rows.fetch(sum.context()); }, inputs...);
+    measures_tapes_ = measures_tapes;
+    if (!measures_tapes) reserve_last_steps(sum, totals, inputs...);
+    sum.context().rehearse_and_run([&] {
+      if (!sum.context().is_rehearsing())
+        measures_tapes ? agreement_.checkpoint(signature) : agreement_.reach(signature);
+      for_each_planned([&](auto const& input) { input.rows.fetch(sum.context()); }, inputs...);
+    });
   }
 
-  void share_scales(ad::Sum& sum, int totals, auto const&... inputs) const {
+  /// Comes before the first write, or else after writes that `sum` can undo.
+  void confirm(ad::Sum& sum, int totals, auto const&... inputs) {
+    try {
+      if (measures_tapes_) reserve_last_steps(sum, totals, inputs...);
+      agreement_.reach();
+    } catch (...) {
+      sum.restore_outputs();
+      throw;
+    }
+  }
+
+  void share_scales(ad::Sum& sum, int totals, auto const&... inputs) {
     common_.share_scales(sum, totals);
     for_each_planned([&](auto const& input) { input.rows.share_scales(sum.context()); }, inputs...);
   }
 
-  Array finish(ad::Sum& sum, int totals, Array const& value, auto const&... inputs) const {
+  Array finish(ad::Sum& sum, int totals, Array const& value, auto const&... inputs) {
     Array const sums = common_.finish(sum, totals, value);
     for_each_planned([&](auto const& input) { input.rows.close(sum); }, inputs...);
     return sums;
@@ -76,6 +97,11 @@ public:
 private:
   SumPeers(char const* function, Communicator const& comm, Bounds bounds)
       : comm_(comm), agreement_(function, comm, bounds != Bounds::skip), common_(comm) {}
+
+  void reserve_last_steps(ad::Sum& sum, int totals, auto const&... inputs) {
+    common_.reserve(sum, totals);
+    for_each_planned([&](auto const& input) { input.rows.reserve(sum); }, inputs...);
+  }
 
   template <class Input>
   void include_weights([[maybe_unused]] Input const& input) {
@@ -95,6 +121,7 @@ private:
   Communicator const& comm_;
   Agreement agreement_;
   CommonSums common_;
+  bool measures_tapes_ = false;
 };
 
 /// The rows of `view` and then their ghosts, for the length of a call.

@@ -94,10 +94,13 @@ Halo<typename Exec::memory_space> make_halo(MPI_Comm comm, Exec const& exec, Own
                     rank_of<Ghosts> == 1,
                 "sporos::mpi::make_halo takes two rank-1 Views of integers");
   Context context("mpi::make_halo", exec, options...);
+  auto const copy = ranks::duplicate(context.function(), comm);
+  ranks::Agreement agreement(context.function(), *copy);
   Halo<Space> halo;
-  halo.pattern_ = ranks::build_halo(
-      context, ranks::duplicate(context.function(), comm), &ranks::allocate_lasting<Space>,
-      describe<OrHost<Exec>>(owned_ids), describe<OrHost<Exec>>(ghost_ids));
+  halo.pattern_ = agreement.guard([&] {
+    return ranks::build_halo(context, agreement, copy, &ranks::allocate_lasting<Space>,
+                             describe<OrHost<Exec>>(owned_ids), describe<OrHost<Exec>>(ghost_ids));
+  });
   return halo;
 }
 

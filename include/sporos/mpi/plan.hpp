@@ -73,12 +73,12 @@ private:
     constexpr Bounds bounds = picked<Bounds::check, Options...>;
     Context context(function, exec, options...);
     ranks::Agreement agreement(function, *comm);
+    if (pattern_) agreement.concerns(pattern_.get());
     pattern_ = agreement.guard([&] {
       Written const nothing{}; // g++ 13 warns of a temporary here
       auto const& settled = settled_selection(exec, context, indices, nothing);
       Selector const selector = describe_selection<OrHost<Exec>>(settled).list[0];
-      agreement.reach();
-      return ranks::build_pattern(context, comm, &ranks::allocate_lasting<Space>,
+      return ranks::build_pattern(context, agreement, comm, &ranks::allocate_lasting<Space>,
                                   describe<Exec>(owned), selector.indices, selector.origin, bounds);
     });
   }

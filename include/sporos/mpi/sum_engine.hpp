@@ -5,6 +5,7 @@
 #include <sporos/mpi/engine.hpp>
 
 #include <array>
+#include <cstdint>
 #include <vector>
 
 // The compiled side of a sum over terms across ranks. Its kernel is the local one, on arrays that
@@ -31,7 +32,8 @@ public:
   Array open_array(ad::Sum const& sum, Array const& gradient);
   Sink open_sink(ad::Sum const& sum, Array const& gradient);
 
-  /// Each does nothing unless a gradient was opened.
+  /// Each does nothing unless a gradient was opened. The first makes room for the other two.
+  void reserve(ad::Sum const& sum) const;
   void share_scales(Context& context) const;
   void close(ad::Sum const& sum) const;
 
@@ -63,11 +65,14 @@ public:
 
   void sign(Signature& signature) const;
 
+  /// Makes room for the temporaries of the two steps below.
+  void reserve(ad::Sum const& sum, int totals);
+
   /// Between the passes of a reproducible sum, gives each number the same scale on all ranks.
-  void share_scales(ad::Sum& sum, int totals) const;
+  void share_scales(ad::Sum& sum, int totals);
 
   /// As `Sum::finish`, with each number summed over the ranks.
-  Array finish(ad::Sum& sum, int totals, Array const& value) const;
+  Array finish(ad::Sum& sum, int totals, Array const& value);
 
 private:
   struct Weights {
@@ -79,8 +84,16 @@ private:
   template <class F>
   void for_each_sink(ad::Sum& sum, int totals, F const& f) const;
 
+  /// Reduces a few numbers of a device over the ranks. Every MPI can do that on the host.
+  void reduce(Context const& context, void* numbers, int count, MPI_Datatype type,
+              MPI_Op operation);
+
+  /// Sums a packed array of reals over the ranks, in double precision.
+  void add_up(Context& context, Array const& reals);
+
   Communicator const& comm_;
   std::vector<Weights> weights_;
+  std::vector<std::uint64_t> on_host_;
 };
 
 } // namespace sporos::detail::ranks

@@ -191,7 +191,7 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
   Launcher<Exec, std::remove_const_t<decltype(job)>, Options...> launcher(
       exec, sum, contexts.tapes(), job, options...);
   launcher.reserve();
-  launcher.secure_tapes(in_batches ? assembly.batch() : terms, true);
+  launcher.secure_tapes(in_batches ? assembly.batch() : terms);
   if constexpr (in_batches) {
     auto const run = [&](Pass pass) {
       for (Index first = 0; first < terms; first += assembly.batch()) {

@@ -182,11 +182,14 @@ public:
   }
 
   /// Sees to it that a lack of memory for the tapes leaves the outputs as they are, in runs of
-  /// `batch` terms. If it `may_undo`, a copy of the outputs can serve, which is mostly cheaper than
-  /// a trial run.
-  void secure_tapes([[maybe_unused]] Index batch, [[maybe_unused]] bool may_undo) {
+  /// `batch` terms. Returns true if a copy of the outputs serves, which is mostly cheaper than a
+  /// trial run.
+  bool secure_tapes([[maybe_unused]] Index batch) {
     if constexpr (may_run_out) {
-      if (may_undo && sum_.keep_outputs(Call::leaves)) return sum_.reserve_finish();
+      if (sum_.keep_outputs(Call::leaves)) {
+        sum_.reserve_finish();
+        return true;
+      }
       launch_.is_trial = true;
       for (Index first = 0; first < sum_.terms(); first += batch)
         run(Pass::terms, first, Kokkos::min(batch, sum_.terms() - first));
@@ -194,6 +197,7 @@ public:
     } else if constexpr (method == Method::pooled) {
       prepare();
     }
+    return false;
   }
 
   void run(Pass pass, Index first_term, Index terms) {
