@@ -118,14 +118,20 @@ void run(Context& context, Call const& call) {
   Array const& model = model_of(call);
   Array const& d_weights = call.d_weights;
   if (model.shape.size() == 0) {
-    if (call.form == Form::logsumexp) fill(context, call.s, minus_infinity<double>);
+    if (call.form == Form::logsumexp) fill(context, call.s, minus_infinity<double>());
     if (d_weights && call.overwrite) fill(context, d_weights, 0);
   } else if (d_weights && d_weights.shape != model.shape) {
     Call spread = call;
     spread.d_weights = temporary_like(context, summing_type(d_weights.type), model);
     if (!call.overwrite) fill(context, spread.d_weights, 0);
-    launch(context, spread, axis);
-    sum_broadcast(context, d_weights, spread.d_weights, !call.overwrite);
+    auto const sum = [&] { sum_broadcast(context, d_weights, spread.d_weights, !call.overwrite); };
+    // The sum goes last, but takes its memory first, and shares it with the launch.
+    context.rehearse(sum);
+    {
+      Context::Scope const scope(context);
+      launch(context, spread, axis);
+    }
+    sum();
   } else if (call.form == Form::logsumexp || call.result || d_weights) {
     launch(context, call, axis);
   }

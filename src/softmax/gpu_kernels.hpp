@@ -37,14 +37,21 @@ Kernel GpuKernels<ReadsOutput>::in_registers(Type type, Holding held) {
   });
 }
 
+template <class T, bool ReadsOutput, bool IsLogarithmic>
+Kernel staged_kernel(Packing packing) {
+  if (packing == Packing::along)
+    return kernel_of<TileKernel<Staged<T, Packing::along, ReadsOutput, IsLogarithmic>>>();
+  if (packing == Packing::across)
+    return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput, IsLogarithmic>>>();
+  return kernel_of<TileKernel<Staged<T, Packing::none, ReadsOutput, IsLogarithmic>>>();
+}
+
 template <bool ReadsOutput>
-Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing) {
+Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing, Form form) {
   return for_stored_type(type, [&]<class T>(T) {
-    if (packing == Packing::along)
-      return kernel_of<TileKernel<Staged<T, Packing::along, ReadsOutput>>>();
-    if (packing == Packing::across)
-      return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput>>>();
-    return kernel_of<TileKernel<Staged<T, Packing::none, ReadsOutput>>>();
+    // No form that reads the output is logarithmic.
+    return is_logarithmic(form) ? staged_kernel<T, ReadsOutput, !ReadsOutput>(packing)
+                                : staged_kernel<T, ReadsOutput, false>(packing);
   });
 }
 

@@ -68,20 +68,43 @@ struct HostRow {
 
   /// What entry `i` gives to a summary of `y` and `dy`.
   [[nodiscard]] Summary<Real> output(int i) const {
-    Summary<Real> one{minus_infinity<Real>, -Real{0}};
+    Summary<Real> one{minus_infinity<Real>(), -Real{0}};
     rule.add(Which, one.max, one.sum, a[i], b[i]);
     return one;
   }
 
   [[nodiscard]] Real max() const {
-    if (Which == Form::softmax_adjoint) return minus_infinity<Real>;
+    if (Which == Form::softmax_adjoint) return minus_infinity<Real>();
     return reduce(
-        minus_infinity<Real>, [&](int i) { return reads_output(Which) ? output(i).max : a[i]; },
+        minus_infinity<Real>(), [&](int i) { return reads_output(Which) ? output(i).max : a[i]; },
         [](Real most, Real x) { return x > most ? x : most; });
+  }
+
+  /// Walks the row as `reduce` does, with the two sums of a `Tally`.
+  [[nodiscard]] Real excess(Real shift) const {
+    VectorTerms<Real> const terms(rule.gain);
+    Real totals[width];
+    Real rests[width];
+    int const last = length - width;
+    int const repeated = -length & (width - 1);
+    SPOROS_VECTOR_LOOP
+    for (int j = 0; j < width; ++j) {
+      Real const distance = a[last + j] - shift;
+      Real const term = terms(distance);
+      totals[j] = j < repeated ? Real{0} : term;
+      rests[j] = distance == 0 ? Real{0} : totals[j];
+    }
+    for (int i = 0; i < last; i += width) {
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < width; ++j) terms.add(totals[j], rests[j], a[i + j] - shift);
+    }
+    auto const plus = [](Real p, Real q) { return p + q; };
+    return Tally<Real>{fold<width / 2>(totals, plus), fold<width / 2>(rests, plus)}.excess();
   }
 
   [[nodiscard]] Real sum(Real max) const {
     Real const shift = rule.shift_for(max);
+    if constexpr (is_logarithmic(Which)) return excess(shift);
     auto const term = [&](int i) {
       return reads_output(Which) ? output(i).sum : rule.decay(a[i], shift);
     };

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 
 // One tile on a CPU thread. All its arithmetic is in plain loops over whole vectors. With fewer
 // lanes than a vector has, several entries of a row share one.
@@ -24,8 +25,9 @@ public:
       : job_(job), problem_(job.problem), piece_(piece),
         rule_{static_cast<Real>(problem_.scale.gain)}, round_(job, piece, scratch),
         lanes_(job.tiling.lanes), period_(round_.period()), columns_(round_.columns()) {
-    std::fill_n(max_, period_, minus_infinity<Real>);
+    std::fill_n(max_, period_, minus_infinity<Real>());
     std::fill_n(sum_, period_, Real{0});
+    if (is_logarithmic(problem_.form)) std::fill_n(rest_, period_, Real{0});
   }
 
   void run() {
@@ -37,7 +39,8 @@ public:
         round_.load(first);
         absorb(first == piece_.begin);
       }
-      fold(sum_, [](Real p, Real q) { return p + q; });
+      fold(sum_, std::plus{});
+      if (is_logarithmic(problem_.form)) turn_sums_to_excesses();
     }
     if (job_.stage == Stage::reduce) {
       for (int c = 0; c < columns_; ++c) partial(piece_.part)[c] = {max_[c], sum_[c]};
@@ -82,6 +85,29 @@ private:
     }
   }
 
+  /// Calls `add(total, rest, shift, place)` for the whole round, with the tally of the place's row.
+  template <class Add>
+  void tally(Add add, Ahead<Real> const& ahead = {}) {
+    for (int lane = 0; lane < period_; lane += host_vector) {
+      Real shifts[host_vector];
+      Real totals[host_vector] = {};
+      Real rests[host_vector] = {};
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < host_vector; ++j) shifts[j] = rule_.shift_for(max_[lane + j]);
+      Index offset = lane * sizeof(Real);
+      for (Index line = lane; line < round_.size(); line += period_, offset += ahead.step) {
+        if (ahead.step != 0) ahead.fetch(offset);
+        SPOROS_VECTOR_LOOP
+        for (int j = 0; j < host_vector; ++j) add(totals[j], rests[j], shifts[j], line + j);
+      }
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < host_vector; ++j) {
+        sum_[lane + j] += totals[j];
+        rest_[lane + j] += rests[j];
+      }
+    }
+  }
+
   /// Gives each place of a vector the combination of those that belong to its row.
   template <int Half = host_vector / 2, class Combine>
   void fold(Real* values, Combine combine) const {
@@ -91,14 +117,16 @@ private:
     std::copy_n(values, Half, values + Half);
   }
 
+  static constexpr auto larger = [](Real most, Real x) { return x > most ? x : most; };
+
   void absorb(bool is_first) {
-    auto const larger = [](Real most, Real x) { return x > most ? x : most; };
     Real const* const a = round_.a();
     Real const* const b = round_.b();
     auto const rule = rule_;
     bool const writes_next = is_one_round() && problem_.has(operand::result);
     Ahead<Real> const coming =
         writes_next ? round_.ahead(operand::result, operand::result, false) : round_.next_inputs();
+    if (is_logarithmic(problem_.form)) return absorb_into_tallies(is_first, coming);
     Real sum[most_lanes];
     std::fill_n(sum, period_, Real{0});
     if (problem_.form == Form::softmax_adjoint) {
@@ -139,7 +167,69 @@ private:
     for (int j = 0; j < period_; ++j) sum_[j] += sum[j];
   }
 
+  void absorb_into_tallies(bool is_first, Ahead<Real> const& coming) {
+    Real const* const a = round_.a();
+    Real const* const b = round_.b();
+    auto const rule = rule_;
+    bool const is_weighted = problem_.has(operand::weights);
+    Real before[most_lanes];
+    std::copy_n(max_, period_, before);
+    if (is_weighted) {
+      sweep(max_, sum_, [=](Real& max, Real& /*sum*/, Index i) {
+        Real const most = larger(max, rule.weighted_rank(a[i], b[i]));
+        max = b[i] == 0 ? max : most;
+      });
+    } else {
+      sweep(max_, sum_, [=](Real& max, Real& /*sum*/, Index i) { max = larger(max, a[i]); });
+    }
+    fold(max_, larger);
+    for (int j = 0; j < (is_first ? 0 : period_); ++j) {
+      // Below a new maximum, the terms that were 1 are so no longer.
+      Real const factor = rule.decay(before[j], rule.shift_for(max_[j]));
+      Real const total = sum_[j] * factor;
+      rest_[j] = before[j] == max_[j] ? rest_[j] : total;
+      sum_[j] = total;
+    }
+    VectorTerms<Real> const terms(rule.gain);
+    if (is_weighted) {
+      tally([=](Real& total, Real& rest, Real shift, Index i) {
+        Real const term = b[i] * terms(a[i] - shift);
+        Real const own = b[i] == 0 ? Real{0} : term;
+        total += own;
+        rest += Tally<Real>::unless_one(own);
+      });
+    } else {
+      tally([=](Real& total, Real& rest, Real shift,
+                Index i) { terms.add(total, rest, a[i] - shift); },
+            coming);
+    }
+  }
+
+  void turn_sums_to_excesses() {
+    fold(rest_, std::plus{});
+    if (problem_.has(operand::weights)) {
+      for (int c = 0; c < columns_; ++c)
+        set_row(c, rule_.weighted_excess(max_[c], {sum_[c], rest_[c]}));
+    } else {
+      for (int c = 0; c < columns_; ++c) sum_[c] = Tally<Real>{sum_[c], rest_[c]}.excess();
+    }
+  }
+
+  void set_row(int column, Summary<Real> const& row) {
+    max_[column] = row.max;
+    sum_[column] = row.sum;
+  }
+
+  [[gnu::noinline]] void join_excesses() {
+    for (int c = 0; c < columns_; ++c) {
+      Summary<Real> row;
+      for (int part = 0; part < piece_.parts; ++part) rule_.join_excess(row, partial(part)[c]);
+      set_row(c, row);
+    }
+  }
+
   [[gnu::noinline]] void join_partials() {
+    if (is_logarithmic(problem_.form)) return join_excesses();
     for (int part = 0; part < piece_.parts; ++part) {
       for (int c = 0; c < columns_; ++c) max_[c] = std::max(max_[c], partial(part)[c].max);
     }
@@ -156,9 +246,19 @@ private:
     return piece_.at[operand::per_row] + (column * problem_.across[operand::per_row]);
   }
 
-  [[gnu::noinline]] void emit_sums() const {
+  void emit_sums() const {
+    Real logs[most_lanes];
+    for (int c = 0; c < columns_; ++c) logs[c] = (rule_.gain * max_[c]) + VectorExp::log1p(sum_[c]);
+    store_sums(logs);
+  }
+
+  /// Only weights make an excess that `VectorExp::log1p` does not take.
+  [[gnu::noinline]] void store_sums(Real const* logs) const {
     Scalars const sums = problem_.scalars(operand::per_row);
-    for (int c = 0; c < columns_; ++c) sums.set(row_offset(c), rule_.logsumexp({max_[c], sum_[c]}));
+    for (int c = 0; c < columns_; ++c) {
+      bool const is_usual = sum_[c] >= 0 && sum_[c] < Real{1e30};
+      sums.set(row_offset(c), is_usual ? logs[c] : rule_.logsumexp({max_[c], sum_[c]}));
+    }
   }
 
   /// Replaces each maximum and sum with the shift and the factor of its row.
@@ -229,6 +329,7 @@ private:
   int columns_;
   Real max_[most_lanes];
   Real sum_[most_lanes];
+  Real rest_[most_lanes]; ///< with `sum_`, the `Tally` of a logarithmic form
 };
 
 } // namespace sporos::detail::rowwise

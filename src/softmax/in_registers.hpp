@@ -133,7 +133,7 @@ struct InRegisters {
     Real max[rows];
     Real sum[rows] = {};
     SPOROS_UNROLL
-    for (Real& own : max) own = minus_infinity<Real>;
+    for (Real& own : max) own = minus_infinity<Real>();
     for_each_entry(a, b, [&](int r, Real first, Real second) {
       if (ReadsOutput) rule.add(Which, max[r], sum[r], first, second);
       if (!ReadsOutput) max[r] = Kokkos::fmax(max[r], first);
@@ -141,15 +141,21 @@ struct InRegisters {
     if (Which != Form::softmax_adjoint) {
       across_lanes(max, share.thread, [](Real p, Real q) { return Kokkos::fmax(p, q); });
     }
+    Real rest[rows] = {}; // with `sum`, the `Tally` of a logarithmic form
     if (!ReadsOutput) {
       for_each_entry(a, b, [&](int r, Real x, Real /*unused*/) {
-        sum[r] += rule.decay(x, rule.shift_for(max[r]));
+        Real const term = rule.decay(x, rule.shift_for(max[r]));
+        sum[r] += term;
+        if (is_logarithmic(Which)) rest[r] += Tally<Real>::unless_one(term);
       });
     }
-    across_lanes(sum, share.thread, [](Real p, Real q) { return p + q; });
+    auto const plus = [](Real p, Real q) { return p + q; };
+    across_lanes(sum, share.thread, plus);
+    if (is_logarithmic(Which)) across_lanes(rest, share.thread, plus);
 
     SPOROS_UNROLL
     for (int r = 0; r < rows; ++r) {
+      if (is_logarithmic(Which)) sum[r] = Tally<Real>{sum[r], rest[r]}.excess();
       Normaliser<Real> const row = rule.normaliser(Which, {max[r], sum[r]});
       SPOROS_UNROLL
       for (int k = 0; k < slots; ++k) {

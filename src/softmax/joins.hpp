@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#pragma once
-
 #include <sporos/core/cuda/reals.hpp>
 #include <sporos/core/cuda/warp.hpp>
 #include <sporos/softmax/rules.hpp>
@@ -14,8 +12,9 @@
 namespace sporos::detail::rowwise {
 
 template <bool ReadsOutput, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void merge(Rule<Real, HardwareExp> const& rule, Summary<Real>& row,
-                                       Summary<Real> part) {
+KOKKOS_FORCEINLINE_FUNCTION void merge(Form form, Rule<Real, HardwareExp> const& rule,
+                                       Summary<Real>& row, Summary<Real> part) {
+  if (!ReadsOutput && is_logarithmic(form)) return rule.join_excess(row, part);
   Real const max = Kokkos::fmax(row.max, part.max);
   if (!ReadsOutput) {
     rule.raise(row, max);
@@ -26,8 +25,14 @@ KOKKOS_FORCEINLINE_FUNCTION void merge(Rule<Real, HardwareExp> const& rule, Summ
 
 /// Every lane gets the sums of the whole warp.
 template <bool ReadsOutput, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Rule<Real, HardwareExp> const& rule, Summary<Real>& row,
-                                            int thread) {
+KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Form form, Rule<Real, HardwareExp> const& rule,
+                                            Summary<Real>& row, int thread) {
+  if (!ReadsOutput && is_logarithmic(form)) {
+    SPOROS_NO_UNROLL
+    for (int apart = 1; apart < warp::size; apart *= 2)
+      rule.join_excess(row, warp::read_lane(row, thread ^ apart));
+    return;
+  }
   Real max = row.max;
   SPOROS_UNROLL
   for (int apart = 1; apart < warp::size; apart *= 2)

@@ -48,7 +48,7 @@ constexpr Holding holding_for(int entry_bytes, int size, bool is_pair) {
 template <bool ReadsOutput>
 struct GpuKernels {
   static Kernel in_registers(Type type, Holding held);
-  static Kernel staged(Type type, Packing packing);
+  static Kernel staged(Type type, Packing packing, Form form);
   static Kernel packed(Type type);
   static Kernel long_rows(Type type);
 };

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#pragma once
-
 #include <sporos/core/cuda/cluster.hpp>
 
 #include "core/cuda/board.hpp"
@@ -73,11 +71,11 @@ struct LongRows {
       own = thread < count ? list(thread) : Sum{};
       SPOROS_NO_UNROLL
       for (int i = thread + warp::size; i < count; i += warp::size)
-        merge<ReadsOutput>(rule, own, list(i));
-      merge_warp<ReadsOutput>(rule, own, thread);
+        merge<ReadsOutput>(job.problem.form, rule, own, list(i));
+      merge_warp<ReadsOutput>(job.problem.form, rule, own, thread);
     };
 
-    merge_warp<ReadsOutput>(rule, own, thread);
+    merge_warp<ReadsOutput>(job.problem.form, rule, own, thread);
     if (thread % warp::size == 0) of_warps[thread / warp::size] = own;
     team.barrier();
     if (shape.cluster_size > 1) Mailbox::wait_until_all_are_open();

@@ -130,8 +130,11 @@ Packing packing_of(Problem const& problem, bool is_reordered, int entries) {
 /// What the typed kernels leave to the streamed one, on any device.
 bool is_plain(Problem const& problem) {
   bool const takes_weights = problem.form == Form::softmax || problem.form == Form::logsumexp;
+  // The logarithmic forms divide by the gain.
+  double const least_gain =
+      is_logarithmic(problem.form) ? 1e-20 : std::numeric_limits<float>::min();
   return (!problem.has(operand::weights) || takes_weights) && problem.scale.sign > 0 &&
-         problem.scale.gain > std::numeric_limits<float>::min() &&
+         problem.scale.gain > least_gain &&
          problem.scale.gain < std::numeric_limits<float>::max() / 2 &&
          (!problem.has(operand::keep) || size_of(problem.type[operand::keep]) == 1);
 }
@@ -204,7 +207,7 @@ Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) 
   demand.staged = arrays_read(problem) + (problem.adds ? 1 : 0);
   demand.summary_bytes = 2 * std::max(demand.entry_bytes, 4) * demand.across;
   return (reads_output(problem.form) ? GpuKernels<true>::staged : GpuKernels<false>::staged)(
-      problem.type[operand::first], packing);
+      problem.type[operand::first], packing, problem.form);
 }
 
 bool try_long_rows(Context const& context, Method& method, Demand const& demand) {
@@ -255,8 +258,9 @@ Method choose_method(Context const& context, Call const& call, RowAxis const& ax
     return method;
   }
   if (!is_typed || !can_stage(device, demand.budget)) {
-    method.kernel = kernel_of<TileKernel<Streamed>>();
-    demand.summary_bytes = Streamed::summaries * sizeof(Streamed::Sum);
+    method.kernel = is_logarithmic(problem.form) ? kernel_of<TileKernel<Streamed<true>>>()
+                                                 : kernel_of<TileKernel<Streamed<false>>>();
+    demand.summary_bytes = Streamed<false>::summaries * sizeof(Summary<double>);
   } else if (device.is_gpu) {
     method.kernel = staged_on_gpu(problem, call.groups.has_value(), demand);
   } else {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#pragma once
-
 #include "softmax/job.hpp"
 #include "softmax/joins.hpp"
 #include "softmax/stretch.hpp"
@@ -18,7 +16,7 @@ namespace sporos::detail::rowwise {
 template <class T, bool ReadsOutput>
 struct Packed {
   static constexpr int most_threads = tuning::large_team;
-  static constexpr int least_resident = sizeof(T) == 8 ? 3 : 5;
+  static constexpr int least_resident = sizeof(T) == 8 ? 3 : (ReadsOutput ? 5 : 6);
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
   using Held = Stretch<T, ReadsOutput>;
@@ -137,7 +135,7 @@ struct Packed {
         team.barrier();
         if (is_hidden) held.hide(walk);
         if (pass == 0) {
-          merge<ReadsOutput>(held.rule, row, held.summarise(walk, 1));
+          merge<ReadsOutput>(job.problem.form, held.rule, row, held.summarise(walk, 1));
         } else {
           held.rewrite(walk, row);
           team.barrier();
@@ -160,7 +158,8 @@ struct Packed {
       team.barrier();
       sums[thread] = own;
       team.barrier();
-      if (thread + apart < count) merge<ReadsOutput>(held.rule, own, sums[thread + apart]);
+      if (thread + apart < count)
+        merge<ReadsOutput>(job.problem.form, held.rule, own, sums[thread + apart]);
     }
     team.barrier();
     sums[thread] = own;

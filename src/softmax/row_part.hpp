@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#pragma once
-
 #include <sporos/core/cuda/async_copy.hpp>
 #include <sporos/core/cuda/reals.hpp>
 
@@ -79,11 +77,12 @@ public:
       });
       own_max_ = own.max;
       Real const shift = rule.shift_for(own.max);
+      if (is_logarithmic(problem_.form)) return {own.max, excess(shift)};
       own.sum = rule.decay(single_a_, shift);
       for_each_pack([&](Values terms, Values const& /*b*/, int place) {
         SPOROS_UNROLL
         for (Real& entry : terms.entry) own.sum += entry = rule.decay(entry, shift);
-        if (keeps_terms && problem_.form == Form::softmax) slots_[place] = narrow<T>(terms);
+        if (keeps_terms) slots_[place] = narrow<T>(terms);
       });
     } else if (problem_.form == Form::softmax_adjoint) {
       add_outputs<Form::softmax_adjoint>(own);
@@ -133,6 +132,16 @@ private:
     SPOROS_UNROLL_BY_2
     for (int k = held; k < count_; ++k, slot += pitch_)
       f(widen(slot[0]), ReadsOutput ? widen(slot[plane_]) : Values{}, k * pitch_);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real excess(Real shift) const {
+    Tally<Real> terms;
+    terms.add(rule.decay(single_a_, shift));
+    for_each_pack([&](Values const& x, Values const& /*b*/, int /*place*/) {
+      SPOROS_UNROLL
+      for (Real const entry : x.entry) terms.add(rule.decay(entry, shift));
+    });
+    return terms.excess();
   }
 
   template <Form Which>

@@ -15,13 +15,14 @@
 
 namespace sporos::detail::rowwise {
 
-template <class T, Packing How, bool ReadsOutput>
+/// The logarithmic forms have kernels of their own, since their sums need more registers.
+template <class T, Packing How, bool ReadsOutput, bool IsLogarithmic>
 class Staged {
   using Own = Slots<T, How, ReadsOutput>;
   static constexpr int size = Own::size;
   static constexpr int along = Own::along;
   /// An exponential in `double` costs more than a trip to scratch.
-  static constexpr bool keeps_terms = sizeof(T) == 8 && !ReadsOutput;
+  static constexpr bool keeps_terms = sizeof(T) == 8 && !ReadsOutput && !IsLogarithmic;
 
 public:
   using Real = Widened<T>;
@@ -32,10 +33,17 @@ public:
   static constexpr int least_resident =
       sizeof(Real) * columns >= 32 ? 2 : (sizeof(Real) * columns > 4 ? 3 : 4);
   static constexpr bool on_host = false;
+  static constexpr bool joins_in_pairs = IsLogarithmic;
 
   Rule<Real, HardwareExp> rule;
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr bool is_of_inputs(int /*i*/) { return !ReadsOutput; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void join_pair(Sum (&sums)[columns],
+                                             Sum const (&others)[columns]) const {
+    SPOROS_UNROLL
+    for (int c = 0; c < columns; ++c) rule.join_excess(sums[c], others[c]);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Staged(Job const& job, Piece const& piece, int level,
                                      std::byte* scratch, int thread)
@@ -52,7 +60,10 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION void await(int round, int slots) const { slots_.await(round, slots); }
 
   KOKKOS_FORCEINLINE_FUNCTION void absorb(int round, int slots, Sum (&sums)[columns]) {
-    if constexpr (!ReadsOutput) {
+    if constexpr (IsLogarithmic) {
+      if (slots_.is_weighted()) return absorb_weighted_excess(slots, sums);
+      absorb_excess(slots, sums);
+    } else if constexpr (!ReadsOutput) {
       if (slots_.is_weighted()) return absorb_inputs<true>(round, slots, sums);
       absorb_inputs<false>(round, slots, sums);
     } else if (problem_.form == Form::softmax_adjoint) {
@@ -68,22 +79,23 @@ public:
         return emit_as<Form::softmax_adjoint>(round, slots, sums);
       emit_as<Form::log_softmax_adjoint>(round, slots, sums);
     } else {
-      if (slots_.is_weighted()) return emit_shares(round, slots, sums);
-      if (problem_.form == Form::logsumexp_adjoint)
-        return emit_as<Form::logsumexp_adjoint>(round, slots, sums);
-      if (keeps_terms && holds_terms_) {
-        emit_terms(round, slots, sums);
-      } else if (problem_.form == Form::softmax) {
-        emit_as<Form::softmax>(round, slots, sums);
-      } else {
+      if constexpr (IsLogarithmic) {
         emit_as<Form::log_softmax>(round, slots, sums);
+      } else if (slots_.is_weighted()) {
+        return emit_shares(round, slots, sums);
+      } else if (problem_.form == Form::logsumexp_adjoint) {
+        return emit_as<Form::logsumexp_adjoint>(round, slots, sums);
+      } else if (keeps_terms && holds_terms_) {
+        emit_terms(round, slots, sums);
+      } else {
+        emit_as<Form::softmax>(round, slots, sums);
       }
       if (problem_.has(operand::keep) && has_nan(sums)) slots_.restore_masked(round, slots);
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void emit_sums(Sum const (&sums)[columns]) const {
-    if constexpr (!ReadsOutput) {
+    if constexpr (IsLogarithmic) {
       SPOROS_UNROLL
       for (int c = 0; c < columns; ++c) slots_.per_row(c) = narrow<T>(rule.logsumexp(sums[c]));
     }
@@ -140,6 +152,48 @@ private:
       sums[c] = {max[c], sums[c].sum + sum[c]};
       terms_max_[c] = max[c];
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void absorb_excess(int slots, Sum (&sums)[columns]) const {
+    Real max[columns];
+    SPOROS_UNROLL
+    for (Real& own : max) own = minus_infinity<Real>();
+    find_maxima<false>(slots, max);
+    Tally<Real> terms[columns];
+    SPOROS_UNROLL_BY_2
+    for (int k = 0; k < slots; ++k) {
+      auto const x = widen(slots_.a(k));
+      SPOROS_UNROLL
+      for (int i = 0; i < size; ++i)
+        terms[i / along].add(rule.decay(x.entry[i], rule.shift_for(max[i / along])));
+    }
+    SPOROS_UNROLL
+    for (int c = 0; c < columns; ++c) rule.join_excess(sums[c], {max[c], terms[c].excess()});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void absorb_weighted_excess(int slots, Sum (&sums)[columns]) const {
+    auto const for_each_counting = [&](auto visit) {
+      SPOROS_NO_UNROLL
+      for (int k = 0; k < slots; ++k) {
+        auto const x = widen(slots_.a(k));
+        auto const w = widen(slots_.b(k));
+        SPOROS_UNROLL
+        for (int i = 0; i < size; ++i) {
+          if (w.entry[i] != 0) visit(i / along, x.entry[i], w.entry[i]);
+        }
+      }
+    };
+    Real max[columns];
+    SPOROS_UNROLL
+    for (Real& own : max) own = minus_infinity<Real>();
+    for_each_counting(
+        [&](int c, Real x, Real w) { max[c] = Kokkos::fmax(max[c], rule.weighted_rank(x, w)); });
+    Tally<Real> terms[columns];
+    for_each_counting(
+        [&](int c, Real x, Real w) { terms[c].add(w * rule.decay(x, rule.shift_for(max[c]))); });
+    SPOROS_UNROLL
+    for (int c = 0; c < columns; ++c)
+      rule.join_excess(sums[c], rule.weighted_excess(max[c], terms[c]));
   }
 
   template <Form Which>

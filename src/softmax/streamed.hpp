@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/softmax/full_rule.hpp>
+
 #include "core/scalars.hpp"
 #include "softmax/job.hpp"
 
@@ -13,18 +15,29 @@
 
 namespace sporos::detail::rowwise {
 
+template <bool IsLogarithmic>
 class Streamed {
 public:
   using Real = double;
   using Sum = Summary<double>;
   static constexpr int columns = 1;
-  static constexpr int summaries = 2; ///< of x, and of y and dy
+  /// Of x, and of y and dy. A logarithmic form has the `LeadAndRest` of x in their two sums.
+  static constexpr int summaries = 2;
   static constexpr int least_resident = 3;
   static constexpr bool on_host = true;
+  static constexpr bool joins_in_pairs = IsLogarithmic;
 
   FullRule<double> rule;
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr bool is_of_inputs(int i) { return i == 0; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void join_pair(Sum (&sums)[summaries],
+                                             Sum const (&others)[summaries]) const {
+    double const max = Kokkos::fmax(sums[0].max, others[0].max);
+    LeadAndRest terms = raised(sums, max);
+    terms.join(raised(others, max));
+    store(sums, max, terms);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Streamed(Job const& job, Piece const& piece, int level,
                                        std::byte* /*scratch*/, int /*thread*/)
@@ -38,13 +51,35 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION void await(int /*round*/, int /*slots*/) const {}
 
   KOKKOS_FORCEINLINE_FUNCTION void absorb(int round, int slots, Sum (&sums)[summaries]) const {
+    IsLogarithmic ? absorb_terms(round, slots, sums) : absorb_sums(round, slots, sums);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void emit(int round, int slots, Sum const (&sums)[summaries]) const {
+    IsLogarithmic ? emit_logarithms(round, slots, sums) : emit_values(round, slots, sums);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void emit_sums(Sum const (&sums)[summaries]) const {
+    if (IsLogarithmic) set(operand::per_row, 0, rule.log_of_sum(logarithms(sums)), false);
+  }
+
+private:
+  KOKKOS_FORCEINLINE_FUNCTION double max_with(double max, int round, int slots,
+                                              bool by_rank) const {
+    for (int k = round; k < round + slots; ++k) rule.add_to_max(max, read(position(k)), by_rank);
+    return max;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void absorb_terms(int round, int slots,
+                                                Sum (&sums)[summaries]) const {
+    double const max = max_with(sums[0].max, round, slots, rule.form == Form::logsumexp);
+    LeadAndRest terms = raised(sums, max);
+    for (int k = round; k < round + slots; ++k) terms.join({rule.term(read(position(k)), max)});
+    store(sums, max, terms);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void absorb_sums(int round, int slots, Sum (&sums)[summaries]) const {
     bool const has_x = !reads_output(rule.form) || problem_.has(operand::x);
-    if (has_x) {
-      double max = sums[0].max;
-      for (int k = round; k < round + slots; ++k)
-        FullRule<double>::add_to_max(max, read(position(k)));
-      rule.raise(sums[0], max);
-    }
+    if (has_x) rule.raise(sums[0], max_with(sums[0].max, round, slots, false));
     for (int k = round; k < round + slots; ++k) {
       Entry<double> const entry = read(position(k));
       if (has_x) sums[0].sum += rule.term(entry, sums[0].max);
@@ -52,7 +87,17 @@ public:
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void emit(int round, int slots, Sum const (&sums)[summaries]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void emit_logarithms(int round, int slots,
+                                                   Sum const (&sums)[summaries]) const {
+    RowLogarithms<double> const row = logarithms(sums);
+    for (int k = round; k < round + slots; ++k) {
+      Index const at = position(k);
+      set(operand::result, at, rule.log_of_share(read(at), row), false);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void emit_values(int round, int slots,
+                                               Sum const (&sums)[summaries]) const {
     bool const has_ds = rule.form == Form::logsumexp_adjoint && !piece_.is_left_out;
     double const ds = has_ds ? get(operand::per_row, 0) : 1;
     auto const row = rule.normaliser(rule.form, reads_output(rule.form) ? sums[1] : sums[0], ds);
@@ -68,11 +113,24 @@ public:
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void emit_sums(Sum const (&sums)[summaries]) const {
-    set(operand::per_row, 0, rule.logsumexp(sums[0]), false);
+  /// The terms, restated for a maximum that is no less than their own.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LeadAndRest raised(Sum const (&sums)[summaries],
+                                                               double max) const {
+    double const factor = rule.decay(sums[0].max, rule.shift_for(max));
+    return {sums[0].sum * factor, sums[1].sum * factor};
   }
 
-private:
+  KOKKOS_FORCEINLINE_FUNCTION static void store(Sum (&sums)[summaries], double max,
+                                                LeadAndRest const& terms) {
+    sums[0] = {max, terms.lead};
+    sums[1].sum = terms.rest;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RowLogarithms<double>
+  logarithms(Sum const (&sums)[summaries]) const {
+    return rule.logarithms(sums[0].max, {sums[0].sum, sums[1].sum});
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index position(int slot) const {
     return problem_.position(start_ + (Index{slot} * step_));
   }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#pragma once
-
 #include <sporos/core/cuda/async_copy.hpp>
 #include <sporos/core/cuda/reals.hpp>
 #include <sporos/core/cuda/warp.hpp>
@@ -84,6 +82,7 @@ public:
       visit(walk, [&](Real x, Real /*b*/, T* /*place*/) { row.max = Kokkos::fmax(row.max, x); });
       share_max();
       Real const shift = rule.shift_for(row.max);
+      if (is_logarithmic(problem_.form)) return {row.max, excess(walk, depth, shift)};
       visit(walk, [&](Real x, Real /*b*/, T* /*place*/) { row.sum += rule.decay(x, shift); });
     } else if (problem_.form == Form::softmax_adjoint) {
       add_outputs<Form::softmax_adjoint>(walk, row);
@@ -145,6 +144,18 @@ private:
     SPOROS_NO_UNROLL
     for (; left > 0; --left, place += walk.step)
       f(widen(*place), ReadsOutput ? widen(place[plane_]) : Real{0}, place);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real excess(Walk const& walk, int depth,
+                                                        Real shift) const {
+    Tally<Real> terms;
+    visit(walk, [&](Real x, Real /*b*/, T* /*place*/) { terms.add(rule.decay(x, shift)); });
+    SPOROS_NO_UNROLL
+    for (int apart = 1; apart < depth; apart *= 2) {
+      Tally<Real> const other = warp::read_lane(terms, thread_ ^ apart);
+      terms = {terms.total + other.total, terms.rest + other.rest};
+    }
+    return terms.excess();
   }
 
   template <Form Which>

@@ -16,6 +16,7 @@
 // beginning with the round that it still holds. A `Worker` does one thread's share. It has
 //   columns, summaries      the rows that it works on, and the sums that it keeps for them,
 //   rule, is_of_inputs(i)   the arithmetic, and whether sum i is one of exponentials,
+//   joins_in_pairs          whether its sums are not plain ones, and only `join_pair` joins them,
 //   count                   its slots,
 //   load, await             start and finish bringing in a round of slots,
 //   absorb, emit            add the round to the sums, and write its results,
@@ -48,14 +49,7 @@ public:
     SPOROS_NO_UNROLL
     for (int item = first + step; item < size; item += step) {
       auto const& next = list(item);
-      SPOROS_UNROLL
-      for (int i = 0; i < count; ++i) {
-        Sum other = next[i];
-        Real const max = Kokkos::fmax(sums[i].max, other.max);
-        restate(i, sums[i], max);
-        restate(i, other, max);
-        sums[i].sum += other.sum;
-      }
+      join_pair(sums, [&](int i) { return next[i]; });
     }
   }
 
@@ -101,6 +95,25 @@ private:
     for (int i = 0; i < count; ++i) to[i] = sums[i];
   }
 
+  template <class Other>
+  KOKKOS_FORCEINLINE_FUNCTION void join_pair(Sum (&sums)[count], Other const& other) const {
+    if constexpr (Worker::joins_in_pairs) {
+      Sum others[count];
+      SPOROS_UNROLL
+      for (int i = 0; i < count; ++i) others[i] = other(i);
+      worker_.join_pair(sums, others);
+    } else {
+      SPOROS_UNROLL
+      for (int i = 0; i < count; ++i) {
+        Sum part = other(i);
+        Real const max = Kokkos::fmax(sums[i].max, part.max);
+        restate(i, sums[i], max);
+        restate(i, part, max);
+        sums[i].sum += part.sum;
+      }
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void restate(int i, Sum& sum, Real max) const {
     if (Worker::is_of_inputs(i)) worker_.rule.raise(sum, max);
     sum.max = max;
@@ -109,6 +122,16 @@ private:
   KOKKOS_FORCEINLINE_FUNCTION void within_warp(Sum (&sums)[count], int group) const {
     int const width = group < warp::size ? group : warp::size;
     if (lanes_ >= width) return;
+    if constexpr (Worker::joins_in_pairs) {
+      SPOROS_NO_UNROLL
+      for (int apart = lanes_; apart < width; apart *= 2)
+        join_pair(sums, [&](int i) { return warp::read_lane(sums[i], thread_ ^ apart); });
+    } else {
+      restate_and_add_lanes(sums, width);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void restate_and_add_lanes(Sum (&sums)[count], int width) const {
     Real max[count];
     SPOROS_UNROLL
     for (int i = 0; i < count; ++i) max[i] = sums[i].max;

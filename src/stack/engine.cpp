@@ -46,14 +46,30 @@ void write_back(Context const& context, Array const& original, Array const& used
   if (original && original.data != used.data) copy(context, original, used);
 }
 
-FrameTable frame_table(Context& context, PerPoint const& frames) {
+PerAxis strides_in(Shape const& grid) {
+  return packed_strides(grid, row_major_order(grid));
+}
+
+FrameTable frame_table(Context& context, PerPoint const& frames, Shape const& slots) {
   Array table = frames.points;
   if (table.shape.size() == 1) return {Scalars(table), 0, frames.stride};
+  Shape numbering = numbering_of(slots);
   Grid<1> const grid(table.shape, row_major_order(table.shape), {table.stride});
-  if (grid.rank == 1) return {Scalars(table), grid.stride[0][0], frames.stride};
-  table.shape.extent[table.shape.rank()] = frames.count;
-  table.stride[table.shape.rank()] = frames.stride;
-  return {Scalars(packed(context, table.type, table)), frames.count, 1};
+  if (grid.rank == 1 && numbering == slots)
+    return {Scalars(table), grid.stride[0][0], frames.stride};
+
+  int const rank = slots.rank();
+  if (table.shape != slots) { // one axis over all the slots
+    table.shape = slots;
+    table.stride = strides_in(slots);
+    for (Index& stride : table.stride) stride *= frames.points.stride[0];
+  }
+  table.shape.extent[rank] = numbering.extent[rank] = frames.count;
+  table.stride[rank] = frames.stride;
+  Array by_number = temporary(context, table.type, numbering, row_major_order(numbering));
+  by_number.shape = table.shape;
+  copy(context, by_number, table);
+  return {Scalars(by_number), frames.count, 1};
 }
 
 Picker picker_of(Call const& call, Layout const& layout) {
@@ -62,7 +78,9 @@ Picker picker_of(Call const& call, Layout const& layout) {
   picker.which = Scalars(call.which);
   picker.axes = layout.census.slots.rank();
   picker.axis_stride = layout.which.stride;
+  Shape const numbering = numbering_of(layout.census.slots);
   for (int axis = 0; axis < picker.axes; ++axis) {
+    picker.pitch[axis] = static_cast<int>(numbering.extent[axis]);
     picker.rule[axis] =
         AxisRule(layout.census.slots.extent[axis], call.which_origin, call.bounds, call.which.type);
   }
@@ -76,8 +94,7 @@ Picker picker_of(Call const& call, Layout const& layout) {
 Job job_of(Context& context, Call const& call, Layout const& layout, Type real, bool summed) {
   Shape const& slots = layout.census.slots;
   std::array<PerAxis, stream_count> strides{};
-  strides[at_slot] =
-      call.which ? layout.which.points.stride : packed_strides(slots, row_major_order(slots));
+  strides[at_slot] = call.which ? layout.which.points.stride : strides_in(numbering_of(slots));
   strides[at_coords] = layout.coords.points.stride;
   strides[at_values] = layout.values.points.stride;
   strides[at_weights] = call.weights.stride;
@@ -97,8 +114,8 @@ Job job_of(Context& context, Call const& call, Layout const& layout, Type real, 
   job.targets = Members(call.targets);
   job.framed = static_cast<bool>(call.origin);
   if (job.framed) {
-    job.origin = frame_table(context, layout.origin);
-    job.spacing = frame_table(context, layout.spacing);
+    job.origin = frame_table(context, layout.origin, slots);
+    job.spacing = frame_table(context, layout.spacing, slots);
   }
   job.coords = call.coords.data;
   job.values = call.values.data;
@@ -203,6 +220,27 @@ void add_to_targets(Context& context, Call const& call, Job job, int passes) {
   }
 }
 
+void add_gradients(Context& context, Call const& given, bool has_points) {
+  Type const real = real_of(given);
+  Call const call = in_reals(context, given, real, false);
+  if (given.overwrite && given.targets) fill_with_zeros(context, given.targets);
+  if (!has_points) return;
+
+  Layout const layout = lay_out(context.function(), call, false);
+  Job const job = job_of(context, call, layout, real, false);
+  bool const adds = call.targets && census_of(call.targets).elements > 0;
+  if (adds && call.d_coords && !call.reproducible && is_planar(context, job, job.images) &&
+      is_planar(context, job, job.targets)) {
+    launch_planar_adjoint(context, job);
+  } else {
+    if (call.d_coords || call.d_weights)
+      for_each_pass(job, layout.passes, [&](Job const& pass) { launch_slopes(context, pass); });
+    if (adds) add_to_targets(context, call, job, layout.passes);
+  }
+  write_back(context, given.d_coords, call.d_coords);
+  write_back(context, given.d_weights, call.d_weights);
+}
+
 } // namespace
 
 void run_sample(Context& context, Call const& given) {
@@ -226,26 +264,9 @@ void run_sample(Context& context, Call const& given) {
 }
 
 void run_adjoint(Context& context, Call const& given) {
-  Layout layout = lay_out(context.function(), given, false);
+  Layout const layout = lay_out(context.function(), given, false);
   check_memory(context, given, layout, false);
-  Type const real = real_of(given);
-  Call const call = in_reals(context, given, real, false);
-  if (given.overwrite && given.targets) fill_with_zeros(context, given.targets);
-  if (layout.points().size() == 0) return;
-
-  layout = lay_out(context.function(), call, false);
-  Job const job = job_of(context, call, layout, real, false);
-  bool const adds = call.targets && census_of(call.targets).elements > 0;
-  if (adds && call.d_coords && !call.reproducible && is_planar(context, job, job.images) &&
-      is_planar(context, job, job.targets)) {
-    launch_planar_adjoint(context, job);
-  } else {
-    if (call.d_coords || call.d_weights)
-      for_each_pass(job, layout.passes, [&](Job const& pass) { launch_slopes(context, pass); });
-    if (adds) add_to_targets(context, call, job, layout.passes);
-  }
-  write_back(context, given.d_coords, call.d_coords);
-  write_back(context, given.d_weights, call.d_weights);
+  context.rehearse_and_run([&] { add_gradients(context, given, layout.points().size() > 0); });
 }
 
 } // namespace sporos::detail::stacks

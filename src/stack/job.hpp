@@ -76,6 +76,7 @@ struct Picker {
   int axes = 0; ///< 0 without `which`
   Index axis_stride = 0;
   AxisRule rule[max_rank];
+  int pitch[max_rank] = {}; ///< the extents of the slots' numbering
 
   KOKKOS_FORCEINLINE_FUNCTION int operator()(Index at) const {
     if (axes == 0) return static_cast<int>(at);
@@ -83,7 +84,7 @@ struct Picker {
     SPOROS_NO_UNROLL
     for (int axis = 0; axis < axes && slot >= 0; ++axis) {
       Index const position = rule[axis](which.integer(at + (axis * axis_stride)));
-      slot = position < 0 ? -1 : (slot * rule[axis].extent) + position;
+      slot = position < 0 ? -1 : (slot * pitch[axis]) + position;
     }
     return static_cast<int>(slot);
   }

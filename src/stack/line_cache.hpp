@@ -52,7 +52,7 @@ public:
       if (held == 0 || held == sector) {
         std::byte* const sum = sums_ + (line * sector_bytes) + (low % sector_bytes);
         ScratchAtomics::add(reinterpret_cast<Real*>(sum), terms[i]);
-      } else {
+      } else if (terms[i] != 0) {
         add_to_global(cells[i], terms[i]);
       }
     }

@@ -5,7 +5,6 @@
 #include <sporos/stack/taps.hpp>
 
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -15,14 +14,6 @@
 
 namespace sporos::detail::stacks {
 namespace {
-
-/// What a replaced member weighs beyond its elements, so that tiny ones cannot pile up.
-constexpr Index retired_overhead = 256;
-
-std::uint64_t next_version() {
-  static std::atomic<std::uint64_t> last{0};
-  return ++last;
-}
 
 /// The scalars from an array's first to its last.
 Index span_of(Array const& array) {
@@ -38,21 +29,19 @@ Index address_of(Array const& array) {
   return static_cast<Index>(reinterpret_cast<std::uintptr_t>(array.data));
 }
 
-void tally(std::map<Index, Index>& counts, Index key, int change) {
-  counts[key] += change;
-  if (counts[key] == 0) counts.erase(key);
+void count_one_less(std::map<Index, Index>& counts, Index key) {
+  auto const entry = counts.find(key);
+  if (--entry->second == 0) counts.erase(entry);
+}
+
+void add_counts(std::map<Index, Index>& counts, std::map<Index, Index>& more) {
+  counts.merge(more);
+  for (auto const& [key, count] : more) counts.find(key)->second += count;
 }
 
 bool same_extents(Shape const& a, Shape const& b) {
   return a.axes == b.axes &&
          std::equal(a.extent.begin(), a.extent.begin() + a.axes, b.extent.begin());
-}
-
-/// The record travels as a kernel argument, so the change is queued and waits for nothing.
-void queue_record(Context const& context, Index* to, Index const* from, int size) {
-  Kokkos::Array<Index, record_size(max_rank)> words{};
-  std::copy_n(from, size, words.data());
-  for_each(context, "record", size, KOKKOS_LAMBDA(Index i) { to[i] = words[i]; });
 }
 
 } // namespace
@@ -77,9 +66,14 @@ bool is_small(Array const& member) {
 }
 
 MemberTable::MemberTable(std::string label, int stack_rank, Format format, Allocator allocator)
-    : label_(std::move(label)), format_(format), allocator_(allocator), shape_{stack_rank + 1, {}},
-      version_(next_version()) {
+    : label_(std::move(label)), format_(format), allocator_(allocator), shape_{stack_rank + 1, {}} {
   shape_.extent[stack_rank] = 1;
+  room_ = shape_;
+}
+
+std::uint64_t MemberTable::next_version() {
+  static std::atomic<std::uint64_t> last{0};
+  return ++last;
 }
 
 Name MemberTable::name() const {
@@ -87,7 +81,7 @@ Name MemberTable::name() const {
 }
 
 Index const* MemberTable::device_records() const {
-  return static_cast<Index const*>(device_records_.memory.get());
+  return block_.is_allocated() ? static_cast<Index const*>(block_().records.memory.get()) : nullptr;
 }
 
 Index MemberTable::locate(char const* function, Index const* position) const {
@@ -97,18 +91,9 @@ Index MemberTable::locate(char const* function, Index const* position) const {
       fail<IndexError>(function, "index ", position[axis], " is outside ", name(), " (axis ", axis,
                        " has ", shape_.extent[axis], " entries; indices start at 0)");
     }
-    slot = (slot * shape_.extent[axis]) + position[axis];
+    slot = (slot * room_.extent[axis]) + position[axis];
   }
   return slot;
-}
-
-Shape MemberTable::position_of(Index slot) const {
-  Shape position = shape_;
-  for (int axis = shape_.rank() - 1; axis >= 0; --axis) {
-    position.extent[axis] = slot % shape_.extent[axis];
-    slot /= shape_.extent[axis];
-  }
-  return position;
 }
 
 std::string MemberTable::allocation_label(Index slot) const {
@@ -118,7 +103,10 @@ std::string MemberTable::allocation_label(Index slot) const {
 }
 
 Array MemberTable::member(Index slot) const {
-  Index const* const record = &records_[slot * record_size(format_.rank)];
+  return member_from(&records_[slot * record_size(format_.rank)]);
+}
+
+Array MemberTable::member_from(Index const* record) const {
   Array array;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a record holds its address as a word
   array.data = reinterpret_cast<void*>(static_cast<std::uintptr_t>(record[0]));
@@ -135,107 +123,44 @@ Array MemberTable::member(Index slot) const {
 }
 
 bool MemberTable::owns_one_like(Index slot, Array const& image) const {
-  return slots_[slot].is_own && same_extents(member(slot).shape, image.shape);
+  return (*slots_)[slot].storage == Storage::own && same_extents(member(slot).shape, image.shape);
 }
 
-void MemberTable::count(Index slot, int change) {
+MemberTable::Counts MemberTable::counts_of(Array const& member, Index slot) const {
+  Index const elements = member.shape.size() / format_.parts;
+  if (elements == 0) return {};
+  Index const span = span_of(member) * size_of(format_.type);
+  return {.elements = elements,
+          .large_members = is_small(member) ? 0 : 1,
+          .sizes = {{elements, 1}},
+          .channels = {{member.shape.extent[format_.rank - 1], 1}},
+          .spans = {{span, 1}},
+          .ends = {{{address_of(member), slot}, address_of(member) + span}}};
+}
+
+void MemberTable::Counts::take_in(Counts& other) {
+  elements += other.elements;
+  large_members += other.large_members;
+  add_counts(sizes, other.sizes);
+  add_counts(channels, other.channels);
+  add_counts(spans, other.spans);
+  ends.merge(other.ends);
+}
+
+void MemberTable::uncount(Index slot) {
   Array const array = member(slot);
   Index const elements = array.shape.size() / format_.parts;
   if (elements == 0) return;
-  Index const span = span_of(array) * size_of(format_.type);
-  elements_ += change * elements;
-  large_members_ += is_small(array) ? 0 : change;
-  tally(sizes_, elements, change);
-  tally(channels_, array.shape.extent[format_.rank - 1], change);
-  tally(spans_, span, change);
-  if (change > 0) {
-    ends_[{address_of(array), slot}] = address_of(array) + span;
-  } else {
-    ends_.erase({address_of(array), slot});
-  }
-}
-
-void MemberTable::replace(Context const& context, Index slot, Array const& member,
-                          std::shared_ptr<void const> owner, bool is_own) {
-  int const words = record_size(format_.rank);
-  Index record[record_size(max_rank)] = {};
-  if (member) write_record(member, record);
-  queue_record(context, static_cast<Index*>(device_records_.memory.get()) + (slot * words), record,
-               words);
-  if (slots_[slot].owner) {
-    retired_.push_back(slots_[slot].owner);
-    retired_bytes_ += (this->member(slot).shape.size() * size_of(format_.type)) + retired_overhead;
-  }
-  count(slot, -1);
-  std::copy_n(record, words, &records_[slot * words]);
-  slots_[slot] = {std::move(owner), is_own};
-  count(slot, +1);
-  version_ = next_version();
-  if (retired_bytes_ > elements_ * element_bytes()) reclaim(context);
-}
-
-void MemberTable::reclaim(Context const& context) {
-  if (retired_.empty()) return;
-  context.fence("free_members");
-  retired_.clear();
-  retired_bytes_ = 0;
-}
-
-void MemberTable::resize(Context const& context, Index const* extents) {
-  Shape shape = shape_;
-  std::copy_n(extents, shape.rank(), shape.extent.begin());
-  double slots = 1;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (extents[axis] < 0)
-      fail<ShapeError>(context.function(), name(), " cannot have the shape ", shape);
-    slots *= static_cast<double>(extents[axis]);
-  }
-  if (slots > std::numeric_limits<int>::max()) {
-    fail<LimitError>(context.function(), name(), " would have the shape ", shape,
-                     ", but a stack has at most 2^31 - 1 slots");
-  }
-
-  // Whatever can fail comes first.
-  int const words = record_size(format_.rank);
-  std::vector<Slot> kept(shape.size());
-  std::vector<Index> records(shape.size() * words);
-  for (Index slot = 0; slot < size(); ++slot) {
-    Shape const position = position_of(slot);
-    Index moved = 0;
-    for (int axis = 0; axis < shape.rank() && moved >= 0; ++axis) {
-      bool const remains = position.extent[axis] < extents[axis];
-      moved = remains ? (moved * extents[axis]) + position.extent[axis] : -1;
-    }
-    if (moved < 0) continue;
-    kept[moved] = slots_[slot];
-    std::copy_n(&records_[slot * words], words, &records[moved * words]);
-  }
-  Buffer device_records;
-  if (records.empty()) {
-    context.fence("free_members");
-  } else {
-    device_records = allocator_("sporos::Stack::records", records.size() * sizeof(Index));
-    context.upload(device_records.memory.get(), records.data(), device_records.bytes);
-  }
-
-  for (Index slot = 0; slot < size(); ++slot) count(slot, -1);
-  shape_ = shape;
-  slots_ = std::move(kept);
-  records_ = std::move(records);
-  device_records_ = std::move(device_records);
-  for (Index slot = 0; slot < size(); ++slot) count(slot, +1);
-  version_ = next_version();
-  retired_.clear();
-  retired_bytes_ = 0;
-}
-
-Index MemberTable::bytes() const {
-  return (elements_ * element_bytes()) + retired_bytes_ -
-         (std::ssize(retired_) * retired_overhead) + static_cast<Index>(device_records_.bytes);
+  counts_.elements -= elements;
+  counts_.large_members -= is_small(array) ? 0 : 1;
+  count_one_less(counts_.sizes, elements);
+  count_one_less(counts_.channels, array.shape.extent[format_.rank - 1]);
+  count_one_less(counts_.spans, span_of(array) * size_of(format_.type));
+  counts_.ends.erase({address_of(array), slot});
 }
 
 Index MemberTable::find_other_channels(Index channels) const {
-  if (channels_.size() == channels_.count(channels)) return -1;
+  if (counts_.channels.size() == counts_.channels.count(channels)) return -1;
   for (Index slot = 0;; ++slot) {
     Shape const shape = member(slot).shape;
     if (shape.size() > 0 && shape.extent[format_.rank - 1] != channels) return slot;
@@ -244,11 +169,11 @@ Index MemberTable::find_other_channels(Index channels) const {
 
 Index MemberTable::find_overlap(Array const& array, Index except) const {
   Index const span = span_of(array) * size_of(array.type);
-  if (span == 0 || spans_.empty()) return -1;
+  if (span == 0 || counts_.spans.empty()) return -1;
   Index const begin = address_of(array);
-  Index const longest = spans_.rbegin()->first;
-  auto const last = ends_.lower_bound({begin + span, 0});
-  for (auto entry = ends_.lower_bound({begin - longest, 0}); entry != last; ++entry) {
+  Index const longest = counts_.spans.rbegin()->first;
+  auto const last = counts_.ends.lower_bound({begin + span, 0});
+  for (auto entry = counts_.ends.lower_bound({begin - longest, 0}); entry != last; ++entry) {
     Index const slot = entry->first.second;
     if (entry->second > begin && slot != except && overlap(array, member(slot))) return slot;
   }
@@ -260,7 +185,7 @@ MemberTable::Findings MemberTable::require_writable(char const* function,
   std::scoped_lock const lock(mutex_);
   if (findings_.version != version_) {
     bool members_overlap = false;
-    for (Index slot = 0; slot < size(); ++slot) {
+    for (Index slot = 0, count = slot_numbers(); slot < count; ++slot) {
       Array const array = member(slot);
       require_distinct_elements(function, array);
       members_overlap = members_overlap || find_overlap(array, slot) >= 0;
@@ -273,7 +198,7 @@ MemberTable::Findings MemberTable::require_writable(char const* function,
     fail<ShapeError>(function, name(), " has shape ", shape_, ", but ", images->name(),
                      " has shape ", images->shape_);
   }
-  for (Index slot = 0; slot < size(); ++slot) {
+  for (Index slot = 0, count = slot_numbers(); slot < count; ++slot) {
     Array const array = member(slot);
     Shape const wanted = images->member(slot).shape;
     if (!same_extents(array.shape, wanted) && array.shape.size() + wanted.size() > 0) {
@@ -288,6 +213,35 @@ MemberTable::Findings MemberTable::require_writable(char const* function,
   }
   findings_.gradient_of = images->version_;
   return findings_;
+}
+
+MemberTable::Snapshot MemberTable::snapshot(char const* function) const {
+  Findings const findings = require_writable(function, nullptr);
+  Index const count = slot_numbers();
+  Index const words = count * record_size(format_.rank);
+  return allocating(function, (count * sizeof(Slot)) + (words * sizeof(Index)), [&] {
+    return Snapshot{.table = shared_from_this(),
+                    .findings = findings,
+                    .shape = shape_,
+                    .slots = {slots_->begin(), slots_->begin() + count},
+                    .records = {records_.begin(), records_.begin() + words},
+                    .elements = elements(),
+                    .most_elements = most_elements()};
+  });
+}
+
+std::vector<Index> MemberTable::Snapshot::living_records() const {
+  int const words = record_size(table->format_.rank);
+  Shape const numbering = numbering_of(shape);
+  std::vector<Index> living = records;
+  for (Index slot = 0; slot < std::ssize(slots); ++slot) {
+    if (slots[slot].storage != Storage::borrowed) continue;
+    Index* const record = &living[slot * words];
+    Index const now = number_in(table->room_, position_in(numbering, slot));
+    if (now < 0 || !std::equal(record, record + words, &table->records_[now * words]))
+      record[0] = 0;
+  }
+  return living;
 }
 
 void require_fixed_extents(char const* function, MemberTable const& table, Array const& image,

@@ -183,7 +183,7 @@ void pack_records(Context const& context, MemberTable const& table, Index* recor
   Index const* const originals = table.device_records();
   int const rank = table.format().rank;
   scan(
-      context, "pack_records", table.size(),
+      context, "pack_records", table.slot_numbers(),
       KOKKOS_LAMBDA(Index slot, Index & before, bool is_final) {
         Index const* const from = originals + (slot * record_size(rank));
         Index* const to = records + (slot * record_size(rank));
@@ -211,7 +211,7 @@ Packed pack_like(Context& context, Images const& images, Type type) {
     result.members = Members({nullptr, view});
   } else {
     auto* const records =
-        context.take<Index>(images.table->size() * record_size(census.format.rank));
+        context.take<Index>(images.table->slot_numbers() * record_size(census.format.rank));
     pack_records(context, *images.table, records, address_word(result.cells.data),
                  census.format.parts * size_of(type));
     result.members.records = records;
@@ -236,18 +236,30 @@ void drain_fixed_point(Context const& context, Images const& targets, Packed con
   }
 }
 
-void drain_packed(Context const& context, MemberTable const& table, std::uint64_t version,
-                  Index const* records, Array const& cells) {
-  if (table.version() != version) {
-    fail<ShapeError>(context.function(), "a member of ", table.name(),
-                     " was replaced; call rebind before the kernel that adds to it");
+void require_unchanged(Context const& context, MemberTable::Snapshot const& bound) {
+  if (bound.table->version() == bound.findings.version) return;
+  fail<ShapeError>(context.function(), "a member of ", bound.table->name(),
+                   " was replaced; call rebind before the kernel that adds to it");
+}
+
+void drain_packed(Context const& context, MemberTable::Snapshot const& bound, Index* records,
+                  Array const& cells) {
+  if (bound.elements == 0) return;
+  MemberTable const& table = *bound.table;
+  Format const& format = table.format();
+  Members targets({&table, {}});
+  if (table.version() != bound.findings.version) {
+    Index* const spare = records + bound.records.size();
+    context.upload(spare, bound.living_records().data(), bound.records.size() * sizeof(Index));
+    targets.records = spare;
   }
-  Images const targets{&table, {}};
-  Members numbered(targets);
+  Members numbered = targets;
   numbered.records = records;
-  for_each_member_element(context, "contribute", targets, members_overlap(context, targets),
-                          Drain<AddCell>{numbered, 0, 0, table.format().parts, table.format().type,
-                                         AddCell{Scalars(cells)}});
+  Census const census{format,         bound.shape,         table.name(),
+                      bound.elements, bound.most_elements, false};
+  for_each_member_element(
+      context, "contribute", targets, census, bound.findings.members_overlap,
+      Drain<AddCell>{numbered, 0, 0, format.parts, format.type, AddCell{Scalars(cells)}});
 }
 
 } // namespace sporos::detail::stacks

@@ -110,11 +110,10 @@ struct OverMembers {
 
 /// With `in_turn`, members that share elements are taken one after another.
 template <class F>
-void for_each_member_element(Context const& context, char const* step, Images const& images,
-                             bool in_turn, F const& f) {
-  Census const census = census_of(images);
+void for_each_member_element(Context const& context, char const* step, Members const& members,
+                             Census const& census, bool in_turn, F const& f) {
   if (census.elements == 0) return;
-  Index const slots = census.slots.size();
+  Index const slots = numbering_of(census.slots).size();
   Index const together = in_turn ? 1 : slots;
   // Enough teams for the largest member, unless most of them would then be idle.
   Index const affordable = std::max(tuning::spare_teams / together,
@@ -124,9 +123,15 @@ void for_each_member_element(Context const& context, char const* step, Images co
   int const threads = team_size(context.limits());
   for (Index first = 0; first < slots; first += together) {
     for_each(context, step, together * shares * threads,
-             OverMembers<F>{Members(images), first, static_cast<int>(shares), threads, f},
+             OverMembers<F>{members, first, static_cast<int>(shares), threads, f},
              ceil_div(census.elements, slots * shares));
   }
+}
+
+template <class F>
+void for_each_member_element(Context const& context, char const* step, Images const& images,
+                             bool in_turn, F const& f) {
+  for_each_member_element(context, step, Members(images), census_of(images), in_turn, f);
 }
 
 /// Temporary members like those of `images`, packed one after another, with scalars of `type`.

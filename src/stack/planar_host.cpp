@@ -273,8 +273,9 @@ void deposit_block(Block<Real, Size>& b, Sink::Mode mode) {
       Real const upper = (1 - b.down[i]) * *in;
       Real const lower = b.down[i] * *in;
       for (int k = 0; k < 2; ++k) {
-        b.above[i][k] = shares[k] * upper;
-        b.below[i][k] = shares[k] * lower;
+        // Every zero comes out as -0.0, the term that leaves a pixel of -0.0 as it is.
+        b.above[i][k] = -(0 - (shares[k] * upper));
+        b.below[i][k] = -(0 - (shares[k] * lower));
       }
     });
     b.add(c, mode);

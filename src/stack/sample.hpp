@@ -24,7 +24,7 @@ struct Sample {
       point.locate(weight != 0);
       SPOROS_NO_UNROLL
       for (int c = point.lane; c < job.channels; c += lanes) {
-        Real value = point.is_nan ? not_a_number<Real> : 0;
+        Real value = point.is_nan ? not_a_number<Real>() : 0;
         if (point.live) {
           value = weight * blend(point.axes, point.image.stride, read, true,
                                  point.image.channel(job.images, c));

@@ -88,7 +88,7 @@ struct Slopes {
       cell = job.overwrite ? term : cell + term;
     };
     if (job.d_weights != nullptr)
-      put(job.d_weights, point.at[at_d_weights], point.is_nan ? not_a_number<Real> : sums.value);
+      put(job.d_weights, point.at[at_d_weights], point.is_nan ? not_a_number<Real>() : sums.value);
     if (job.d_coords == nullptr) return;
     bool const moves = point.live && job.sampler.filter != Filter::nearest;
     SPOROS_UNROLL
@@ -96,7 +96,7 @@ struct Slopes {
       if (point.axis_of(d) < 0) continue;
       Real const slope = job.framed ? sums.slope[d] / point.spacing[d] : sums.slope[d];
       put(job.d_coords, point.at[at_d_coords] + (point.axis_of(d) * job.d_coord_stride),
-          moves || point.is_nan ? weighted(weight, moves ? slope : not_a_number<Real>) : 0);
+          moves || point.is_nan ? weighted(weight, moves ? slope : not_a_number<Real>()) : 0);
     }
   }
 };

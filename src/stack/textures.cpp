@@ -29,7 +29,8 @@ Array texture_staging(Context& context, Array const& image) {
 
 void set_texture(Context const& context, MemberTable& table, Index slot, Array const& image,
                  Sampler const& sampler) {
-  if (image.shape.size() == 0) return table.replace(context, slot, image, nullptr, false);
+  if (image.shape.size() == 0)
+    return table.replace(context, slot, image, nullptr, Storage::borrowed);
   if (table.owns_one_like(slot, image))
     return write_texture(context, *static_cast<Texture const*>(table.owner(slot)),
                          image.as<float>());
@@ -42,7 +43,7 @@ void set_texture(Context const& context, MemberTable& table, Index slot, Array c
   // The record has the texture object in place of an address.
   Array member = image;
   member.data = address_in<void>(&texture->object);
-  table.replace(context, slot, member, texture, true);
+  table.replace(context, slot, member, texture, Storage::own);
 }
 
 } // namespace sporos::detail::stacks

@@ -204,9 +204,11 @@ BOOST_AUTO_TEST_CASE(a_report_names_the_three_limits_and_the_reason) {
 }
 
 BOOST_AUTO_TEST_CASE(every_softmax_fits_every_device_with_two_teams_resident) {
-  for (auto const& device : {v100, a100, h100, mi250x}) {
+  for (auto const& device : {t4, v100, l40s, a100, h100, mi250x}) {
     sporos::detail::KernelTraits const kernel{
-        80, device.multiprocessors == h100.multiprocessors ? 16 : 1, device.warp_size == 32};
+        .registers_per_thread = 80,
+        .largest_cluster = device.multiprocessors == h100.multiprocessors ? 16 : 1,
+        .can_stay_resident = device.warp_size == 32};
     for (Index const budget : {Index{0}, 33 * kib, mib}) {
       for (Index const outer : {1, 1000}) {
         for (Index const segments : {0, 50}) {
@@ -236,9 +238,11 @@ BOOST_AUTO_TEST_CASE(every_softmax_fits_every_device_with_two_teams_resident) {
 }
 
 BOOST_AUTO_TEST_CASE(packed_and_long_rows_fit_every_device) {
-  for (auto const& device : {v100, a100, h100, mi250x}) {
+  for (auto const& device : {t4, v100, l40s, a100, h100, mi250x}) {
     sporos::detail::KernelTraits const kernel{
-        120, device.multiprocessors == h100.multiprocessors ? 16 : 1, device.warp_size == 32};
+        .registers_per_thread = 120,
+        .largest_cluster = device.multiprocessors == h100.multiprocessors ? 16 : 1,
+        .can_stay_resident = device.warp_size == 32};
     for (auto const& [budget, outer, segments] :
          {std::tuple{32 * kib, 1, 0}, {32 * kib, 3, 5000}, {mib, 1, 50}, {mib, 1000, 0}}) {
       for (int const bytes : {2, 4, 8}) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "softmax/forms.hpp"
+#include "softmax/teams.hpp"
 #include "support/events.hpp"
 #include "support/messages.hpp"
 
@@ -26,31 +26,6 @@ using support::message_of;
 
 template <class Exec, class T>
 using Matrix = Kokkos::View<T**, Kokkos::LayoutRight, typename Exec::memory_space>;
-
-/// Each team takes a row through every form.
-template <class Exec>
-struct TeamForms {
-  using Rows = support::ViewOf<Exec, float, 2>;
-  Rows x, w, dy, y, log_y, dx, log_dx, sum_dx, dw;
-  support::ViewOf<Exec, bool, 2> keep;
-  support::ViewOf<Exec, float> s;
-
-  KOKKOS_FUNCTION void
-  operator()(typename Kokkos::TeamPolicy<Exec>::member_type const& team) const {
-    int const r = team.league_rank();
-    auto const row = [r](auto const& view) { return Kokkos::subview(view, r, Kokkos::ALL); };
-    auto const scale = sporos::scale(-0.5);
-    auto const mask = sporos::mask(row(keep));
-    auto const weights = sporos::weights(row(w));
-    sporos::softmax(team, row(y), row(x), scale, mask, weights);
-    sporos::log_softmax(team, row(log_y), row(x), scale, mask, weights);
-    sporos::logsumexp(team, Kokkos::subview(s, r), row(x), scale, mask, weights);
-    sporos::softmax_adjoint(team, row(dx), row(y), row(dy), scale, mask, sporos::overwrite,
-                            sporos::weights(row(w), row(dw), row(x)));
-    sporos::log_softmax_adjoint(team, row(log_dx), row(log_y), row(dy), scale, mask, weights);
-    sporos::logsumexp_adjoint(team, row(sum_dx), row(x), s(r), 2.0F, scale, mask, weights);
-  }
-};
 
 template <class Exec>
 struct TeamWithOptions {
@@ -302,30 +277,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_team_computes_every_form_of_its_row, Exec, Devic
   std::fill_n(keep.data.begin(), length, 0);
   Table const weights = random.integers(shape, 0, 3);
   Table const incoming = logits(random, shape);
-  Rows const rows{logits(random, shape), -0.5, keep, weights};
-  using Floats = Array<Exec, float, 2>;
-  auto const flat = [&](Table const& table) { return Table{{4, length}, table.data}; };
-  Table const ones = filled({4, length}, 1);
-  Floats const x(flat(rows.x)), w(flat(weights)), dy(flat(incoming));
-  Floats const y(ones), log_y(ones), dx(ones), log_dx(ones), sum_dx(ones), dw(ones);
-  Array<Exec, bool, 2> const mask(flat(keep));
-  Array<Exec, float> const s(filled({4}, 0));
-  bool const is_host = std::same_as<Exec, support::Host>;
-  Kokkos::parallel_for(
-      Kokkos::TeamPolicy<Exec>(4, is_host ? std::min(Exec().concurrency(), 2) : 16, 4),
-      TeamForms<Exec>{x.view(), w.view(), dy.view(), y.view(), log_y.view(), dx.view(),
-                      log_dx.view(), sum_dx.view(), dw.view(), mask.view(), s.view()});
-  Results const expected = forward(rows);
-  BOOST_TEST(is_close(y.table(), expected.softmax, 1e-5));
-  BOOST_TEST(is_close(log_y.table(), expected.log_softmax, 1e-5, 1));
-  BOOST_TEST(is_close(s.table(), expected.logsumexp, 1e-5, 1));
-  Gradients const gradients = backward(rows, &Results::softmax, incoming);
-  BOOST_TEST(is_close(dx.table(), gradients.dx, 1e-5, 1));
-  BOOST_TEST(is_close(dw.table(), gradients.dw, 1e-5, 1));
-  BOOST_TEST(is_close(log_dx.table(), plus(backward(rows, &Results::log_softmax, incoming).dx, 1),
-                      1e-5, 1));
-  BOOST_TEST(is_close(sum_dx.table(),
-                      plus(backward(rows, &Results::logsumexp, filled({4}, 2)).dx, 1), 1e-5, 1));
+  check_team_forms<Exec, float, true>({logits(random, shape), -0.5, keep, weights}, incoming, 1);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

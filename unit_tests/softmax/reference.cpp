@@ -45,6 +45,24 @@ void normalise(Row& row) {
   for (Term& term : row.terms) term.share /= row.sum;
 }
 
+/// The term with the largest share, and the shares of the others, which 1 less its own would lose.
+struct Lead {
+  Term const* term = nullptr;
+  Real others = 0;
+
+  explicit Lead(Row const& row) {
+    Real most = 0;
+    for (Term const& own : row.terms) {
+      if (own.weight == 0 || !(own.weight * own.share > most)) continue;
+      most = own.weight * own.share;
+      term = &own;
+    }
+    for (Term const& own : row.terms) {
+      if (&own != term && own.weight != 0) others += own.weight * own.share;
+    }
+  }
+};
+
 template <class Visit>
 void for_each_row(Rows const& rows, Visit visit) {
   Shape const& shape = rows.x.shape;
@@ -84,6 +102,13 @@ Results forward(Rows const& rows) {
       results.log_softmax.data[term.place] =
           static_cast<double>(std::log(static_cast<double>(term.weight)) + term.z - log_sum);
     }
+    Lead const lead(row);
+    if (lead.term == nullptr || lead.others > 0.5) return;
+    Real const log_share = std::log1p(-lead.others);
+    results.log_softmax.data[lead.term->place] = static_cast<double>(log_share);
+    results.logsumexp.data[row.place] =
+        static_cast<double>((Real{rows.scale} * rows.x.data[lead.term->place]) +
+                            std::log(lead.term->weight) - log_share);
   });
   return results;
 }
@@ -103,8 +128,11 @@ Gradients backward(Rows const& rows, Table Results::* output, Table const& incom
     for (Term const& term : row.terms) {
       if (term.weight != 0) common += own(term) * term.weight;
     }
+    Lead const lead(row);
     for (Term const& term : row.terms) {
-      Real const dw = own(term) - (term.share * common);
+      Real const dw = &term == lead.term ? (own(term) * lead.others) -
+                                               (term.share * (common - (own(term) * term.weight)))
+                                         : own(term) - (term.share * common);
       gradients.dw.data[term.weight_place] += static_cast<double>(dw);
       if (term.weight != 0)
         gradients.dx.data[term.place] = static_cast<double>(rows.scale * term.weight * dw);

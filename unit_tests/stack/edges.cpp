@@ -61,6 +61,35 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_coordinate_that_is_not_finite_touches_nothing, E
   }
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_pixel_of_minus_zero_that_nothing_hits_stays_so, Exec, Devices) {
+  // Whole points, on every other pixel of many rows, give their neighbours a weight of 0.
+  Size const side = 200;
+  Table points = filled({side * side / 4, 2}, 0);
+  Table expected = filled({side, side}, -0.0);
+  auto next = points.data.begin();
+  for (Size row = 0; row < side; row += 2) {
+    for (Size column = 0; column < side; column += 2) {
+      *next++ = static_cast<double>(row);
+      *next++ = static_cast<double>(column);
+      expected.data[(row * side) + column] = 2;
+    }
+  }
+  auto const check = [&]<class Pixel>(Pixel, Sampler const& sampler, auto const&... options) {
+    Array<Exec, Pixel, 2> const image(filled({side, side}, 1)), target(filled({side, side}, -0.0));
+    Array<Exec, float, 2> const x(points), dx(points);
+    Array<Exec, float> const ones(filled({points.shape[0]}, 1));
+    sporos::deposit(Exec(), target.view(), x.view(), ones.view(), sampler, options...);
+    sporos::sample_adjoint(Exec(), target.view(), dx.view(), image.view(), x.view(), ones.view(),
+                           sampler, options...);
+    BOOST_TEST(support::identical(target.table(), expected), describe(sampler));
+  };
+  for (Filter const filter : {Filter::linear, Filter::nearest, Filter::cubic}) {
+    check(float{}, {.filter = filter});
+    check(support::Half{}, {.filter = filter});
+    check(float{}, {.filter = filter}, sporos::reproducible);
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_huge_coordinate_obeys_the_border, Exec, Devices) {
   Table const row = list({2, 6, 10});
   Table const far = list({0x1p100, -0x1p100});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/config.hpp>
+#include <sporos/core/fast_math_guards.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -29,16 +30,58 @@ KOKKOS_INLINE_FUNCTION constexpr bool is_adjoint(Form form) {
   return form >= Form::logsumexp_adjoint;
 }
 
-template <class Real>
-inline constexpr Real minus_infinity = -Kokkos::Experimental::infinity_v<Real>;
+/// Whether a form takes the logarithm of a row's sum.
+KOKKOS_INLINE_FUNCTION constexpr bool is_logarithmic(Form form) {
+  return form == Form::log_softmax || form == Form::logsumexp;
+}
 
 /// Part of a row, reduced. Of `x`: its maximum, and the sum of exp(x - maximum). Of `y` and `dy`:
 /// 0 if any entry took part in the forward call, and the sum that the adjoint subtracts.
+///
+/// A logarithmic form keeps that sum's *excess* over 1, the maximum's own term. Beside the 1,
+/// small terms would be rounded away, and they are all that the maximum's result consists of.
 template <class Real>
 struct Summary {
-  Real max = minus_infinity<Real>;
+  Real max = minus_infinity<Real>();
   Real sum = 0;
 };
+
+/// Terms on their way into an excess.
+template <class Real>
+struct Tally {
+  Real total = 0;
+  Real rest = 0; ///< of the terms that are not 1
+
+  KOKKOS_FORCEINLINE_FUNCTION static Real unless_one(Real term) {
+    return term == 1 ? Real{0} : term;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(Real term) {
+    total += term;
+    rest += unless_one(term);
+  }
+
+  /// For terms without weights. It is 0 for none.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real excess() const {
+    Real const less_one = total - 1;
+    return total < Real{1.5} ? rest : less_one;
+  }
+};
+
+/// An exponential as `factor * (1 + excess)`. The factor is 1 where the argument is near 0.
+template <class Real>
+struct ExpParts {
+  Real factor;
+  Real excess;
+};
+
+/// The Taylor series of exp from term `K` to term `Last`, over x^K, by Horner's rule.
+template <int K, int Last, std::int64_t Factorial = 1, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real exp_series(Real x) {
+  auto sum = static_cast<Real>(1.0 / Factorial);
+  if constexpr (K < Last) sum += x * exp_series<K + 1, Last, Factorial*(K + 1)>(x);
+  return sum;
+}
 
 /// What each result of a row needs of the whole row.
 template <class Real>
@@ -79,25 +122,27 @@ struct LibraryExp {
 /// An entry is `a` (x or y) and `b` (dy); one that is left out is `absent`.
 template <class Real, class Exp = LibraryExp>
 struct Rule {
-  static constexpr Real lowest = minus_infinity<Real>;
+  /// Above this, 1 - exp(y) would lose over three bits.
+  static constexpr Real near_zero = -0.125;
+
   Real gain;
 
   KOKKOS_FORCEINLINE_FUNCTION static Real absent(Form form) {
-    return form == Form::softmax_adjoint ? Real{0} : lowest;
+    return form == Form::softmax_adjoint ? Real{0} : minus_infinity<Real>();
   }
 
   /// The result for an entry that is left out.
   KOKKOS_FORCEINLINE_FUNCTION static Real nothing(Form form) {
-    return form == Form::log_softmax ? lowest : Real{0};
+    return form == Form::log_softmax ? minus_infinity<Real>() : Real{0};
   }
 
   /// Subtracting a maximum of -inf would give NaN.
   KOKKOS_FORCEINLINE_FUNCTION static Real shift_for(Real max) {
-    return max == lowest ? Real{0} : max;
+    return is_minus_infinity(max) ? Real{0} : max;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real decay(Real x, Real shift) const {
-    return Exp::of_product(x - shift, gain);
+    return Exp::of_product(as_written(x - shift), gain);
   }
 
   /// Restates a summary of `x` for a maximum that is no less than its own.
@@ -106,109 +151,111 @@ struct Rule {
     summary.max = max;
   }
 
+  /// Joins two summaries that hold an excess. Their order does not matter, even to the last bit.
+  KOKKOS_FORCEINLINE_FUNCTION void join_excess(Summary<Real>& row, Summary<Real> part) const {
+    bool const leads = part.max > row.max || (part.max == row.max && part.sum > row.sum);
+    Summary<Real> const high = leads ? part : row;
+    Summary<Real> const low = leads ? row : part;
+    row = {high.max, high.sum + (decay(low.max, shift_for(high.max)) * (1 + low.sum))};
+  }
+
+  /// What stands for `x` in the maximum of a weighted logsumexp: about x + log(weight) if the
+  /// weight is small. So a large `x` that hardly counts does not set the shift, which would cancel.
+  KOKKOS_FORCEINLINE_FUNCTION Real weighted_rank(Real x, Real weight) const {
+    constexpr bool is_float = sizeof(Real) == 4;
+    constexpr int sixteenth = (is_float ? 127 : 1023) - 4;
+    constexpr int most_halvings = is_float ? 50 : 400; // keeps the terms far from overflow
+    int const exponent =
+        static_cast<int>(FloatBits<Real>::magnitude_of(weight) >> (is_float ? 23 : 52));
+    int const halvings = Kokkos::min(Kokkos::max(sixteenth - exponent, 0), +most_halvings);
+    return x - (static_cast<Real>(halvings) * (Real{0.6931471805599453} / (gain + Real{1e-25})));
+  }
+
+  /// A summary with an excess, of weighted terms. A total far below 1 moves into the maximum.
+  KOKKOS_FORCEINLINE_FUNCTION Summary<Real> weighted_excess(Real max, Tally<Real> terms) const {
+    constexpr Real half = 0.5;
+    if (terms.total == 0) return {};
+    if (terms.total < half) {
+      return {max + (Kokkos::log(Kokkos::abs(terms.total)) / gain),
+              terms.total < 0 ? Real{-2} : Real{0}};
+    }
+    bool const has_one_lead = Kokkos::abs((terms.total - terms.rest) - 1) < half;
+    return {max, has_one_lead ? terms.rest : terms.total - 1};
+  }
+
   /// Adds an entry to a summary of `y` and `dy`.
   KOKKOS_FORCEINLINE_FUNCTION static void add(Form form, Real& max, Real& sum, Real y, Real dy) {
     if (form == Form::softmax_adjoint) {
-      sum += y == 0 ? Real{0} : y * dy;
+      sum += equals_zero(y) ? Real{0} : y * dy;
     } else {
       sum += dy;
-      max = y == lowest ? max : Real{0};
+      max = is_minus_infinity(y) ? max : Real{0};
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static bool is_empty(Summary<Real> const& row) {
-    return row.max == lowest && row.sum == 0;
+    return is_minus_infinity(row.max) && equals_zero(row.sum);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real logsumexp(Summary<Real> const& row) const {
-    return (gain * shift_for(row.max)) + Kokkos::log(row.sum);
+    return (gain * row.max) + Kokkos::log1p(row.sum);
   }
 
   /// The softmax of an entry with a weight. It divides, because the weights of a smooth cut-off can
   /// be so small that their sum has no reciprocal.
   KOKKOS_FORCEINLINE_FUNCTION Real share(Real x, Real weight, Summary<Real> const& row) const {
     Real const value = Exp::quotient(weight * decay(x, shift_for(row.max)), row.sum);
-    return weight == 0 || is_empty(row) ? Real{0} : value;
+    return equals_zero(weight) || is_empty(row) ? Real{0} : value;
   }
 
   /// `ds` is the row's incoming gradient, which only `logsumexp_adjoint` has.
   KOKKOS_FORCEINLINE_FUNCTION Normaliser<Real> normaliser(Form form, Summary<Real> const& row,
                                                           Real ds = 1) const {
     if (form == Form::softmax_adjoint) return {row.sum, gain};
-    if (form == Form::log_softmax_adjoint) return {row.sum, row.max == lowest ? Real{0} : gain};
+    if (form == Form::log_softmax_adjoint)
+      return {row.sum, is_minus_infinity(row.max) ? Real{0} : gain};
+    if (form == Form::log_softmax) return {shift_for(row.max), log_of_excess(row.sum)};
     if (is_empty(row)) return {0, 0};
-    if (form == Form::log_softmax) return {shift_for(row.max), Kokkos::log(row.sum)};
     Real const inverse = Exp::reciprocal(row.sum);
     return {shift_for(row.max), form == Form::softmax ? inverse : gain * ds * inverse};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real result(Form form, Real a, Real b, Normaliser<Real> row) const {
     if (form == Form::softmax) return decay(a, row.shift) * row.factor;
-    if (form == Form::log_softmax) return ((a - row.shift) * gain) - row.factor;
-    if (form == Form::softmax_adjoint) return a == 0 ? Real{0} : row.factor * a * (b - row.shift);
+    if (form == Form::log_softmax) return as_written(as_written(a - row.shift) * gain) - row.factor;
+    if (form == Form::softmax_adjoint)
+      return equals_zero(a) ? Real{0} : row.factor * a * (b - row.shift);
     if (form == Form::log_softmax_adjoint) {
-      Real const share = a == lowest ? Real{0} : Exp::of_product(a, Real{1}) * row.shift;
-      return row.factor == 0 ? Real{0} : row.factor * (b - share);
+      Real const gradient = less_share(a, b, row.shift);
+      return equals_zero(row.factor) ? Real{0} : row.factor * (is_minus_infinity(a) ? b : gradient);
     }
-    return a == lowest ? Real{0} : decay(a, row.shift) * row.factor;
-  }
-};
-
-/// One entry with all that any form and option may need. `x` is multiplied by the scale's sign.
-template <class Real>
-struct Entry {
-  bool kept = true;
-  Real weight = 1;
-  Real x = minus_infinity<Real>;
-  Real y = 0;
-  Real dy = 0;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool counts() const { return kept && weight != 0; }
-};
-
-/// Rows with a mask, weights and a scale of any sign.
-template <class Real>
-struct FullRule : Rule<Real> {
-  Real sign;
-  Form form;
-
-  /// NaN is no candidate for the maximum. It spreads through the sum.
-  KOKKOS_FORCEINLINE_FUNCTION static void add_to_max(Real& max, Entry<Real> const& entry) {
-    if (entry.counts() && entry.x > max) max = entry.x;
+    return is_minus_infinity(a) ? Real{0} : decay(a, row.shift) * row.factor;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real term(Entry<Real> const& entry, Real max) const {
-    return entry.counts() ? entry.weight * this->decay(entry.x, this->shift_for(max)) : Real{0};
+  /// dy - exp(y) * sum, which keeps its digits where exp(y) rounds to 1.
+  KOKKOS_FORCEINLINE_FUNCTION static Real less_share(Real y, Real dy, Real sum) {
+    ExpParts<Real> const parts = exp_in_parts(y);
+    Real const most = parts.factor * sum;
+    return as_written(dy - most) - (parts.excess * most);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add_output(Summary<Real>& row, Entry<Real> const& entry) const {
-    if (entry.counts()) this->add(form, row.max, row.sum, entry.y, entry.dy);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Real value(Entry<Real> const& entry, Normaliser<Real> row,
-                                         Summary<Real> const& inputs, Real ds) const {
-    if (!entry.counts()) return this->nothing(form);
-    if (reads_output(form)) return sign * this->result(form, entry.y, entry.dy, row);
-    if (form == Form::log_softmax) {
-      Real const plain = this->result(form, entry.x, 0, row);
-      return entry.weight == 1 ? plain : plain + Kokkos::log(entry.weight);
+  KOKKOS_FORCEINLINE_FUNCTION static ExpParts<Real> exp_in_parts(Real y) {
+    if constexpr (requires { Exp::in_parts(y); }) {
+      return Exp::in_parts(y);
+    } else {
+      if (Kokkos::abs(y) < -near_zero)
+        return {1, y * exp_series<1, (sizeof(Real) == 4 ? 5 : 10)>(y)};
+      return {Exp::of_product(y, Real{1}), 0};
     }
-    Real const share = this->share(entry.x, entry.weight, inputs);
-    if (form == Form::softmax) return share;
-    return entry.x == minus_infinity<Real> ? Real{0} : sign * this->gain * ds * share;
   }
 
-  /// `inputs` sums up `x`, and `outputs` sums up `y` and `dy`.
-  KOKKOS_FORCEINLINE_FUNCTION Real weight_gradient(Entry<Real> const& entry,
-                                                   Summary<Real> const& inputs,
-                                                   Summary<Real> const& outputs, Real ds) const {
-    if (!entry.kept || this->is_empty(inputs)) return 0;
-    Real const share = this->decay(entry.x, this->shift_for(inputs.max)) / inputs.sum;
-    if (form == Form::log_softmax_adjoint) {
-      return (entry.weight == 0 ? Real{0} : entry.dy / entry.weight) - (share * outputs.sum);
+  /// log(1 + excess), for an excess of 0 or more.
+  KOKKOS_FORCEINLINE_FUNCTION static Real log_of_excess(Real excess) {
+    if constexpr (requires { Exp::log1p(excess); }) {
+      return Exp::log1p(excess);
+    } else {
+      return Kokkos::log1p(excess);
     }
-    if (entry.x == minus_infinity<Real>) return 0;
-    return share * (form == Form::softmax_adjoint ? entry.dy - outputs.sum : ds);
   }
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <sporos/softmax/engine.hpp>
+#include <sporos/softmax/full_rule.hpp>
 #include <sporos/softmax/options.hpp>
-#include <sporos/softmax/rules.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -54,6 +54,32 @@ KOKKOS_FUNCTION bool has_length(Row const& row, Index length, bool may_broadcast
   }
 }
 
+/// Starts at -inf. `Kokkos::Max` does not in every version, nor under every flag.
+template <class Real>
+struct Largest {
+  Real value = minus_infinity<Real>();
+
+  KOKKOS_FORCEINLINE_FUNCTION void join(Largest const& other) {
+    if (other.value > value) value = other.value;
+  }
+};
+
+/// A Kokkos reducer for values that have a `join` of their own.
+template <class Value>
+struct Joining {
+  using reducer = Joining;
+  using value_type = Value;
+  using result_view_type = Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+
+  Value* result;
+
+  KOKKOS_FORCEINLINE_FUNCTION void init(Value& value) const { value = Value{}; }
+  KOKKOS_FORCEINLINE_FUNCTION void join(Value& to, Value const& from) const { to.join(from); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value& reference() const { return *result; }
+  [[nodiscard]] KOKKOS_FUNCTION result_view_type view() const { return result_view_type(result); }
+  [[nodiscard]] KOKKOS_FUNCTION bool references_scalar() const { return true; }
+};
+
 /// The inputs of one row. Any of the arrays may be `None`.
 template <class Real, class X, class Y, class Dy, class Keep, class Weights>
 struct TeamRow {
@@ -70,36 +96,46 @@ struct TeamRow {
             rule.sign * entry_or(x, i, Real{0}), entry_or(y, i, Real{0}), entry_or(dy, i, Real{0})};
   }
 
-  /// Sums are taken in double, since one thread may add up a whole long row.
-  template <class Team, class Largest, class Term>
-  KOKKOS_FUNCTION Summary<Real> summarise(Team const& team, Largest largest, Term term) const {
-    auto const all = Kokkos::TeamVectorRange(team, length);
-    Real max = 0;
-    Kokkos::parallel_reduce(all, largest, Kokkos::Max<Real>(max));
-    // Before Kokkos 5 a maximum starts at the least finite number, and not at -inf.
-    bool const is_doubtful = max == Kokkos::Experimental::finite_min_v<Real>;
-    int reached = 1;
-    if (is_doubtful) {
-      Kokkos::parallel_reduce(
-          all,
-          [&](Index i, int& count) {
-            Real own = minus_infinity<Real>;
-            largest(i, own);
-            count += own == max ? 1 : 0;
-          },
-          reached);
-    }
-    if (reached == 0) max = minus_infinity<Real>;
+  /// `raise(i, max)` brings entry `i` into a maximum.
+  template <class Team, class Raise>
+  KOKKOS_FUNCTION Real max_of(Team const& team, Raise raise) const {
+    Largest<Real> max;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamVectorRange(team, length),
+        [&](Index i, Largest<Real>& own) { raise(i, own.value); }, Joining<Largest<Real>>{&max});
+    return max.value;
+  }
+
+  /// It is taken in double, since one thread may add up a whole long row.
+  template <class Team, class Term>
+  KOKKOS_FUNCTION Real sum_of(Team const& team, Term term) const {
     double sum = 0;
-    Kokkos::parallel_reduce(all, [&](Index i, double& part) { part += term(i, max); }, sum);
-    return {max, static_cast<Real>(sum)};
+    Kokkos::parallel_reduce(
+        Kokkos::TeamVectorRange(team, length), [&](Index i, double& part) { part += term(i); },
+        sum);
+    return static_cast<Real>(sum);
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION Real max_of_inputs(Team const& team, bool by_rank) const {
+    return max_of(team, [&](Index i, Real& max) { rule.add_to_max(max, (*this)[i], by_rank); });
   }
 
   template <class Team>
   KOKKOS_FUNCTION Summary<Real> inputs(Team const& team) const {
-    return summarise(
-        team, [this](Index i, Real& max) { rule.add_to_max(max, (*this)[i]); },
-        [this](Index i, Real max) { return rule.term((*this)[i], max); });
+    Real const max = max_of_inputs(team, false);
+    return {max, sum_of(team, [&](Index i) { return rule.term((*this)[i], max); })};
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION RowLogarithms<Real> logarithms(Team const& team) const {
+    Real const max = max_of_inputs(team, rule.form == Form::logsumexp);
+    LeadAndRest terms;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamVectorRange(team, length),
+        [&](Index i, LeadAndRest& own) { own.join({rule.term((*this)[i], max)}); },
+        Joining<LeadAndRest>{&terms});
+    return rule.logarithms(max, terms);
   }
 
   template <class Team>
@@ -109,9 +145,8 @@ struct TeamRow {
       rule.add_output(one, (*this)[i]);
       return one;
     };
-    return summarise(
-        team, [&](Index i, Real& max) { max = Kokkos::max(max, alone(i).max); },
-        [&](Index i, Real /*max*/) { return alone(i).sum; });
+    return {max_of(team, [&](Index i, Real& max) { max = Kokkos::max(max, alone(i).max); }),
+            sum_of(team, [&](Index i) { return alone(i).sum; })};
   }
 };
 
@@ -144,8 +179,9 @@ KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A con
   using Real = std::conditional_t<holds_doubles<Result> || holds_doubles<A> || holds_doubles<Dy> ||
                                       holds_doubles<Weights>,
                                   double, float>;
-  Scale const scale = split_scale(option_or<ScaleOption>(ScaleOption{1}, options...).value);
-  if (!Kokkos::isfinite(scale.gain)) Kokkos::abort("sporos::softmax: the scale must be finite");
+  double const factor = option_or<ScaleOption>(ScaleOption{1}, options...).value;
+  Scale const scale = split_scale(factor);
+  if (!is_finite(factor)) Kokkos::abort("sporos::softmax: the scale must be finite");
   // Rounded to 0 or to infinity, the gain would make NaN of an entry of -inf, or of the maximum.
   double const least = Kokkos::Experimental::norm_min_v<Real>;
   double const most = Kokkos::Experimental::finite_max_v<Real>;
@@ -163,22 +199,33 @@ KOKKOS_FUNCTION double run_on_team(Team const& team, Result const& result, A con
   }
 
   team.team_barrier();
-  Summary<Real> const inputs =
-      !reads_output(Which) || wants_dw ? row.inputs(team) : Summary<Real>{};
-  Summary<Real> const outputs = reads_output(Which) ? row.outputs(team) : Summary<Real>{};
-  if (Which == Form::logsumexp) return rule.logsumexp(inputs);
-
-  auto const incoming = static_cast<Real>(ds);
-  auto const normaliser = rule.normaliser(Which, reads_output(Which) ? outputs : inputs, incoming);
-  bool const adds = is_adjoint(Which) && !has_option<Overwrite, Options...>;
-  Kokkos::parallel_for(Kokkos::TeamVectorRange(team, length), [&](Index i) {
-    Entry<Real> const entry = row[i];
-    store_entry(result, i, rule.value(entry, normaliser, inputs, incoming), adds);
-    if (wants_dw)
-      store_entry(w.gradient, i, rule.weight_gradient(entry, inputs, outputs, incoming), adds);
-  });
-  team.team_barrier();
-  return 0;
+  double sum = 0;
+  if constexpr (is_logarithmic(Which)) {
+    RowLogarithms<Real> const logarithms = row.logarithms(team);
+    if (Which == Form::logsumexp) {
+      sum = rule.log_of_sum(logarithms);
+    } else {
+      Kokkos::parallel_for(Kokkos::TeamVectorRange(team, length), [&](Index i) {
+        store_entry(result, i, rule.log_of_share(row[i], logarithms), false);
+      });
+    }
+  } else {
+    Summary<Real> const inputs =
+        !reads_output(Which) || wants_dw ? row.inputs(team) : Summary<Real>{};
+    Summary<Real> const outputs = reads_output(Which) ? row.outputs(team) : Summary<Real>{};
+    auto const incoming = static_cast<Real>(ds);
+    auto const normaliser =
+        rule.normaliser(Which, reads_output(Which) ? outputs : inputs, incoming);
+    bool const adds = is_adjoint(Which) && !has_option<Overwrite, Options...>;
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, length), [&](Index i) {
+      Entry<Real> const entry = row[i];
+      store_entry(result, i, rule.value(entry, normaliser, inputs, incoming), adds);
+      if (wants_dw)
+        store_entry(w.gradient, i, rule.weight_gradient(entry, inputs, outputs, incoming), adds);
+    });
+  }
+  if (Which != Form::logsumexp) team.team_barrier();
+  return sum;
 }
 
 } // namespace sporos::detail::rowwise

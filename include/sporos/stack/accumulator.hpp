@@ -8,7 +8,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <concepts>
-#include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -22,9 +22,13 @@ namespace detail::stacks {
 void pack_records(Context const& context, MemberTable const& table, Index* records, Index address,
                   Index element_bytes);
 
-/// Adds such members to those of `table`, which must still have `version`, and clears them.
-void drain_packed(Context const& context, MemberTable const& table, std::uint64_t version,
-                  Index const* records, Array const& cells);
+/// Throws `ShapeError` unless the stack still has the members of `bound`.
+void require_unchanged(Context const& context, MemberTable::Snapshot const& bound);
+
+/// Adds such members to those of `bound`, and clears them. `records` has as much room again behind
+/// the packed ones, which is needed if the stack has changed since.
+void drain_packed(Context const& context, MemberTable::Snapshot const& bound, Index* records,
+                  Array const& cells);
 
 /// One thread's way into one member: `member(i, j) += x`.
 template <class Flat, int Rank>
@@ -140,16 +144,20 @@ class Accumulator<Exec, Stack<DataType, Rank, Space>, Options...> {
        detail::picked<detail::Strategy::automatic, Options...> == detail::Strategy::atomic);
 
 public:
-  class Access : public Table {
+  class Access {
   public:
     using Member = detail::stacks::MemberAccess<typename Flat::Access, Target::member_rank>;
 
     KOKKOS_FORCEINLINE_FUNCTION Access(Table const& table, Flat const& flat)
-        : Table(table), flat_(flat) {}
+        : table_(table), flat_(flat) {}
+
+    KOKKOS_FUNCTION static constexpr int rank() { return Rank; }
+    [[nodiscard]] KOKKOS_FUNCTION Index extent(int axis) const { return table_.extent(axis); }
+    [[nodiscard]] KOKKOS_FUNCTION Index size() const { return table_.size(); }
 
     template <class... I>
     KOKKOS_FORCEINLINE_FUNCTION Member operator()(I... position) const {
-      Index const* const record = this->record(position...);
+      Index const* const record = table_.record(position...);
       if constexpr (in_place) {
         using Cell = typename detail::SummedAs<Leaf<Item>>::Real;
         return Member(record, 0, [record] {
@@ -161,12 +169,12 @@ public:
     }
 
   private:
+    Table const& table_;
     Flat const& flat_;
   };
 
   Accumulator(Exec const& exec, Target const& target, Options const&... options)
-      : flat_(exec, Run(), options...),
-        target_(Kokkos::view_alloc(Kokkos::SequentialHostInit, "sporos::Accumulator::stack")) {
+      : flat_(exec, Run(), options...) {
     static_assert(detail::can_access<Exec, Space>,
                   "sporos: the stack is not accessible from the execution space");
     rebind(exec, target);
@@ -178,54 +186,80 @@ public:
   /// Leaves the members with their old values plus the updates, and starts the next round.
   void contribute(Exec const& exec) const {
     if constexpr (!in_place) {
+      detail::Context const context("Accumulator", exec);
+      detail::stacks::require_unchanged(context, binding_().members);
       flat_.contribute(exec);
-      detail::stacks::drain_packed(detail::Context("Accumulator", exec), target_().table(),
-                                   version_, records_.data(),
-                                   detail::describe<Exec>(run_).as_reals());
+      drain(context);
     }
   }
 
-  /// Turns to another stack, or to the same one's new members. It allocates only for more room.
+  /// Turns to another stack, or to the same one's new members. Updates that have not been
+  /// contributed go to the old members first. It allocates only for more room, or to leave copies
+  /// of this accumulator as they are.
   void rebind(Exec const& exec, Target const& target) {
-    using namespace detail::stacks;
-    MemberTable const& table = target.table();
-    table.require_writable("Accumulator", nullptr);
+    detail::stacks::MemberTable const& table = target.table();
     if constexpr (in_place) {
-      table_ = Table(table.device_records(), table.shape());
+      table.require_writable("Accumulator", nullptr);
+      table_ = Table(table);
     } else {
-      detail::Context const context("Accumulator", exec);
-      make_room(exec, run_, table.elements());
-      make_room(exec, records_, table.size() * record_size(Target::member_rank));
-      detail::Array const cells = detail::describe<Exec>(run_).as_reals();
-      detail::clear_cells(context, cells.data, cells.type, cells.shape.size());
-      pack_records(context, table, records_.data(), 0, 1);
-      flat_.rebind(exec, run_);
-      table_ = Table(records_.data(), table.shape());
+      rebind_run(exec, table);
     }
-    // Copies of this accumulator share `target_`, and keep their stack.
-    if (&target_().table() != &table && target_.use_count() > 1) {
-      target_ = Holder(Kokkos::view_alloc(Kokkos::SequentialHostInit, target_.label()));
-    }
-    target_() = target;
-    version_ = table.version();
   }
 
 private:
-  using Holder = Kokkos::View<Target, Kokkos::HostSpace>;
+  using Records = Kokkos::View<Index*, Space>;
+
+  /// What only the host needs.
+  struct Binding {
+    detail::stacks::MemberTable::Snapshot members;
+    std::optional<Flat> unused_flat; ///< with the options, but no cells to share
+  };
+
+  void rebind_run(Exec const& exec, detail::stacks::MemberTable const& table) {
+    using namespace detail::stacks;
+    detail::Context const context("Accumulator", exec);
+    MemberTable::Snapshot members = table.snapshot(context.function());
+    bool const is_first = !binding_.is_allocated();
+    bool const starts_afresh = is_first || binding_.use_count() > 1;
+    auto const binding =
+        starts_afresh ? make_shared_view<Binding>("sporos::Accumulator::stack") : binding_;
+    if (starts_afresh) binding().unused_flat = is_first ? flat_ : binding_().unused_flat;
+    Run const run = with_room(exec, starts_afresh ? Run() : run_, table.elements());
+    Records const records =
+        with_room(exec, starts_afresh ? Records() : records_, 2 * std::ssize(members.records));
+    Flat flat = starts_afresh ? binding().unused_flat.value_or(flat_) : flat_;
+    flat.rebind(exec, run);
+
+    if (starts_afresh) flat_.contribute(exec);
+    if (!is_first) drain(context);
+    detail::Array const cells = detail::describe<Exec>(run).as_reals();
+    detail::clear_cells(context, cells.data, cells.type, cells.shape.size());
+    pack_records(context, table, records.data(), 0, 1);
+    flat_ = flat;
+    run_ = run;
+    records_ = records;
+    table_ = Table(records.data(), table.shape());
+    binding_ = binding;
+    binding_().members = std::move(members);
+  }
+
+  void drain(detail::Context const& context) const {
+    detail::stacks::drain_packed(context, binding_().members, records_.data(),
+                                 detail::describe<Exec>(run_).as_reals());
+  }
 
   template <class View>
-  static void make_room(Exec const& exec, View& view, Index size) {
-    if (std::cmp_less_equal(size, view.size())) return;
-    view = View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "sporos::Accumulator::cells"),
-                size);
+  static View with_room(Exec const& exec, View const& view, Index size) {
+    if (std::cmp_less_equal(size, view.size())) return view;
+    return detail::allocate_view<View>("sporos::Accumulator::cells", size, exec,
+                                       Kokkos::WithoutInitializing);
   }
 
   Flat flat_;
-  Holder target_; ///< in a View, which a kernel may copy
+  Kokkos::View<Binding, Kokkos::HostSpace> binding_; ///< in a View, which a kernel may copy
   Run run_;
-  Kokkos::View<Index*, Space> records_; ///< with the first element's number in place of an address
+  Records records_; ///< with the first element's number in place of an address
   Table table_;
-  std::uint64_t version_ = 0;
 };
 
 } // namespace sporos

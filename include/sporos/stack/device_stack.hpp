@@ -26,8 +26,18 @@ class DeviceTable {
 public:
   DeviceTable() = default;
 
+  /// For records like those of a stack of this shape, which the caller keeps alive.
   DeviceTable(Index const* records, Shape const& shape) : records_(records) {
-    for (int axis = 0; axis < StackRank; ++axis) extent_[axis] = shape.extent[axis];
+    Shape const numbering = numbering_of(shape);
+    for (int axis = 0; axis < StackRank; ++axis) {
+      extent_[axis] = shape.extent[axis];
+      pitch_[axis] = numbering.extent[axis];
+    }
+  }
+
+  explicit DeviceTable(MemberTable const& table)
+      : DeviceTable(table.device_records(), table.shape()) {
+    block_ = table.block();
   }
 
   KOKKOS_FUNCTION static constexpr int rank() { return StackRank; }
@@ -42,7 +52,6 @@ public:
     return product;
   }
 
-protected:
   template <class... I>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index const* record(I... position) const {
     static_assert(sizeof...(I) == StackRank && (Subscript<I> && ...),
@@ -54,7 +63,7 @@ protected:
       if (at[axis] < 0 || at[axis] >= extent_[axis])
         Kokkos::abort("sporos: a kernel names a slot outside its stack");
 #endif
-      slot = (slot * extent_[axis]) + at[axis];
+      slot = (slot * pitch_[axis]) + at[axis];
     }
     return records_ + (slot * record_size(MemberRank));
   }
@@ -62,6 +71,8 @@ protected:
 private:
   Index const* records_ = nullptr;
   Index extent_[StackRank] = {};
+  Index pitch_[StackRank] = {};
+  SharedBlock block_;
 };
 
 /// The extents and strides of a record, in registers.
@@ -165,8 +176,9 @@ private:
   value_type* data_ = nullptr;
 };
 
-/// A whole stack as one kernel argument: `images(i, j)(row, col)`. It owns nothing, and sees the
-/// members that the stack holds when the kernel runs, until the stack is resized.
+/// A whole stack as one kernel argument: `images(i, j)(row, col)`. It sees the members that the
+/// stack holds when the kernel runs, and keeps them alive. Its extents stay those of its making; a
+/// slot that a resize has removed is empty.
 template <class DataType, int Rank, class Space>
 class DeviceStack
     : public detail::stacks::DeviceTable<Rank, Kokkos::View<DataType, Space>::rank()> {

@@ -71,7 +71,7 @@ KOKKOS_FORCEINLINE_FUNCTION T blend_active(AxisTaps<Taps, T, Index> const (&axes
     T const& weight = axes[Axis].weight[i];
     Index const at = offset + (axes[Axis].index[i] * stride[Axis]);
     auto const add = [&](auto const& inner) {
-      if (primal(weight) != 0 || is_finite(primal(inner))) sum = sum + weight * inner;
+      if (!equals_zero(primal(weight)) || is_finite(primal(inner))) sum = sum + weight * inner;
     };
     if constexpr (Axis + 1 == Dims) {
       add(read(at));
@@ -109,7 +109,7 @@ struct Footprint {
                                                     Index const (&stride)[Dims],
                                                     Read const& read) const {
     if (empty) return T(Real{0});
-    if (!finite) return T(Real{not_a_number<Real>});
+    if (!finite) return T(not_a_number<Real>());
     if constexpr (std::floating_point<T>) {
       return blend(axes, stride, read, true);
     } else {
@@ -204,7 +204,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto stencil(Sampler sampler, X const& x, Index exte
   taps.place(sampler, pixel_map(sampler.coordinates, static_cast<detail::Primal<T>>(extent)),
              static_cast<T>(x), extent);
   Stencil<T> result;
-  result.finite = is_finite(primal(static_cast<T>(x)));
+  result.finite = detail::stacks::is_finite(primal(static_cast<T>(x)));
   if (!result.finite || extent <= 0) return result;
   SPOROS_UNROLL
   for (int i = 0; i < most_taps; ++i) {

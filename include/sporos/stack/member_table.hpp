@@ -4,23 +4,20 @@
 #include <sporos/core/array.hpp>
 #include <sporos/core/context.hpp>
 #include <sporos/core/workspace.hpp>
+#include <sporos/stack/records.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace sporos::detail::stacks {
-
-/// The words that describe a member to kernels: its address, or 0 if it has no elements, and then
-/// the extent and the stride of each axis. Strides count elements.
-KOKKOS_FORCEINLINE_FUNCTION constexpr int record_size(int rank) {
-  return 1 + (2 * rank);
-}
 
 /// What all members of a stack have in common. An element is `parts` scalars of `type`.
 struct Format {
@@ -35,9 +32,20 @@ void write_record(Array const& member, Index* record);
 /// Whether the extents and offsets of an array leave room to spare in 32 bits.
 bool is_small(Array const& member);
 
+/// Whose memory a member is.
+enum class Storage : std::uint8_t {
+  borrowed, ///< an unmanaged View's, which may be gone once it has left the stack
+  shared,
+  own ///< of the stack's making
+};
+
 /// A stack with its types erased: who owns each member, and their records on the host and on the
 /// device. It keeps counts as members come and go, so that checking a call need not visit them.
-class MemberTable {
+///
+/// A `slot` is a number in `numbering_of(shape())`. The numbers of no slot read as empty ones.
+/// When a resize moves the records to a new block, the table goes on writing to the old one for as
+/// long as a `device()` shares it.
+class MemberTable : public std::enable_shared_from_this<MemberTable> {
 public:
   /// A table of no slots, until it is resized.
   MemberTable(std::string label, int stack_rank, Format format, Allocator allocator);
@@ -46,32 +54,36 @@ public:
   [[nodiscard]] Name name() const;
   [[nodiscard]] Format const& format() const { return format_; }
   [[nodiscard]] Shape const& shape() const { return shape_; }
-  [[nodiscard]] Index size() const { return std::ssize(slots_); }
+  [[nodiscard]] Index size() const { return shape_.size(); }
+  [[nodiscard]] Index slot_numbers() const { return numbering_of(shape_).size(); }
+  [[nodiscard]] SharedBlock const& block() const { return block_; }
   [[nodiscard]] Index const* device_records() const;
 
   /// Changes whenever a record does. No two tables have the same.
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
-  /// The row-major number of a slot, or an `IndexError`.
+  /// The number of a slot, or an `IndexError`.
   [[nodiscard]] Index locate(char const* function, Index const* position) const;
-  [[nodiscard]] Shape position_of(Index slot) const;
+  [[nodiscard]] Shape position_of(Index slot) const { return position_in(room_, slot); }
   [[nodiscard]] std::string allocation_label(Index slot) const;
 
   [[nodiscard]] Array member(Index slot) const;
-  [[nodiscard]] void const* owner(Index slot) const { return slots_[slot].owner.get(); }
+  [[nodiscard]] void const* owner(Index slot) const { return (*slots_)[slot].owner.get(); }
 
   /// Whether the slot holds storage of the stack's own making, of this shape.
   [[nodiscard]] bool owns_one_like(Index slot, Array const& image) const;
 
   /// Queues the change of one record. `owner` keeps `member` alive, and is null for an empty slot.
   void replace(Context const& context, Index slot, Array const& member,
-               std::shared_ptr<void const> owner, bool is_own);
+               std::shared_ptr<void const> owner, Storage storage);
   void resize(Context const& context, Index const* extents);
   void reclaim(Context const& context);
 
-  [[nodiscard]] Index elements() const { return elements_; }
-  [[nodiscard]] Index most_elements() const { return sizes_.empty() ? 0 : sizes_.rbegin()->first; }
-  [[nodiscard]] bool all_small() const { return large_members_ == 0; }
+  [[nodiscard]] Index elements() const { return counts_.elements; }
+  [[nodiscard]] Index most_elements() const {
+    return counts_.sizes.empty() ? 0 : counts_.sizes.rbegin()->first;
+  }
+  [[nodiscard]] bool all_small() const { return counts_.large_members == 0; }
 
   /// The members, those that wait for `reclaim`, and the records.
   [[nodiscard]] Index bytes() const;
@@ -92,35 +104,73 @@ public:
   /// Throws unless the stack can be written, as the gradient of `images` if that is given.
   Findings require_writable(char const* function, MemberTable const* images) const;
 
-private:
   struct Slot {
     std::shared_ptr<void const> owner;
-    bool is_own = false;
+    Storage storage = Storage::borrowed;
   };
 
-  void count(Index slot, int change);
+  /// The members of one moment, for updates that are added to them later.
+  struct Snapshot {
+    std::shared_ptr<MemberTable const> table;
+    Findings findings;
+    Shape shape;
+    std::vector<Slot> slots;
+    std::vector<Index> records;
+    Index elements = 0;
+    Index most_elements = 0;
+
+    /// The records, without an address for a member whose memory may be gone.
+    [[nodiscard]] std::vector<Index> living_records() const;
+  };
+
+  /// Throws unless the stack can be written.
+  [[nodiscard]] Snapshot snapshot(char const* function) const;
+
+private:
+  using Ends = std::map<std::pair<Index, Index>, Index>;
+
+  /// Of the members that have elements.
+  struct Counts {
+    Index elements = 0;
+    Index large_members = 0;
+    std::map<Index, Index> sizes;    ///< how many have each number of elements
+    std::map<Index, Index> channels; ///< how many have each last extent
+    std::map<Index, Index> spans;    ///< how many reach over each number of bytes
+    Ends ends;                       ///< by first byte and slot, the byte past the last
+
+    /// It allocates nothing, and so cannot fail.
+    void take_in(Counts& other);
+  };
+
+  struct Moved;
+
+  static std::uint64_t next_version();
+  static bool is_unshared(SharedBlock const& block) { return block.use_count() == 1; }
+
   [[nodiscard]] Index element_bytes() const { return format_.parts * size_of(format_.type); }
+  [[nodiscard]] Array member_from(Index const* record) const;
+  [[nodiscard]] Counts counts_of(Array const& member, Index slot) const;
+  void uncount(Index slot);
+
+  /// Queues the change of a record in every block that has the position.
+  void publish(Context const& context, Shape const& position, Index const* record) const;
+  [[nodiscard]] Moved moved_to(Context const& context, Shape const& shape, Shape const& room) const;
+  void free_retired();
 
   std::string label_;
   Format format_;
   Allocator allocator_;
   Shape shape_;
-  std::vector<Slot> slots_;
+  Shape room_; ///< the numbering, with more on the first axis
+  std::shared_ptr<std::vector<Slot>> slots_ = std::make_shared<std::vector<Slot>>();
   std::vector<Index> records_;
-  Buffer device_records_;
-  std::uint64_t version_;
+  SharedBlock block_;
+  std::list<SharedBlock> former_blocks_;
+  std::uint64_t version_ = next_version();
+  Counts counts_;
 
   std::vector<std::shared_ptr<void const>> retired_;
   Index retired_bytes_ = 0;
-
-  // These count the members that have elements.
-  Index elements_ = 0;
-  Index large_members_ = 0;
-  std::map<Index, Index> sizes_;    ///< how many have each number of elements
-  std::map<Index, Index> channels_; ///< how many have each last extent
-  std::map<Index, Index> spans_;    ///< how many reach over each number of bytes
-  std::map<std::pair<Index, Index>, Index>
-      ends_; ///< by first byte and slot, the byte past the last
 
   mutable std::mutex mutex_;
   mutable Findings findings_;

@@ -107,10 +107,12 @@ public:
   template <ExecutionSpace Exec>
   void clear(Exec const& exec, Slot const& slot) const {
     Context const context = call("Stack::clear", exec);
-    table_->replace(context, table_->locate(context.function(), slot.at), {}, nullptr, false);
+    table_->replace(context, table_->locate(context.function(), slot.at), {}, nullptr,
+                    Storage::borrowed);
   }
 
-  /// Keeps the members whose slots remain. It fences, and ends the life of earlier `device()`s.
+  /// Keeps the members whose slots remain. It fences. Growing by steps takes amortised constant
+  /// time for each new slot.
   template <ExecutionSpace Exec, Subscript... Extents>
   void resize(Exec const& exec, Extents... extents) const {
     static_assert(sizeof...(Extents) == Rank, "sporos: give one extent for each axis of the stack");

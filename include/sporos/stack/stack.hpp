@@ -24,6 +24,7 @@ template <class DataType, int Rank = 1,
           MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Stack : public detail::stacks::Slots<Rank, Space> {
   using Slots = detail::stacks::Slots<Rank, Space>;
+  using Storage = detail::stacks::Storage;
 
 public:
   using member_type = Kokkos::View<DataType, Kokkos::LayoutStride, Space>;
@@ -71,7 +72,7 @@ public:
     }
     member_type const member = allocate(exec, number, from.shape);
     copy_from<typename View::memory_space>(exec, context, describe_member(member), from);
-    hold(context, number, member, true);
+    hold(context, number, member, Storage::own);
   }
 
   /// Puts `view` itself into a slot. An unmanaged one must outlive its time there.
@@ -84,7 +85,8 @@ public:
                   "space; set copies from others");
     detail::Context const context = Slots::call("Stack::adopt", exec);
     Index const number = locate(context, slot, detail::stacks::describe_member(view));
-    hold(context, number, member_type(view), false);
+    hold(context, number, member_type(view),
+         view.use_count() > 0 ? Storage::shared : Storage::borrowed);
   }
 
   /// The member in a slot. It shares the storage, and keeps it alive.
@@ -93,18 +95,17 @@ public:
     return this->table().owner(number) != nullptr ? held(number) : member_type();
   }
 
-  [[nodiscard]] device_type device() const {
-    return {this->table().device_records(), this->table().shape()};
-  }
+  /// What a kernel captures. It shares the members, and stays valid whatever becomes of the stack.
+  [[nodiscard]] device_type device() const { return device_type(this->table()); }
 
   /// Gives this stack the slots of `model`, with uninitialised members of the same extents.
   template <ExecutionSpace Exec>
   void allocate_like(Exec const& exec, detail::stacks::MemberTable const& model) const {
     detail::Context const context = Slots::call("zeros_like", exec);
     this->table().resize(context, model.shape().extent.data());
-    for (Index number = 0; number < model.size(); ++number) {
+    for (Index number = 0, count = model.slot_numbers(); number < count; ++number) {
       if (model.owner(number) == nullptr) continue;
-      hold(context, number, allocate(exec, number, model.member(number).shape), true);
+      hold(context, number, allocate(exec, number, model.member(number).shape), Storage::own);
     }
   }
 
@@ -140,9 +141,11 @@ private:
   }
 
   void hold(detail::Context const& context, Index number, member_type const& member,
-            bool is_own) const {
+            Storage storage) const {
+    auto owner = detail::allocating(context.function(), sizeof(member_type),
+                                    [&] { return std::make_shared<member_type>(member); });
     this->table().replace(context, number, detail::stacks::describe_member(member),
-                          std::make_shared<member_type>(member), is_own);
+                          std::move(owner), storage);
   }
 
   /// An uninitialised, row-major member.
@@ -156,11 +159,13 @@ private:
       record[2 + (2 * axis)] = stride;
       stride *= std::max<Index>(shape.extent[axis], 1);
     }
-    return Kokkos::View<typename member_type::non_const_data_type, Kokkos::LayoutStride, Space>(
-        Kokkos::view_alloc(exec, Kokkos::WithoutInitializing,
-                           this->table().allocation_label(number)),
-        detail::stacks::strided_layout(detail::stacks::MemberShape<member_rank>(record),
-                                       std::make_index_sequence<std::size_t{2} * member_rank>{}));
+    std::string const label = this->table().allocation_label(number);
+    return detail::allocating(label.c_str(), stride * sizeof(value_type), [&] {
+      return Kokkos::View<typename member_type::non_const_data_type, Kokkos::LayoutStride, Space>(
+          Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label),
+          detail::stacks::strided_layout(detail::stacks::MemberShape<member_rank>(record),
+                                         std::make_index_sequence<std::size_t{2} * member_rank>{}));
+    });
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/config.hpp>
+#include <sporos/core/fast_math_guards.hpp>
 #include <sporos/core/lift.hpp>
 #include <sporos/stack/filters.hpp>
 #include <sporos/stack/sampler.hpp>
@@ -18,9 +19,6 @@
 namespace sporos::detail::stacks {
 
 template <class Real>
-inline constexpr Real not_a_number = std::numeric_limits<Real>::quiet_NaN();
-
-template <class Real>
 inline constexpr Real largest = std::numeric_limits<Real>::max();
 
 /// Extents stay below this, so that an `Int` holds two periods of a border.
@@ -29,7 +27,15 @@ inline constexpr Int extent_limit = Int{1} << ((8 * sizeof(Int)) - 2);
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Real x) {
-  return Kokkos::fabs(x) <= largest<Real>;
+  if constexpr (assumes_finite_math) return detail::is_finite(x);
+  return Kokkos::fabs(x) <= largest<Real>; // a form that vectorises
+}
+
+/// The largest number of its sign stands in for an infinity or NaN.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real made_finite(Real x) {
+  if (is_finite(x)) return x;
+  return has_minus_sign(x) ? -largest<Real> : largest<Real>;
 }
 
 /// `weight * x`, except that a weight of zero leaves out whatever `x` holds.
@@ -57,9 +63,10 @@ KOKKOS_FORCEINLINE_FUNCTION PixelMap<Real> pixel_map(Coordinates coordinates, Re
 }
 
 /// A whole number of any size, modulo `period`. It is exact, and rare enough to stay out of line.
-[[gnu::noinline]] KOKKOS_INLINE_FUNCTION Index far_remainder(double whole, Index period) {
-  double const finite = Kokkos::fmax(Kokkos::fmin(whole, largest<double>), -largest<double>);
-  return static_cast<Index>(Kokkos::fmod(finite, static_cast<double>(period)));
+/// Unless GCC knows that it writes nothing, it does not fold a constant sampler.
+[[gnu::noinline, gnu::const]] KOKKOS_INLINE_FUNCTION Index far_remainder(double whole,
+                                                                         Index period) {
+  return static_cast<Index>(Kokkos::fmod(made_finite(whole), static_cast<double>(period)));
 }
 
 /// The pixels that a coordinate touches along one axis.
@@ -76,13 +83,14 @@ struct AxisTaps {
   /// `x` may be anything, but the taps mean something only if it is finite and `extent` positive.
   KOKKOS_FORCEINLINE_FUNCTION void place(Sampler const& sampler, PixelMap<Real> map, T const& x,
                                          Int extent) {
-    T const position = x * map.scale + map.shift;
-    Real const at = primal(position);
+    T const position = as_written<T>(x * map.scale + map.shift);
+    // Under fast math, NaN may pass any of the comparisons below.
+    Real const at = assumes_finite_math ? made_finite(primal(position)) : primal(position);
     using std::rint; // as Kokkos does from version 5 on
     Real anchor = rint(at);
     // Not a branch, which a CPU would mispredict half the time.
     if (!is_centred(sampler.filter)) anchor -= static_cast<Real>(static_cast<int>(anchor > at));
-    T const t = is_finite(at) ? position - anchor : T(Real{0});
+    T const t = is_finite(primal(position)) ? as_written<T>(position - anchor) : T(Real{0});
 
     SPOROS_UNROLL
     for (int i = 0; i < Taps; ++i) {
@@ -159,7 +167,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real blend(AxisTaps<Taps, Real, Int> const (&axes)[D
   SPOROS_UNROLL
   for (int i = 0; i < Taps; ++i) {
     Real const weight = axes[Axis].weight[i];
-    bool const counts = live && weight != 0;
+    bool const counts = live && !equals_zero(weight);
     Int const at = offset + (axes[Axis].index[i] * stride[Axis]);
     if constexpr (Axis + 1 == Dims) {
       sum += weight * (counts ? read(at) : Real{0});

@@ -93,7 +93,7 @@ public:
   DeviceTextures() = default;
 
   DeviceTextures(MemberTable const& table, Sampler const& sampler)
-      : DeviceTable<Rank, Dims>(table.device_records(), table.shape()), sampler_(sampler) {}
+      : DeviceTable<Rank, Dims>(table), sampler_(sampler) {}
 
   template <class... I>
   KOKKOS_FORCEINLINE_FUNCTION DeviceTexture<Dims, InHardware> operator()(I... position) const {

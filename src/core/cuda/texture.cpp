@@ -19,6 +19,8 @@ namespace {
 void require_texture_call(Context const& context, cudaError_t status) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError()); // It is reported here, not by the next kernel.
+  if (status == cudaErrorMemoryAllocation)
+    fail<MemoryError>(context.function(), "there is not enough memory for a texture");
   fail<Error>(context.function(), cudaGetErrorString(status));
 }
 
