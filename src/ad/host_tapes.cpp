@@ -43,7 +43,8 @@ bool can_throw() {
 
 bool HostTapeMemory::try_to_grow(int nodes, std::size_t node_bytes) noexcept {
   if (nodes > most_host_nodes) return false;
-  auto const ample = static_cast<int>(std::clamp<Index>(Index{2} * capacity_, nodes, most_host_nodes));
+  auto const ample =
+      static_cast<int>(std::clamp<Index>(Index{2} * capacity_, nodes, most_host_nodes));
   release();
   for (int const capacity : {ample, nodes}) {
     memory_ = ::operator new(node_bytes * capacity, node_alignment, std::nothrow);

@@ -98,7 +98,8 @@ void Sum::clear_words(void* words, Index count) const {
 
 bool Sum::keep_outputs(int leaves) {
   Index bytes = 0;
-  for (Use const& output : outputs_) bytes += output.array.shape.size() * size_of(output.array.type);
+  for (Use const& output : outputs_)
+    bytes += output.array.shape.size() * size_of(output.array.type);
   Index const runs = terms_ * settings_.directions;
   if (runs == 0 || bytes > tuning::kept_outputs_budget ||
       bytes / runs > tuning::kept_bytes_per_term + (tuning::kept_bytes_per_leaf * leaves))
@@ -214,7 +215,8 @@ bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int
 std::ostream& operator<<(std::ostream& out, SumReport const& report) {
   return out << static_cast<LaunchReport const&>(report)
              << "local memory:    " << report.local_bytes
-             << " bytes a thread\ntape in memory:  " << report.tape_nodes << " nodes for the longest term\n";
+             << " bytes a thread\ntape in memory:  " << report.tape_nodes
+             << " nodes for the longest term\n";
 }
 
 } // namespace sporos

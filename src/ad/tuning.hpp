@@ -9,8 +9,8 @@ namespace sporos::detail::ad::tuning {
 inline constexpr Index tape_budget = Index{1} << 31;
 
 /// The most that a copy of the outputs takes, in all and for each run of the function. Beyond that,
-/// a trial run sizes the tapes instead. They are documented, and not tuned: a CPU copies 64 bytes in
-/// about the time that it spends on one node of a tape.
+/// a trial run sizes the tapes instead. They are documented, and not tuned: a CPU copies 64 bytes
+/// in about the time that it spends on one node of a tape.
 inline constexpr Index kept_outputs_budget = Index{1} << 30;
 inline constexpr Index kept_bytes_per_term = 256;
 inline constexpr Index kept_bytes_per_leaf = 64;

@@ -64,7 +64,8 @@ struct Square {
   [[nodiscard]] Square inverse() const {
     Square result{n, {}};
     double const whole = det();
-    for (int k = 0; k < n * n; ++k) result.entries.push_back(by((k % n * n) + (k / n)).det() / whole);
+    for (int k = 0; k < n * n; ++k)
+      result.entries.push_back(by((k % n * n) + (k / n)).det() / whole);
     return result;
   }
 };
@@ -106,7 +107,9 @@ struct Scales {
   /// Each sum of two is within `most`. They are all alike, vary by row or by column, or both.
   Scales(int n, int most, unsigned seed) {
     std::mt19937 random(seed);
-    auto const draw = [&](int limit) { return static_cast<int>(random() % (2 * limit + 1)) - limit; };
+    auto const draw = [&](int limit) {
+      return static_cast<int>(random() % (2 * limit + 1)) - limit;
+    };
     int const common = draw(most);
     for (int i = 0; i < n; ++i) {
       unsigned const kind = seed % 4;
@@ -115,7 +118,9 @@ struct Scales {
     }
   }
 
-  [[nodiscard]] int of_entry(int k) const { return rows[k / rows.size()] + columns[k % rows.size()]; }
+  [[nodiscard]] int of_entry(int k) const {
+    return rows[k / rows.size()] + columns[k % rows.size()];
+  }
 
   [[nodiscard]] int of_inverse(int k) const {
     return -rows[k % rows.size()] - columns[k / rows.size()];

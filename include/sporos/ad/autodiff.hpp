@@ -3,6 +3,7 @@
 
 #include <sporos/ad/call.hpp>
 #include <sporos/ad/results.hpp>
+#include <sporos/ad/sides.hpp>
 #include <sporos/ad/small_view.hpp>
 #include <sporos/ad/sweeps.hpp>
 #include <sporos/core/concepts.hpp>
@@ -130,6 +131,37 @@ template <class Allowed, class... Arguments>
 inline constexpr bool options_are_checked = check_options<Allowed>(
     static_cast<decltype(pointers_to<true>(std::declval<Arguments const&>()...)) const*>(nullptr));
 
+/// `mend_at_kink` for a gradient.
+template <int Nodes, class Call, class S>
+SPOROS_INLINE void mend_gradient(Call const& call, S (&by)[Call::leaves]) {
+  S inputs[Call::leaves];
+  call.flatten_inputs(inputs);
+  if constexpr (Call::has_outside) {
+    make_unknown(by, inputs);
+  } else {
+    mend_at_kink(by, inputs, [&]<class Change, class P>(Change const& change, P* moved) {
+      auto const again = differentiate<P, Nodes>(ChangedCall<Call, Change>{call, change});
+      for (int i = 0; i < Call::leaves; ++i) moved[i] = again.by[i];
+    });
+  }
+}
+
+/// The type of a call's value: that of its derivatives, or `double` if the function returns that.
+template <class T, class Call>
+constexpr auto find_value() {
+  if constexpr (std::same_as<Primal<T>, float>) {
+    using Seed = ForwardSeed<T, Call>;
+    using Y = decltype(std::declval<Call>().template evaluate<typename Seed::Scalar>(Seed{}));
+    if constexpr (Number<Y>) {
+      return std::type_identity<Promoted<T, Primal<Y>>>{};
+    } else {
+      return std::type_identity<T>{};
+    }
+  } else {
+    return std::type_identity<T>{};
+  }
+}
+
 template <int Nodes, class F, std::size_t... I, class... X>
 SPOROS_INLINE auto
 run_autodiff(F const& f, [[maybe_unused]] Slots<std::index_sequence<I...>, X const*...> arguments) {
@@ -137,9 +169,13 @@ run_autodiff(F const& f, [[maybe_unused]] Slots<std::index_sequence<I...>, X con
                                   RealOf<typename Treatment<X>::Real...>, double>;
   auto const call = make_call(f, ScalarResult{}, Treatment<X>::input(*slot<I>(arguments))...);
   using Call = std::remove_const_t<decltype(call)>;
-  auto const result = differentiate<Real, Nodes>(call);
+  auto result = differentiate<Real, Nodes>(call);
+  if constexpr (AdScalar<Real> && Call::leaves > 0) {
+    if (result.met_kink) mend_gradient<Nodes>(call, result.by);
+  }
+  using Y = typename decltype(find_value<Real, Call>())::type;
   return results_of(
-      joined(tuple_of(result.value),
+      joined(tuple_of(static_cast<Y>(result.value)),
              Treatment<X>::finish(*slot<I>(arguments), result.by + Call::template first<I>)...));
 }
 

@@ -28,7 +28,7 @@ struct EntryRun {
 };
 
 template <class T, int Own, int Width, class Run>
-class ByEntry : public AdOperators<ByEntry<T, Own, Width, Run>> {
+class ByEntry : public CoreScalar<ByEntry<T, Own, Width, Run>, T> {
   using Sums = Forward<T, entry_sums>;
 
 public:
@@ -44,23 +44,29 @@ public:
   struct Seed {
     Run* run;
 
-    SPOROS_INLINE ByEntry operator()(auto const& x, int leaf) const {
+    SPOROS_INLINE auto operator()(auto const& x, int leaf) const {
       ByEntry seeded(x);
       seeded.own_ = {static_cast<T>(x), leaf, T(1), true};
-      return seeded;
+      return in_place_of(x, seeded);
     }
 
-    [[nodiscard]] SPOROS_INLINE ByEntry of_entry(auto const& x, int entry, int leaf) const {
+    [[nodiscard]] SPOROS_INLINE auto of_entry(auto const& x, int entry, int leaf) const {
       ByEntry seeded(x);
       seeded.by_entry_ = {T(0), leaf, T(1), true};
       seeded.run_ = run;
       seeded.entry_ = entry;
-      return seeded;
+      return in_place_of(x, seeded);
     }
   };
 
   [[nodiscard]] SPOROS_INLINE T const& value() const { return own_.value(); }
   [[nodiscard]] SPOROS_INLINE T by_own(int leaf) const { return own_.tangent(leaf); }
+
+  [[nodiscard]] SPOROS_INLINE ByEntry with_value(T const& value) const {
+    ByEntry changed = *this;
+    changed.own_ = own_.with_value(value);
+    return changed;
+  }
 
   /// Ends a run of which this is the result, and returns the derivatives by the sums.
   SPOROS_INLINE Sums finish(Run& run) const {
@@ -70,8 +76,8 @@ public:
     return by_sums_;
   }
 
-  template <bool Selects, class Path>
-  SPOROS_INLINE static ByEntry chain(T const& value, Path const& a) {
+  template <bool Selects, bool Adds, class Path>
+  SPOROS_INLINE static ByEntry link(T const& value, Path const& a) {
     ByEntry result = a.operand;
     result.own_ = ByOwn::template chain<Selects>(value, along(a, a.operand.own_));
     result.by_sums_ = Sums::template chain<Selects>(0, along(a, a.operand.by_sums_));
@@ -79,8 +85,8 @@ public:
     return result;
   }
 
-  template <bool Selects, class Left, class Right>
-  SPOROS_INLINE static ByEntry chain(T const& value, Left const& left, Right const& right) {
+  template <bool Selects, bool Adds, class Left, class Right>
+  SPOROS_INLINE static ByEntry link(T const& value, Left const& left, Right const& right) {
     ByEntry a = left.operand;
     ByEntry b = right.operand;
     // The newer operand is mostly on the right, and there the compiler can follow the pointer.
@@ -168,16 +174,17 @@ SPOROS_INLINE bool sweep_by_entry(Call const& call, Derivatives<T, Call::leaves>
   using Check = EntryRun<T, Call, false>;
   using Checked = ByEntry<T, Call::leaves, width, Check>;
   Check check{call, 0};
-  auto const weights = call.template run<Checked>(typename Checked::Seed{&check}).finish(check);
+  auto const weights =
+      core_of(call.template run<Checked>(typename Checked::Seed{&check})).finish(check);
   if (!Emits || only_checks || !check.fits) return check.fits;
 
   using Emit = EntryRun<T, Call, true>;
   using Emitting = ByEntry<T, Call::leaves, width, Emit>;
   Emit emit{call, weights};
   auto const y = call.template run<Emitting>(typename Emitting::Seed{&emit});
-  y.finish(emit);
+  core_of(y).finish(emit);
   result.value = y.value();
-  taker(result)([&](int leaf) { return y.by_own(leaf); });
+  taker(result)([&](int leaf) { return core_of(y).by_own(leaf); });
   return true;
 }
 

@@ -87,25 +87,37 @@ SPOROS_INLINE auto invoke(F const& f, Arguments&&... arguments) {
 }
 
 /// A constant with AD scalars for its leaves, unless it is a lone number and those are not `Lone`.
-template <class S, bool Lone, class X>
+/// If they are `Widest`, the leaves of all arguments get one precision.
+template <class S, bool Lone, bool Widest, class X>
 SPOROS_INLINE decltype(auto) promoted(X& x) {
   using Plain = std::remove_const_t<X>;
-  if constexpr (Differentiable<Plain> && std::is_const_v<X> && (Lone || !RealLeaf<Plain>)) {
-    return map_leaves(x, [](auto const& leaf) { return S(leaf); });
+  if constexpr (Differentiable<Plain> && (std::is_const_v<X> ? Lone || !RealLeaf<Plain> : Widest)) {
+    return map_leaves(x, []<class T>(T const& leaf) {
+      return ScalarFor<std::conditional_t<Widest, double, Primal<T>>, S>(leaf);
+    });
   } else {
     return x;
   }
 }
+
+template <class F, class S, bool Lone, bool Widest, class... Arguments>
+concept TakesPromoted =
+    std::is_invocable_v<F const&,
+                        decltype(promoted<S, Lone, Widest>(std::declval<Arguments&>()))&...>;
 
 /// Constants stay plain numbers, unless `f` insists on one scalar type for all its arguments.
 template <class S, class F, class... Arguments>
 SPOROS_INLINE auto call_with(F const& f, Arguments&&... arguments) {
   if constexpr (std::is_invocable_v<F const&, Arguments&...>) {
     return ad::invoke(f, arguments...);
-  } else if constexpr (std::is_invocable_v<F const&, decltype(promoted<S, true>(arguments))&...>) {
-    return ad::invoke(f, promoted<S, true>(arguments)...);
-  } else if constexpr (std::is_invocable_v<F const&, decltype(promoted<S, false>(arguments))&...>) {
-    return ad::invoke(f, promoted<S, false>(arguments)...);
+  } else if constexpr (TakesPromoted<F, S, true, false, Arguments...>) {
+    return ad::invoke(f, promoted<S, true, false>(arguments)...);
+  } else if constexpr (TakesPromoted<F, S, false, false, Arguments...>) {
+    return ad::invoke(f, promoted<S, false, false>(arguments)...);
+  } else if constexpr (TakesPromoted<F, S, true, true, Arguments...>) {
+    return ad::invoke(f, promoted<S, true, true>(arguments)...);
+  } else if constexpr (TakesPromoted<F, S, false, true, Arguments...>) {
+    return ad::invoke(f, promoted<S, false, true>(arguments)...);
   } else {
     static_assert(never<F>, "sporos: the function cannot be called with AD scalars; it must be "
                             "const, take these arguments, and be a template in its scalar type");
@@ -145,18 +157,34 @@ struct Call {
     return first_outside<sizeof...(Inputs)>(std::index_sequence_for<Inputs...>{});
   }
 
+  /// What the function returns, in its own type. `S` is the core scalar that `seed` makes.
   template <class S, class Seed>
-  [[nodiscard]] SPOROS_INLINE S run(Seed const& seed) const {
-    auto const result = unpack(call<S>(seed, std::index_sequence_for<Inputs...>{}));
+  [[nodiscard]] SPOROS_INLINE auto evaluate(Seed const& seed) const {
+    return unpack(call<S>(seed, std::index_sequence_for<Inputs...>{}));
+  }
+
+  template <class S, class Seed>
+  [[nodiscard]] SPOROS_INLINE Widened<S> run(Seed const& seed) const {
+    auto const result = evaluate<S>(seed);
     using Result = std::remove_const_t<decltype(result)>;
     static_assert(Number<Result> && !Complex<Result>,
                   "sporos: the function must return one real number; for more, see "
                   "sporos::jacobian and sporos::output");
     if constexpr (Number<Result> && !Complex<Result>) {
-      return typename Outermost<S, Result>::type(result);
+      return typename Outermost<Widened<S>, Result>::type(result);
     } else {
       return S(0);
     }
+  }
+
+  /// The leaves of the `Varied` inputs.
+  template <class T>
+  SPOROS_INLINE void flatten_inputs(T* flat) const {
+    [[maybe_unused]] auto const take = [&]<class Input>([[maybe_unused]] Input const& input) {
+      if constexpr (Input::leaves > 0) flatten(input.value, flat);
+      flat += Input::leaves;
+    };
+    detail::unpack(inputs, [&](auto const&... input) { (take(input), ...); });
   }
 
   /// The outside input, if there is just one.
@@ -230,5 +258,25 @@ SPOROS_INLINE Call<F, Unpack, Inputs...> make_call(F const& f, Unpack const& unp
                                                    Inputs const&... inputs) {
   return {f, unpack, {{inputs}...}};
 }
+
+/// A call whose leaves pass through `change(leaf, number)` before they are seeded.
+template <class Call, class Change>
+struct ChangedCall {
+  static constexpr int leaves = Call::leaves;
+  static constexpr bool has_outside = false;
+  static constexpr bool replays = false;
+
+  Call const& call;
+  Change change;
+
+  [[nodiscard]] SPOROS_INLINE int all_leaves() const { return leaves; }
+  SPOROS_INLINE void emit(int /*leaf*/, auto const& /*term*/) const {}
+
+  template <class S, class Seed>
+  [[nodiscard]] SPOROS_INLINE auto run(Seed const& seed) const {
+    return call.template run<S>(
+        [&](auto const& x, int leaf) { return seed(change(x, leaf), leaf); });
+  }
+};
 
 } // namespace sporos::detail::ad

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/ad/call.hpp>
-#include <sporos/ad/scalar.hpp>
+#include <sporos/ad/lifting.hpp>
 #include <sporos/small/vector.hpp>
 
 #include <concepts>
@@ -35,7 +35,7 @@ constexpr auto find_outermost() {
 
 template <class S, class T>
 SPOROS_INLINE auto value_or_constant(T const& x) {
-  if constexpr (std::same_as<T, S>) {
+  if constexpr (OfOneCall<T, S>) {
     return x.value();
   } else {
     return x;
@@ -51,13 +51,14 @@ struct CustomRule {
   Derivative derivative;
 
   template <detail::Number... X>
-  SPOROS_INLINE auto operator()(X const&... x) const {
+  SPOROS_INLINE decltype(auto) operator()(X const&... x) const {
     if constexpr ((detail::AdScalar<X> || ...)) {
       using S = typename decltype(detail::ad::find_outermost<X...>())::type;
       static_assert(detail::ad::depth<S> == 1 || detail::ad::is_custom_rule<Derivative>,
                     "sporos::custom_rule has a second derivative only if its derivative is a "
                     "custom_rule too");
-      return lifted<S>(std::index_sequence_for<X...>{}, x...);
+      using Y = decltype(primal((*this)(detail::ad::value_or_constant<S>(x)...)));
+      return lifted<detail::ad::Promoted<S, Y>>(std::index_sequence_for<X...>{}, x...);
     } else {
       return detail::ad::invoke(function, x...);
     }
@@ -65,16 +66,17 @@ struct CustomRule {
 
 private:
   template <class S, std::size_t... I, class... X>
-  [[nodiscard]] SPOROS_INLINE S lifted(std::index_sequence<I...> /*all*/, X const&... x) const {
+  [[nodiscard]] SPOROS_INLINE detail::ad::Returned<S> lifted(std::index_sequence<I...> /*all*/,
+                                                             X const&... x) const {
     using namespace detail;
     using namespace ad;
     using T = typename S::Inner;
     auto const slopes = detail::ad::invoke(derivative, value_or_constant<S>(x)...);
     S result(static_cast<T>((*this)(value_or_constant<S>(x)...)));
     auto const follow = [&]<class Operand>(Operand const& operand, auto const& slope) {
-      if constexpr (std::same_as<Operand, S>) {
+      if constexpr (OfOneCall<Operand, S>) {
         result = S::template chain<false>(result.value(), Path<S, Primal<S>>{result, 1, true},
-                                          Path<S, T>{operand, static_cast<T>(slope), true});
+                                          Path<Operand, T>{operand, static_cast<T>(slope), true});
       }
     };
     if constexpr (sizeof...(X) == 1 && Number<std::remove_const_t<decltype(slopes)>>) {

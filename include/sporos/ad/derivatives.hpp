@@ -12,26 +12,33 @@
 namespace sporos {
 namespace detail::ad {
 
-/// `x`, moving at the rates in `v`. A rate of 0 is left out.
-template <class S, class X, class V>
-SPOROS_INLINE auto moving(X const& x, V const& v) {
+/// `x`, moving at `rates`. A rate of 0 is left out.
+template <class S, class X>
+SPOROS_INLINE auto moving(X const& x, typename S::Inner const* rates) {
+  using Real = typename S::Inner;
+  return map_numbered(x, 0, [&](auto const& leaf, int i) {
+    return in_place_of(leaf,
+                       S(static_cast<Real>(leaf), 0, rates[i], depth<Real> > 0 || rates[i] != 0));
+  });
+}
+
+/// The leaves of `x`, and then those of its direction `v`.
+template <class X, class V, class Real>
+SPOROS_INLINE void flatten_with_direction(X const& x, V const& v, Real* leaves) {
   require_differentiable<X>();
   static_assert(SameLeaves<X, V>, "sporos: the direction must have the type of x");
-  using Real = typename S::Inner;
-  Real rates[leaves_in<X>];
-  flatten(v, rates);
-  return map_numbered(x, 0, [&](auto const& leaf, int i) {
-    return S(static_cast<Real>(leaf), 0, rates[i], depth<Real> > 0 || rates[i] != 0);
-  });
+  flatten(x, leaves);
+  flatten(v, leaves + leaves_in<X>);
 }
 
 /// `x`, with its leaves from `first` on moving along one direction each.
 template <class S, int Width, class X>
-SPOROS_INLINE auto moving_from(X const& x, int first) {
+SPOROS_INLINE auto moving_from(X const& x, int first, int rate = 1) {
   require_differentiable<X>();
   using Real = typename S::Inner;
   return map_numbered(x, 0, [&](auto const& leaf, int i) {
-    return S(static_cast<Real>(leaf), i % Width, Real(1), i - (i % Width) == first);
+    return in_place_of(leaf,
+                       S(static_cast<Real>(leaf), i % Width, Real(rate), i - (i % Width) == first));
   });
 }
 
@@ -41,6 +48,38 @@ SPOROS_INLINE auto call_forward(G const& g, X x, Rest const&... constants) {
   auto const y = call_with<S>(g, x, constants...);
   require_differentiable<std::remove_const_t<decltype(y)>>();
   return map_leaves(y, []<class T>(T const& leaf) { return typename Outermost<S, T>::type(leaf); });
+}
+
+/// Stores the derivatives of the leaves of `y` along its first `count` directions, in rows that are
+/// `stride` apart. Returns whether one has met a kink.
+template <int Width, class Y, class Real>
+SPOROS_INLINE bool store_tangents(Y const& y, Real* rows, int stride, int count) {
+  bool met = false;
+  map_numbered(y, 0, [&](auto const& leaf, int row) {
+    for (int k = 0; k < Width; ++k) {
+      if (k < count) rows[(row * stride) + k] = leaf.tangent(k) + 0;
+    }
+    met = met || met_kink(leaf);
+    return leaf;
+  });
+  return met;
+}
+
+template <class X>
+inline constexpr int jacobian_width = leaves_in<X> <= widest_forward ? leaves_in<X> : 8;
+
+/// Returns whether `g` has met a kink.
+template <class Real, class G, class X, class... Rest>
+SPOROS_INLINE bool store_jacobian(Real* entries, G const& g, X const& x, Rest const&... constants) {
+  constexpr int columns = leaves_in<X>;
+  constexpr int width = jacobian_width<X>;
+  using S = Forward<Real, width, G>;
+  bool met = false;
+  for (int first = 0; first < columns; first += width) {
+    auto const y = call_forward<S>(g, moving_from<S, width>(x, first), constants...);
+    met = store_tangents<width>(y, entries + first, columns, columns - first) || met;
+  }
+  return met;
 }
 
 /// The gradient at `x`, whose leaves are `S` and so carry its derivative along their direction.
@@ -68,9 +107,26 @@ template <class G, class X, class V, class... Rest>
 SPOROS_INLINE auto jvp(G const& g, X const& x, V const& v, Rest const&... constants) {
   using namespace detail;
   using namespace ad;
-  using S = Forward<RealOf<X>, 1, G>;
-  return map_numbered<true>(call_forward<S>(g, moving<S>(x, v), constants...), 0,
-                            [](S const& y, int /*leaf*/) { return y.tangent(0) + 0; });
+  using Real = RealOf<X>;
+  using S = Forward<Real, 1, G>;
+  constexpr int size = leaves_in<X>;
+  Real inputs[2 * size];
+  flatten_with_direction(x, v, inputs);
+  auto const y = call_forward<S>(g, moving<S>(x, inputs + size), constants...);
+  Real slopes[leaves_in<std::remove_const_t<decltype(y)>>];
+  [[maybe_unused]] bool const met = store_tangents<1>(y, slopes, 1, 1);
+  if constexpr (AdScalar<Real>) {
+    if (met) {
+      mend_at_kink(slopes, inputs, [&]<class P>(auto const& change, P* moved) {
+        using Again = Forward<P, 1, G>;
+        P rates[size];
+        for (int i = 0; i < size; ++i) rates[i] = change(inputs[size + i], size + i);
+        auto const point = moving<Again>(map_numbered(x, 0, change), rates);
+        store_tangents<1>(call_forward<Again>(g, point, constants...), moved, 1, 1);
+      });
+    }
+  }
+  return map_numbered<true>(y, 0, [&](S const& /*leaf*/, int i) { return slopes[i]; });
 }
 
 /// The `Matrix` with a row for each leaf of the result, and a column for each of `x`.
@@ -79,18 +135,19 @@ SPOROS_INLINE auto jacobian(G const& g, X const& x, Rest const&... constants) {
   using namespace detail;
   using namespace ad;
   constexpr int columns = leaves_in<X>;
-  constexpr int width = columns <= widest_forward ? columns : 8;
+  constexpr int width = jacobian_width<X>;
   using S = Forward<RealOf<X>, width, G>;
   using Result = decltype(call_forward<S>(g, moving_from<S, width>(x, 0), constants...));
   Matrix<RealOf<X>, leaves_in<Result>, columns> result;
-  for (int first = 0; first < columns; first += width) {
-    map_numbered(call_forward<S>(g, moving_from<S, width>(x, first), constants...), 0,
-                 [&](S const& y, int row) {
-                   for (int k = 0; k < width; ++k) {
-                     if (first + k < columns) result(row, first + k) = y.tangent(k) + 0;
-                   }
-                   return y;
-                 });
+  [[maybe_unused]] bool const met = store_jacobian(result.entries, g, x, constants...);
+  if constexpr (AdScalar<RealOf<X>>) {
+    if (met) {
+      RealOf<X> inputs[columns];
+      flatten(x, inputs);
+      mend_at_kink(result.entries, inputs, [&](auto const& change, auto* moved) {
+        store_jacobian(moved, g, map_numbered(x, 0, change), constants...);
+      });
+    }
   }
   return result;
 }
@@ -100,10 +157,16 @@ template <class G, class X, class V, class... Rest>
 SPOROS_INLINE X hvp(G const& g, X const& x, V const& v, Rest const&... constants) {
   using namespace detail;
   using namespace ad;
-  using S = Forward<RealOf<X>, 1, G>;
-  RealOf<X> product[leaves_in<X>];
-  auto const slopes = moving_gradient<S>(g, moving<S>(x, v), constants...);
-  for (int i = 0; i < leaves_in<X>; ++i) product[i] = slopes.by[i].tangent(0);
+  using S = Forward<RealOf<X>, 1, Ray<G>>;
+  constexpr int size = leaves_in<X>;
+  RealOf<X> inputs[2 * size];
+  flatten_with_direction(x, v, inputs);
+  RealOf<X> product[size];
+  auto const slopes = moving_gradient<S>(g, moving<S>(x, inputs + size), constants...);
+  for (int i = 0; i < size; ++i) product[i] = slopes.by[i].tangent(0);
+  if constexpr (AdScalar<RealOf<X>>) {
+    if (slopes.met_kink) make_unknown(product, inputs);
+  }
   return gradient_like(x, product);
 }
 
@@ -113,15 +176,28 @@ SPOROS_INLINE auto hessian(G const& g, X const& x, Rest const&... constants) {
   using namespace detail;
   using namespace ad;
   constexpr int size = leaves_in<X>;
-  using S = Forward<RealOf<X>, 1, G>;
-  Matrix<RealOf<X>, size, size> result;
+  using Real = RealOf<X>;
+  using S = Forward<Real, 1, Ray<G>>;
+  Matrix<Real, size, size> result;
+  [[maybe_unused]] bool met = false;
   SPOROS_NO_UNROLL
   for (int j = 0; j < size; ++j) {
-    auto const slopes = moving_gradient<S>(g, moving_from<S, 1>(x, j), constants...);
+    Real line[size];
+    met |= from_both_sides(line, [&](int sign, Real* side) {
+      auto const slopes = moving_gradient<S>(g, moving_from<S, 1>(x, j, sign), constants...);
+      SPOROS_UNROLL_SMALL
+      for (int i = 0; i < size; ++i) side[i] = slopes.by[i].tangent(0);
+      return slopes.met_kink;
+    });
     SPOROS_UNROLL_SMALL
     for (int i = 0; i < size; ++i) {
-      if (i <= j) result(i, j) = result(j, i) = slopes.by[i].tangent(0) + 0;
+      if (i <= j) result(i, j) = result(j, i) = line[i] + 0;
     }
+  }
+  if constexpr (AdScalar<Real>) {
+    Real inputs[size];
+    flatten(x, inputs);
+    if (met) make_unknown(result.entries, inputs);
   }
   if constexpr (RealLeaf<X>) {
     return result(0, 0);

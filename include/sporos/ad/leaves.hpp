@@ -52,7 +52,8 @@ constexpr auto find_leaf() {
 
 /// The type in which the derivatives by values of these types are computed: their widest leaf.
 template <class... X>
-using RealOf = decltype((0.F + ... + std::declval<typename decltype(find_leaf<X>())::type>()));
+using RealOf = std::remove_const_t<decltype((
+    0.F + ... + std::declval<typename decltype(find_leaf<X>())::type>()))>;
 
 template <class X>
 constexpr bool has_registered_part() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/edge.hpp>
+#include <sporos/ad/reached.hpp>
 #include <sporos/core/cuda/pack.hpp>
 #include <sporos/core/lift.hpp>
 
@@ -14,7 +15,7 @@ namespace sporos::detail::ad {
 
 template <class T>
 struct alignas(16) TapeNode {
-  T adjoint; ///< -0.0 until the result reaches the node, and never after
+  T adjoint; ///< `unreached` at first
   int left;
   int right;
   T left_weight;
@@ -58,7 +59,7 @@ public:
     int const nodes = state.count;
     if (nodes > room.capacity) return nodes;
 
-    for (int input = 0; input < inputs; ++input) room[input].adjoint = T(-0.0);
+    for (int input = 0; input < inputs; ++input) room[input].adjoint = unreached<T>();
     // The next node is loaded a step early, and most nodes pass their adjoint to just that one.
     int at = nodes - 1;
     TapeNode<T> next{};
@@ -67,9 +68,9 @@ public:
       if (source < 0) {
         if (source != closed) emit(~source, term);
       } else if (source == at && at >= inputs) {
-        next.adjoint += term + 0;
+        reach(next.adjoint, term);
       } else {
-        room[source].adjoint += term + 0;
+        reach(room[source].adjoint, term);
       }
     };
     pass(source_of(result), result.weight);
@@ -77,7 +78,7 @@ public:
       TapeNode<T> const node = next;
       if (--at >= inputs) next = room[at];
       if (on_device && at >= look_ahead) prefetch(&room[at - look_ahead]);
-      if (primal(node.adjoint) == 0 && Kokkos::signbit(primal(node.adjoint))) continue;
+      if (!is_reached(node.adjoint)) continue;
       pass(node.left, node.left_weight * node.adjoint);
       pass(node.right, node.right_weight * node.adjoint);
     }
@@ -107,7 +108,7 @@ public:
     int const node = state_->count;
     state_->count += node < most_nodes ? 1 : 0;
     if (node < state_->room.capacity)
-      state_->room[node] = {T(-0.0), source_of(a), source_of(b), a.weight, b.weight};
+      state_->room[node] = {unreached<T>(), source_of(a), source_of(b), a.weight, b.weight};
     return node;
   }
 

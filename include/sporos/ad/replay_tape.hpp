@@ -3,6 +3,7 @@
 
 #include <sporos/ad/long_tape.hpp>
 #include <sporos/ad/outlet.hpp>
+#include <sporos/ad/reached.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -26,7 +27,7 @@ namespace sporos::detail::ad {
 /// An edge, or if `distance` is 0 a node.
 template <class T>
 struct alignas(16) ReplayCell {
-  T number;               ///< an edge's weight; a node's adjoint, -0.0 until it is reached
+  T number;               ///< an edge's weight; a node's adjoint, `unreached` at first
   int source;             ///< of an edge; a node has its steps here
   std::uint16_t distance; ///< back to the node that an edge enters
   std::uint16_t steps;    ///< that an edge's source had taken
@@ -87,7 +88,7 @@ public:
   [[nodiscard]] SPOROS_INLINE int needs() const { return nodes_filled<T>(count_); }
 
   /// Makes a node, which the next edges and outside inputs enter.
-  SPOROS_NO_INLINE void add_node() { turn_to(append({T(-0.0), 0, 0, 0})); }
+  SPOROS_NO_INLINE void add_node() { turn_to(append({unreached<T>(), 0, 0, 0})); }
   [[nodiscard]] SPOROS_INLINE int open_node() const { return open_; }
   [[nodiscard]] SPOROS_INLINE Inlet<T> open_inlet() const { return inlet_; }
 
@@ -127,7 +128,7 @@ public:
       T const adjoint = cell(at - edge.distance).number;
       if (!is_reached(adjoint)) continue;
       Cell& source = cell(edge.source);
-      source.number += (edge.number * adjoint) + 0;
+      reach<T>(source.number, edge.number * adjoint);
       fits = fits && source.source == edge.steps;
     }
     return fits;
@@ -143,10 +144,6 @@ public:
   [[nodiscard]] SPOROS_INLINE T adjoint(int node) const { return cell(node).number; }
 
 private:
-  SPOROS_INLINE static bool is_reached(T const& adjoint) {
-    return primal(adjoint) != 0 || !Kokkos::signbit(primal(adjoint));
-  }
-
   SPOROS_INLINE void emit(Inlet<T> const& inlet, int leaf, T const& weight) {
     outlet_.emit(leaf, weight * inlet.adjoint, inlet.is_reached);
   }
@@ -159,7 +156,7 @@ private:
 
   SPOROS_INLINE void restart() {
     count_ = open_ = open_steps_ = 0;
-    for (int input = 0; input < Call::leaves; ++input) append({T(-0.0), 0, 0, 0});
+    for (int input = 0; input < Call::leaves; ++input) append({unreached<T>(), 0, 0, 0});
   }
 
   SPOROS_INLINE int append(Cell const& next) {

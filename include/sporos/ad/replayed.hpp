@@ -2,15 +2,15 @@
 #pragma once
 
 #include <sporos/ad/edge.hpp>
+#include <sporos/ad/lifting.hpp>
 #include <sporos/ad/replay_tape.hpp>
-#include <sporos/ad/scalar.hpp>
 
 namespace sporos {
 
 /// The scalar with which a sum calls a function of shared weights on a GPU. It moves with one node
 /// and one outside input at most, so a weight times any number adds nothing to the tape.
 template <class Tape>
-class Replayed : public detail::ad::AdOperators<Replayed<Tape>> {
+class Replayed : public detail::ad::CoreScalar<Replayed<Tape>, typename Tape::Number> {
   using T = typename Tape::Number;
   using Edge = detail::ad::Edge<T>;
   static constexpr bool can_grow = requires(Tape& tape) { tape.sums_grow(); };
@@ -32,15 +32,21 @@ public:
 
     [[nodiscard]] SPOROS_INLINE Seed<true> for_outside() const { return {tape}; }
 
-    SPOROS_INLINE Replayed operator()(auto const& x, int leaf) const {
-      Replayed seeded(x);
+    SPOROS_INLINE auto operator()(auto const& x, int leaf) const {
+      Replayed seeded(static_cast<T>(x));
       (IsOutside ? seeded.leaf_ : seeded.node_) = Edge{leaf, T(1), true};
       seeded.tape_ = tape;
-      return seeded;
+      return detail::ad::in_place_of(x, seeded);
     }
   };
 
   [[nodiscard]] SPOROS_INLINE T const& value() const { return value_; }
+
+  [[nodiscard]] SPOROS_INLINE Replayed with_value(T const& value) const {
+    Replayed changed = *this;
+    changed.value_ = value;
+    return changed;
+  }
 
   /// Makes this a term of the tape's open node.
   SPOROS_INLINE void enter(Tape& tape) const {
@@ -48,8 +54,8 @@ public:
     if (leaf_.open) tape.enter_leaf(leaf_.source, leaf_.weight);
   }
 
-  template <bool Selects, class Path>
-  SPOROS_INLINE static Replayed chain(T const& value, Path const& a) {
+  template <bool Selects, bool Adds, class Path>
+  SPOROS_INLINE static Replayed link(T const& value, Path const& a) {
     Replayed result = a.operand;
     result.value_ = value;
     result.node_ = scaled(a.operand.node_, a);
@@ -58,20 +64,14 @@ public:
     return result;
   }
 
-  template <bool Selects, class Left, class Right>
-  SPOROS_INLINE static Replayed chain(T const& value, Left const& a, Right const& b) {
-    return join<false>(chain<Selects>(value, a), chain<Selects>(value, b), value);
-  }
-
-  // Only these two let the left operand grow.
-  SPOROS_INLINE friend Replayed lift(detail::rule::Add /*rule*/, Replayed const& a,
-                                     Replayed const& b) {
-    return join<true>(a, b, a.value_ + b.value_);
-  }
-
-  SPOROS_INLINE friend Replayed lift(detail::rule::Subtract /*rule*/, Replayed const& a,
-                                     Replayed const& b) {
-    return join<true>(a, -b, a.value_ - b.value_);
+  /// Only a sum or a difference lets its left operand grow.
+  template <bool Selects, bool Adds, class Left, class Right>
+  SPOROS_INLINE static Replayed link(T const& value, Left const& a, Right const& b) {
+    if constexpr (Adds) {
+      return join<true>(a.operand, link<Selects, false>(value, b), value);
+    } else {
+      return join<false>(link<Selects, false>(value, a), link<Selects, false>(value, b), value);
+    }
   }
 
 private:

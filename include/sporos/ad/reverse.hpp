@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/ad/edge.hpp>
-#include <sporos/ad/scalar.hpp>
+#include <sporos/ad/lifting.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -13,7 +13,7 @@ namespace sporos {
 /// It moves at some rate with one node of the tape. So a function of a single operand, or of two
 /// that move with the same node, only changes the rate and adds no node.
 template <class T, class Tape>
-class Reverse : public detail::ad::AdOperators<Reverse<T, Tape>> {
+class Reverse : public detail::ad::CoreScalar<Reverse<T, Tape>, T> {
   using Edge = detail::ad::Edge<T>;
 
 public:
@@ -30,14 +30,20 @@ public:
 
   [[nodiscard]] SPOROS_INLINE T const& value() const { return value_; }
 
+  [[nodiscard]] SPOROS_INLINE Reverse with_value(T const& value) const {
+    Reverse changed = *this;
+    changed.value_ = value;
+    return changed;
+  }
+
   /// Where the sweep of `tape` starts, if this is the result.
   [[nodiscard]] SPOROS_INLINE Edge as_result(Tape const& tape) const {
     require_on(tape);
     return {node_, rate_, varies()};
   }
 
-  template <bool Selects, class Path>
-  SPOROS_INLINE static Reverse chain(T const& value, Path const& a) {
+  template <bool Selects, bool Adds, class Path>
+  SPOROS_INLINE static Reverse link(T const& value, Path const& a) {
     Tape const& tape = a.operand.tape_;
     Edge const edge = edge_of(a);
     if constexpr (Selects) {
@@ -48,8 +54,8 @@ public:
   }
 
   /// It has no branch, for the sake of `LocalTape`.
-  template <bool Selects, class Left, class Right>
-  SPOROS_INLINE static Reverse chain(T const& value, Left const& a, Right const& b) {
+  template <bool Selects, bool Adds, class Left, class Right>
+  SPOROS_INLINE static Reverse link(T const& value, Left const& a, Right const& b) {
     using detail::ad::pick;
     Tape const tape = a.operand.tape_.or_else(b.operand.tape_);
     b.operand.require_on(tape);

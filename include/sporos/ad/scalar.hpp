@@ -4,6 +4,7 @@
 #include <sporos/core/math.hpp>
 
 #include <concepts>
+#include <limits>
 #include <type_traits>
 
 // What the AD scalars of both modes share. A scalar `S` gives its `value()`, and `S::chain` makes a
@@ -22,10 +23,81 @@ inline constexpr int depth = 0;
 template <AdScalar T>
 inline constexpr int depth<T> = 1 + depth<typename T::Inner>;
 
+/// The scalar that carries the derivatives of `x`; see precision.hpp.
+template <class T>
+SPOROS_INLINE auto const& core_of(T const& x) {
+  if constexpr (requires { typename T::Core; }) {
+    return x.core();
+  } else {
+    return x;
+  }
+}
+
+template <class T>
+struct FindCore : std::remove_cv<T> {};
+
+template <class T>
+  requires requires { typename T::Core; }
+struct FindCore<T> : std::type_identity<typename T::Core> {};
+
+template <class T>
+using CoreOf = typename FindCore<T>::type;
+
+/// Whether `T` is the AD scalar `S`, but for its precision.
+template <class T, class S>
+concept OfOneCall = std::same_as<CoreOf<T>, CoreOf<S>>;
+
+/// The tag of a `Forward` whose one direction is that of a second derivative; see kinks.hpp.
+template <class Tag>
+struct Ray;
+
+template <class T>
+inline constexpr bool is_on_ray = false;
+
+template <class T>
+concept OnRay = is_on_ray<CoreOf<T>>;
+
+/// The tag of the ray on which `mend_at_kink` runs a function again.
+struct Probing;
+
+template <class T>
+inline constexpr bool is_probe = false;
+
+/// A scalar of an enclosing call that such a run meets, since the function has captured it.
+template <class T, class S>
+concept Foreign = is_probe<CoreOf<S>> && depth<T> == 1 && !OfOneCall<T, S>;
+
 /// What stands beside an `S` as a constant: a plain number, or a scalar of an enclosing call.
 template <class T, class S>
-concept ConstantFor =
-    (PlainNumber<T> && !Complex<T>) || (AdScalar<T> && !std::same_as<T, S> && depth<T> < depth<S>);
+concept ConstantFor = (PlainNumber<T> && !Complex<T>) || Foreign<T, S> ||
+                      (AdScalar<T> && !OfOneCall<T, S> && depth<T> < depth<S>);
+
+template <class Inner, class T>
+SPOROS_INLINE Inner constant_in(T const& constant) {
+  if constexpr (AdScalar<Inner>) {
+    return static_cast<Inner>(constant);
+  } else {
+    return static_cast<Inner>(primal(constant));
+  }
+}
+
+/// The derivative that is given where the right one is not known.
+template <class Real>
+SPOROS_INLINE Real unknown() {
+  return static_cast<Real>(Kokkos::bit_cast<float>(0x7FC00000U));
+}
+
+/// The derivative of `x` along a ray, or 0 if it is on none.
+template <class T>
+SPOROS_INLINE Primal<T> rate_of([[maybe_unused]] T const& x) {
+  if constexpr (OnRay<T>) {
+    return static_cast<Primal<T>>(primal(core_of(x).tangent(0)));
+  } else if constexpr (AdScalar<T>) {
+    return rate_of(x.value());
+  } else {
+    return 0;
+  }
+}
 
 template <class A, class B>
 concept AdOperands = Number<A> && Number<B> && (AdScalar<A> || AdScalar<B>);
@@ -33,7 +105,7 @@ concept AdOperands = Number<A> && Number<B> && (AdScalar<A> || AdScalar<B>);
 template <class A, class B>
 struct Outermost {
   using type = std::conditional_t<(depth<A> >= depth<B>), A, B>;
-  static_assert(depth<A> != depth<B> || std::same_as<A, B>,
+  static_assert(depth<A> != depth<B> || OfOneCall<A, B>,
                 "sporos: scalars of two different AD calls meet; make both arguments of the inner "
                 "call, or cut one off with sporos::primal");
 };
@@ -52,55 +124,6 @@ inline constexpr bool selects = std::derived_from<Rule, rule::Selecting>;
 template <class Rule, class S, class Slope>
 SPOROS_INLINE Path<S, Slope> path(S const& operand, Slope const& slope) {
   return {operand, slope, !selects<Rule> || primal(slope) != 0};
-}
-
-template <class S, class T>
-SPOROS_INLINE typename S::Inner value_in(T const& x) {
-  if constexpr (std::same_as<T, S>) {
-    return x.value();
-  } else {
-    return static_cast<typename S::Inner>(x);
-  }
-}
-
-template <class Rule, AdScalar S>
-SPOROS_INLINE S lift(Rule /*rule*/, S const& x) {
-  typename S::Inner const y = apply_rule<Rule>(x.value());
-  return S::template chain<selects<Rule>>(y, path<Rule>(x, Rule::derivative(x.value(), y)));
-}
-
-template <class Rule, class A, class B>
-  requires AdOperands<A, B>
-SPOROS_INLINE auto lift(Rule /*rule*/, A const& a, B const& b) {
-  using S = typename Outermost<A, B>::type;
-  auto const u = value_in<S>(a);
-  auto const v = [&] {
-    if constexpr (std::same_as<Rule, rule::IntegerPower>) {
-      return b;
-    } else {
-      return value_in<S>(b);
-    }
-  }();
-  typename S::Inner const y = apply_rule<Rule>(u, v);
-  if constexpr (!std::same_as<B, S>) {
-    return S::template chain<selects<Rule>>(y, path<Rule>(a, Rule::left(u, v, y)));
-  } else if constexpr (!std::same_as<A, S>) {
-    return S::template chain<selects<Rule>>(y, path<Rule>(b, Rule::right(u, v, y)));
-  } else {
-    return S::template chain<selects<Rule>>(y, path<Rule>(a, Rule::left(u, v, y)),
-                                            path<Rule>(b, Rule::right(u, v, y)));
-  }
-}
-
-template <class A, class B>
-  requires AdOperands<A, B>
-SPOROS_INLINE auto choose(bool condition, A const& a, B const& b) {
-  using S = typename Outermost<A, B>::type;
-  using Picked = Path<S, Primal<S>>;
-  S const u(a);
-  S const v(b);
-  return S::template chain<true>(where(condition, u.value(), v.value()), Picked{u, 1, condition},
-                                 Picked{v, 1, !condition});
 }
 
 /// A function of the entries of the small array `operands`, from its value and its derivatives.
@@ -122,11 +145,6 @@ template <class S>
 struct AdOperators {
   using LiftsRules = void;
 
-  SPOROS_INLINE S& operator+=(Number auto const& x) { return self() = self() + x; }
-  SPOROS_INLINE S& operator-=(Number auto const& x) { return self() = self() - x; }
-  SPOROS_INLINE S& operator*=(Number auto const& x) { return self() = self() * x; }
-  SPOROS_INLINE S& operator/=(Number auto const& x) { return self() = self() / x; }
-
   template <class T>
     requires std::same_as<T, float> || std::same_as<T, double> || std::integral<T>
   SPOROS_INLINE explicit operator T() const {
@@ -143,12 +161,82 @@ struct AdOperators {
     return {};
   }
 
-private:
-  friend S;
+protected:
   AdOperators() = default;
-
-  SPOROS_INLINE S& self() { return static_cast<S&>(*this); }
 };
+
+/// What a scalar of the second order knows for the sake of kinks.hpp.
+template <class S, class Inner>
+struct KinkNotes {};
+
+template <class S, AdScalar Inner>
+struct KinkNotes<S, Inner> {
+  Primal<Inner> bend = 0; ///< its second derivative along a ray
+  bool met_kink = false;
+};
+
+/// The base of the core scalar `S`, whose `link` does the rest of `chain`.
+template <class S, class Inner>
+struct CoreScalar : AdOperators<S>, KinkNotes<S, Inner> {
+  /// `Adds` says that the result is the sum or the difference of two operands.
+  template <bool Selects, bool Adds = false, class... Paths>
+  SPOROS_INLINE static S chain(Inner const& value, Paths const&... paths) {
+    S result = S::template link<Selects, Adds>(value, paths...);
+    if constexpr (AdScalar<Inner>) {
+      result.met_kink = ((paths.open && paths.operand.met_kink) || ...);
+      if constexpr (OnRay<Inner>) result.bend = (bend_by(paths) + ...);
+    }
+    return result;
+  }
+
+protected:
+  CoreScalar() = default;
+
+private:
+  template <class Slope>
+  SPOROS_INLINE static Primal<Inner> bend_by(Path<S, Slope> const& path) {
+    S const& x = path.operand;
+    Primal<Inner> bend = path.open && x.bend != 0 ? primal(path.slope) * x.bend : 0;
+    if constexpr (AdScalar<Slope>) {
+      if (path.open && rate_of(x) != 0) bend += rate_of(path.slope) * rate_of(x);
+    }
+    return bend;
+  }
+};
+
+/// Whether the result `y` of a function has come through a kink, if that matters.
+template <class S>
+SPOROS_INLINE bool met_kink([[maybe_unused]] S const& y) {
+  if constexpr (depth<S> > 1) {
+    return core_of(y).met_kink;
+  } else {
+    return false;
+  }
+}
+
+template <AdScalar S>
+SPOROS_INLINE S& operator+=(S& a, Number auto const& b) {
+  a = a + b;
+  return a;
+}
+
+template <AdScalar S>
+SPOROS_INLINE S& operator-=(S& a, Number auto const& b) {
+  a = a - b;
+  return a;
+}
+
+template <AdScalar S>
+SPOROS_INLINE S& operator*=(S& a, Number auto const& b) {
+  a = a * b;
+  return a;
+}
+
+template <AdScalar S>
+SPOROS_INLINE S& operator/=(S& a, Number auto const& b) {
+  a = a / b;
+  return a;
+}
 
 template <class A, class B>
   requires AdOperands<A, B>

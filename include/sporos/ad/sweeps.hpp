@@ -25,19 +25,21 @@ inline constexpr int widest_forward = 12;
 /// A value, and its derivatives by the leaves of the `Varied` inputs.
 template <class T, int Leaves>
 struct Derivatives {
-  T value;
+  Widened<T> value;
   T by[Leaves > 0 ? Leaves : 1];
+  bool met_kink = false; ///< known if `T` is an AD scalar
 };
 
 template <class T, class Tape, class Call, class Result>
 SPOROS_INLINE auto recorder(Call const& call, Result& result) {
   return [&](Tape const& tape) {
     using S = Reverse<T, Tape>;
-    S const y = call.template run<S>([tape](auto const& x, int leaf) {
-      return S(static_cast<T>(x), T(1), tape, leaf < Call::leaves ? leaf : ~leaf);
+    auto const y = call.template run<S>([tape](auto const& x, int leaf) {
+      return in_place_of(x, S(static_cast<T>(x), T(1), tape, leaf < Call::leaves ? leaf : ~leaf));
     });
     result.value = y.value();
-    return y.as_result(tape);
+    result.met_kink = met_kink(y);
+    return core_of(y).as_result(tape);
   };
 }
 
@@ -63,11 +65,11 @@ inline constexpr bool replays_on = Call::replays && OnGpu;
 
 /// Runs the function once, and leaves the result in the tape's open node.
 template <class Tape, class Call>
-SPOROS_INLINE typename Tape::Number run_on(Tape& tape, Call const& call) {
+SPOROS_INLINE auto run_on(Tape& tape, Call const& call) {
   using S = Replayed<Tape>;
-  S const y = call.template run<S>(typename S::template Seed<false>{&tape});
+  auto const y = call.template run<S>(typename S::template Seed<false>{&tape});
   tape.add_node();
-  y.enter(tape);
+  core_of(y).enter(tape);
   return y.value();
 }
 
@@ -136,20 +138,36 @@ SPOROS_INLINE void sweep_growing(TapeRoom<T> room, [[maybe_unused]] HostTapeMemo
   }
 }
 
+/// Seeds a run in forward mode, in which the leaves from `first` on move.
+template <class T, class Call>
+struct ForwardSeed {
+  static constexpr int width = Call::has_outside || Call::leaves > widest_forward ? 8
+                               : Call::leaves > 0                                 ? Call::leaves
+                                                                                  : 1;
+  using Scalar = Forward<T, width, Call>;
+
+  int first;
+
+  SPOROS_INLINE auto operator()(auto const& x, int leaf) const {
+    return in_place_of(
+        x, Scalar(static_cast<T>(x), leaf % width, T(1), leaf - (leaf % width) == first));
+  }
+};
+
 /// Needs no tape, but runs the function once for every few leaves.
 template <class Call, class T>
 SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>& result) {
+  using Seed = ForwardSeed<T, Call>;
   constexpr int leaves = Call::leaves;
-  constexpr int width = Call::has_outside || leaves > widest_forward ? 8 : leaves > 0 ? leaves : 1;
-  using S = Forward<T, width, Call>;
+  constexpr int width = Seed::width;
   int const all_leaves = call.all_leaves();
   int first = 0;
   SPOROS_NO_UNROLL
   do {
-    S const y = call.template run<S>([first](auto const& x, int leaf) {
-      return S(static_cast<T>(x), leaf % width, T(1), leaf - (leaf % width) == first);
-    });
-    result.value = y.value();
+    auto const returned = call.template run<typename Seed::Scalar>(Seed{first});
+    auto const& y = core_of(returned);
+    result.value = returned.value();
+    result.met_kink = met_kink(y);
     SPOROS_UNROLL_SMALL
     for (int i = 0; i < leaves; ++i) {
       if (i - (i % width) == first) result.by[i] = y.tangent(i % width);

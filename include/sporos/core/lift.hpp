@@ -30,7 +30,7 @@ template <class T>
 concept Operand = PlainNumber<T> || Lifted<T>;
 
 template <class Rule, class... Operands>
-SPOROS_INLINE constexpr auto apply_rule(Operands const&... operands) {
+SPOROS_INLINE constexpr decltype(auto) apply_rule(Operands const&... operands) {
   if constexpr ((Lifted<Operands> || ...)) {
     return lift(Rule{}, operands...);
   } else {

@@ -5,8 +5,10 @@
 #include <sporos/core/rules.hpp>
 
 #include <concepts>
+#include <type_traits>
 
-// The math functions, for plain numbers, AD scalars and lazy expressions alike.
+// The math functions, for plain numbers, AD scalars and lazy expressions alike. They return
+// `decltype(auto)` to pass on the `const` of ad/precision.hpp.
 
 namespace sporos {
 namespace detail {
@@ -15,7 +17,7 @@ template <class A, class B>
 concept LiftedOperands = Operand<A> && Operand<B> && (Lifted<A> || Lifted<B>);
 
 template <Lifted T>
-SPOROS_INLINE auto operator-(T const& x) {
+SPOROS_INLINE decltype(auto) operator-(T const& x) {
   return apply_rule<rule::Negate>(x);
 }
 
@@ -26,25 +28,25 @@ SPOROS_INLINE T operator+(T const& x) {
 
 template <class A, class B>
   requires LiftedOperands<A, B>
-SPOROS_INLINE auto operator+(A const& a, B const& b) {
+SPOROS_INLINE decltype(auto) operator+(A const& a, B const& b) {
   return apply_rule<rule::Add>(a, b);
 }
 
 template <class A, class B>
   requires LiftedOperands<A, B>
-SPOROS_INLINE auto operator-(A const& a, B const& b) {
+SPOROS_INLINE decltype(auto) operator-(A const& a, B const& b) {
   return apply_rule<rule::Subtract>(a, b);
 }
 
 template <class A, class B>
   requires LiftedOperands<A, B>
-SPOROS_INLINE auto operator*(A const& a, B const& b) {
+SPOROS_INLINE decltype(auto) operator*(A const& a, B const& b) {
   return apply_rule<rule::Multiply>(a, b);
 }
 
 template <class A, class B>
   requires LiftedOperands<A, B>
-SPOROS_INLINE auto operator/(A const& a, B const& b) {
+SPOROS_INLINE decltype(auto) operator/(A const& a, B const& b) {
   return apply_rule<rule::Divide>(a, b);
 }
 
@@ -55,155 +57,155 @@ using detail::operator-;
 using detail::operator*;
 using detail::operator/;
 
-SPOROS_INLINE auto sqrt(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sqrt(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Sqrt>(x);
 }
 
-SPOROS_INLINE auto rsqrt(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) rsqrt(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Rsqrt>(x);
 }
 
-SPOROS_INLINE auto cbrt(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) cbrt(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Cbrt>(x);
 }
 
-SPOROS_INLINE auto exp(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) exp(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Exp>(x);
 }
 
-SPOROS_INLINE auto exp2(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) exp2(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Exp2>(x);
 }
 
-SPOROS_INLINE auto expm1(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) expm1(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Expm1>(x);
 }
 
-SPOROS_INLINE auto log(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Log>(x);
 }
 
-SPOROS_INLINE auto log2(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log2(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Log2>(x);
 }
 
-SPOROS_INLINE auto log10(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log10(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Log10>(x);
 }
 
-SPOROS_INLINE auto log1p(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log1p(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Log1p>(x);
 }
 
-SPOROS_INLINE auto sin(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sin(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Sin>(x);
 }
 
-SPOROS_INLINE auto cos(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) cos(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Cos>(x);
 }
 
-SPOROS_INLINE auto tan(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) tan(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Tan>(x);
 }
 
-SPOROS_INLINE auto asin(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) asin(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Asin>(x);
 }
 
-SPOROS_INLINE auto acos(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) acos(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Acos>(x);
 }
 
-SPOROS_INLINE auto atan(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) atan(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Atan>(x);
 }
 
-SPOROS_INLINE auto sinh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sinh(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Sinh>(x);
 }
 
-SPOROS_INLINE auto cosh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) cosh(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Cosh>(x);
 }
 
-SPOROS_INLINE auto tanh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) tanh(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Tanh>(x);
 }
 
-SPOROS_INLINE auto asinh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) asinh(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Asinh>(x);
 }
 
-SPOROS_INLINE auto acosh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) acosh(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Acosh>(x);
 }
 
-SPOROS_INLINE auto atanh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) atanh(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Atanh>(x);
 }
 
-SPOROS_INLINE auto erf(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) erf(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Erf>(x);
 }
 
-SPOROS_INLINE auto erfc(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) erfc(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Erfc>(x);
 }
 
-SPOROS_INLINE auto sigmoid(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sigmoid(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Sigmoid>(x);
 }
 
 /// `log(1 + exp(x))`, which neither overflows nor loses a small result.
-SPOROS_INLINE auto softplus(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) softplus(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Softplus>(x);
 }
 
-SPOROS_INLINE auto abs(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) abs(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Abs>(x);
 }
 
-SPOROS_INLINE auto fabs(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) fabs(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Abs>(x);
 }
 
-SPOROS_INLINE auto floor(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) floor(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Floor>(x);
 }
 
-SPOROS_INLINE auto ceil(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) ceil(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Ceil>(x);
 }
 
-SPOROS_INLINE auto trunc(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) trunc(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Trunc>(x);
 }
 
-SPOROS_INLINE auto round(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) round(detail::Operand auto const& x) {
   return detail::apply_rule<detail::rule::Round>(x);
 }
 
-SPOROS_INLINE auto hypot(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) hypot(detail::Operand auto const& a, detail::Operand auto const& b) {
   return detail::apply_rule<detail::rule::Hypot>(a, b);
 }
 
-SPOROS_INLINE auto atan2(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) atan2(detail::Operand auto const& a, detail::Operand auto const& b) {
   return detail::apply_rule<detail::rule::Atan2>(a, b);
 }
 
-SPOROS_INLINE auto min(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) min(detail::Operand auto const& a, detail::Operand auto const& b) {
   return detail::apply_rule<detail::rule::Min>(a, b);
 }
 
-SPOROS_INLINE auto max(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) max(detail::Operand auto const& a, detail::Operand auto const& b) {
   return detail::apply_rule<detail::rule::Max>(a, b);
 }
 
 /// The power of two integers is exact. It is a `double`, unless one of them has 64 bits: then it is
 /// such an integer, which wraps on overflow, and in which `pow(2, -1)` and `pow(0, -1)` are 0.
 template <detail::Operand Base, detail::Operand Exponent>
-SPOROS_INLINE auto pow(Base const& base, Exponent const& exponent) {
+SPOROS_INLINE decltype(auto) pow(Base const& base, Exponent const& exponent) {
   if constexpr (std::integral<Exponent>) {
     return detail::apply_rule<detail::rule::IntegerPower>(base, exponent);
   } else {
@@ -211,18 +213,19 @@ SPOROS_INLINE auto pow(Base const& base, Exponent const& exponent) {
   }
 }
 
-SPOROS_INLINE auto clamp(detail::Operand auto const& x, detail::Operand auto const& lowest,
-                         detail::Operand auto const& highest) {
+SPOROS_INLINE decltype(auto) clamp(detail::Operand auto const& x,
+                                   detail::Operand auto const& lowest,
+                                   detail::Operand auto const& highest) {
   return sporos::min(sporos::max(x, lowest), highest);
 }
 
 /// `a` if `condition` holds, else `b`. The other has no part in the derivative, even if it is NaN.
 template <detail::Number A, detail::Number B>
-SPOROS_INLINE constexpr auto where(bool condition, A const& a, B const& b) {
+SPOROS_INLINE constexpr decltype(auto) where(bool condition, A const& a, B const& b) {
   if constexpr (detail::AdScalar<A> || detail::AdScalar<B>) {
     return choose(condition, a, b);
   } else {
-    return condition ? a : b;
+    return static_cast<std::common_type_t<A, B>>(condition ? a : b);
   }
 }
 

@@ -343,7 +343,7 @@ struct Atan2 {
   template <class T>
   SPOROS_INLINE static T left(T a, T b, T /*y*/) {
     T const length = apply_rule<Hypot>(a, b);
-    return is_zero(length) ? T(0) : b / length / length;
+    return is_zero(length) ? T(0) : T(b / length / length);
   }
   SPOROS_INLINE static auto right(auto a, auto b, auto y) { return -left(b, a, y); }
 };

@@ -20,7 +20,8 @@ template <class A, class B>
 concept SameShape = SmallArray<A> && SmallArray<B> &&
                     std::same_as<typename A::template With<int>, typename B::template With<int>>;
 
-/// Whether plain entries become AD scalars, which is the one conversion between small arrays.
+/// Whether entries become AD scalars, or those of another precision, which is the one conversion
+/// between small arrays.
 template <class From, class To>
 concept Promotes = AdScalar<To> && !std::same_as<From, To> && std::convertible_to<From, To>;
 
@@ -46,6 +47,15 @@ SPOROS_INLINE constexpr bool equal_entries(A const& a, A const& b) {
     if (a.entries[i] != b.entries[i]) return false;
   }
   return true;
+}
+
+/// A power of two that brings a length near 1, if its square or the inverse of that is near the end
+/// of the range of `T`. Else 1.
+template <class T>
+SPOROS_INLINE T scale_for_length(T length) {
+  constexpr T far = sizeof(T) == 4 ? 0x1p50 : 0x1p480;
+  constexpr T scale = sizeof(T) == 4 ? 0x1p100 : 0x1p600;
+  return length < 1 / far ? scale : length > far ? 1 / scale : 1;
 }
 
 } // namespace detail
@@ -138,10 +148,22 @@ SPOROS_INLINE constexpr auto squared_norm(A const& a) {
   }
 }
 
-/// The Euclidean or Frobenius norm. Its gradient at 0 is 0.
+/// The Euclidean or Frobenius norm, even where its square is out of range. Its gradient at 0 is 0.
 template <detail::SmallArray A>
-SPOROS_INLINE auto norm(A const& a) {
-  return detail::apply_rule<detail::rule::Length>(squared_norm(a));
+SPOROS_INLINE decltype(auto) norm(A const& a) {
+  using namespace detail;
+  using T = typename A::value_type;
+  if constexpr (requires { lift_norm(a); }) {
+    return lift_norm(a);
+  } else if constexpr (std::integral<T>) {
+    return norm(convert_entries<double>(a));
+  } else if constexpr (HalfPrecision<T>) {
+    return T(norm(convert_entries<float>(a)));
+  } else {
+    auto const length = apply_rule<rule::Length>(squared_norm(a));
+    auto const scale = scale_for_length(primal(length));
+    return scale == 1 ? +length : apply_rule<rule::Length>(squared_norm(a * scale)) / scale;
+  }
 }
 
 template <class A, detail::SameShape<A> B>

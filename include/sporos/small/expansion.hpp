@@ -78,7 +78,8 @@ SPOROS_INLINE constexpr DetAndMatrix<T, N> expand(Matrix<T, N, N> const& m) {
       return (i + j) % 2 == 0 ? value : -value;
     });
   }
-  if constexpr (What == Wanted::inverse) found.matrix = transpose(found.matrix) * (T(1) / found.det);
+  if constexpr (What == Wanted::inverse)
+    found.matrix = transpose(found.matrix) * (T(1) / found.det);
   return found;
 }
 
@@ -164,9 +165,9 @@ SPOROS_INLINE constexpr bool has_stayed_in_range(Matrix<T, N, N> const& m, T con
   }
 }
 
-/// Whether `expand` needs no check. The cofactors of 3 rows can fail only by an overflow, which shows.
-/// In `double` a GPU leaves it at that: a branch would make it compute them all early, which takes a
-/// neo-Hookean kernel from 74 registers to 86.
+/// Whether `expand` needs no check. The cofactors of 3 rows can fail only by an overflow, which
+/// shows. In `double` a GPU leaves it at that: a branch would make it compute them all early, which
+/// takes a neo-Hookean kernel from 74 registers to 86.
 template <Wanted What, class T, int N>
 inline constexpr bool is_unchecked =
     N == 1 || (!Complex<T> && sizeof(T) > sizeof(double)) ||

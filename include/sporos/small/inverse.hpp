@@ -30,7 +30,8 @@ template <Wanted What, class T, int N>
 SPOROS_INLINE constexpr DetAndMatrix<T, N> det_and_matrix(Matrix<T, N, N> const& m);
 
 /// The derivative of a determinant is its cofactors, and so that of a cofactor is those of its
-/// minor. That of the inverse `X` is `-X dM X`. Higher ones follow, since `values` may carry theirs.
+/// minor. That of the inverse `X` is `-X dM X`. Higher ones follow, since `values` may carry
+/// theirs.
 template <Wanted What, AdScalar S, int N>
 SPOROS_INLINE DetAndMatrix<S, N> with_derivatives(Matrix<S, N, N> const& m) {
   using T = typename S::Inner;

@@ -21,8 +21,9 @@ concept Floating = std::floating_point<T> || HalfPrecision<T> || Complex<T>;
 
 /// `T` with at least the precision of `double`.
 template <Floating T>
-using AtLeastDouble = std::conditional_t<Complex<T>, Kokkos::complex<double>,
-                                         std::conditional_t<(sizeof(T) > sizeof(double)), T, double>>;
+using AtLeastDouble =
+    std::conditional_t<Complex<T>, Kokkos::complex<double>,
+                       std::conditional_t<(sizeof(T) > sizeof(double)), T, double>>;
 
 /// The absolute value, or that of the larger part of a complex number.
 template <class T>

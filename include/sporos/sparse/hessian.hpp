@@ -119,13 +119,14 @@ auto finder_for(Matrix const& matrix) {
 template <class Mode, class Read, int Leaves, class Into>
 struct BoundUnknowns : ad::Argument {
   using Real = typename Mode::Real;
+  static constexpr bool moves_one_leaf = true;
 
   Read corners;
   Into into;
 
   [[nodiscard]] SPOROS_INLINE auto input(ad::Term<Mode> const& term) const {
     auto const moving = ad::map_numbered(corners(term.number), 0, [&](auto const& leaf, int i) {
-      return typename Mode::T(static_cast<Real>(leaf), 0, i == term.direction ? 1 : 0, true);
+      return typename Mode::T(static_cast<Real>(leaf), 0, 1, i == term.direction);
     });
     return ad::Varied<std::remove_const_t<decltype(moving)>>{moving};
   }

@@ -103,6 +103,11 @@ struct Job {
                                           !AdScalar<typename Mode::T> &&
                                           (0 + ... + Bound::staged) == 0;
 
+  static constexpr bool finds_hessian = (Bound::moves_one_leaf || ...);
+
+  /// An `output` may have replaced an input by the end of the first run.
+  static constexpr bool may_read_again = std::same_as<States, None>;
+
   using Numbers = std::index_sequence_for<Bound...>;
   static constexpr int staged = (0 + ... + Bound::staged);
 

@@ -4,6 +4,7 @@
 #include <sporos/ad/by_entry.hpp>
 #include <sporos/ad/sum/host_tapes.hpp>
 #include <sporos/ad/sum/job.hpp>
+#include <sporos/ad/sum/second_order.hpp>
 #include <sporos/ad/sum/totals.hpp>
 #include <sporos/ad/sweeps.hpp>
 #include <sporos/core/cuda/converged.hpp>
@@ -149,8 +150,9 @@ private:
       }
       work_in_pool(thread, term, exists, scratch);
     } else if (exists) {
-      bool const is_trial = How == Method::measure ||
-                            ((How == Method::growing || How == Method::by_entry) && launch.is_trial);
+      bool const is_trial =
+          How == Method::measure ||
+          ((How == Method::growing || How == Method::by_entry) && launch.is_trial);
       Call const call = job.call(term, !is_trial && launch.pass == Pass::terms);
       Result result;
       if constexpr (How == Method::measure) {
@@ -158,25 +160,52 @@ private:
         thread.needs = {Kokkos::max(thread.needs.most, nodes), thread.needs.all + nodes};
         return;
       } else if constexpr (How == Method::by_entry) {
-        if (!sweep_by_entry<true>(call, result, is_trial)) return static_cast<void>(++thread.needs.all);
+        if (!sweep_by_entry<true>(call, result, is_trial))
+          return static_cast<void>(++thread.needs.all);
       } else if constexpr (How == Method::growing) {
         if (!sweep_on_host(thread, call, result)) return;
       } else if constexpr (How == Method::local) {
-        if (!sweep_locally<nodes_for(Nodes)>(call, result)) sweep_without_tape(call, result);
+        sweep_in_registers(term, call, result);
       } else {
         sweep_forward(call, result);
       }
-      if (!is_trial) job.template store<Call>(term, result, thread.totals, scratch);
+      if (!is_trial) finish(term, call, result, thread, scratch);
     }
+  }
+
+  SPOROS_INLINE void finish(Term<Mode> const& term, [[maybe_unused]] Call const& call,
+                            Result& result, Thread& thread, Real* scratch) const {
+    if constexpr (Job::finds_hessian && How != Method::local) add_other_side(call, result);
+    job.template store<Call>(term, result, thread.totals, scratch);
   }
 
   SPOROS_INLINE static void note(int& most, int value) {
     if (value > peek(&most)) DeviceAtomics::max(&most, value);
   }
 
-  SPOROS_INLINE void sweep_without_tape(Call const& call, Result& result) const {
+  SPOROS_INLINE void sweep_without_tape(auto const& call, Result& result) const {
     if (launch.use != nullptr) note(launch.use->was_outgrown, 1);
     sweep_forward(call, result);
+  }
+
+  SPOROS_INLINE void sweep_in_registers([[maybe_unused]] Term<Mode> const& term, Call const& call,
+                                        Result& result) const {
+    auto const sweep = [&](auto const& changed, Result& found) {
+      if (!sweep_locally<nodes_for(Nodes)>(changed, found)) sweep_without_tape(changed, found);
+    };
+    if constexpr (AdScalar<T> && Job::may_read_again) {
+      if (sweep_as_if_all_move<nodes_for(Nodes)>(call, result) &&
+          !(Job::finds_hessian && result.met_kink))
+        return;
+      Term<Mode> const again = afresh(term);
+      if constexpr (Job::finds_hessian) {
+        sweep_both_sides(job.call(again, false), result, sweep);
+      } else {
+        sweep(job.call(again, false), result);
+      }
+    } else {
+      sweep(call, result);
+    }
   }
 
   /// Returns false if there is no memory for the term.
@@ -223,7 +252,7 @@ private:
         int const nodes = sweep_in(room, call, result);
         if (launch.use != nullptr) note(launch.use->longest, nodes);
         pending = nodes > room.capacity;
-        if (!pending) job.template store<Call>(term, result, thread.totals, scratch);
+        if (!pending) finish(term, call, result, thread, scratch);
         is_too_long = pending && turn >= 0;
         pending = pending && turn < 0;
       }
@@ -236,7 +265,7 @@ private:
     } else {
       Result result;
       sweep_without_tape(call, result);
-      job.template store<Call>(term, result, thread.totals, scratch);
+      finish(term, call, result, thread, scratch);
     }
   }
 };

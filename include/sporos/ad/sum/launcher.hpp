@@ -217,17 +217,18 @@ public:
   /// Fills the report, if there is one, after the last run.
   void report() const {
     if (report_ == nullptr) return;
-    TapeUse const use = launch_.use != nullptr ? sum_.read(launch_.use) : TapeUse{host_tapes_.longest()};
+    TapeUse const use =
+        launch_.use != nullptr ? sum_.read(launch_.use) : TapeUse{host_tapes_.longest()};
     if (launch_.use != nullptr && method == Method::local)
       always_fits = terms_->traits.local_bytes == 0 && use.was_outgrown == 0;
     int const nodes = Kokkos::max(use.longest - Call::leaves, 0);
     // A term that lacks the form joins two entries, which takes a node.
     bool const went_by_entry = tries_by_entry<Job, asked> && nodes == 0;
-    char const* const name = went_by_entry                             ? "by entry"
+    char const* const name = went_by_entry                            ? "by entry"
                              : goes_forward_ || use.was_outgrown != 0 ? "forward"
-                             : method == Method::local                 ? "local tape"
-                             : replays_on<Call, on_gpu>                ? "replayed tape"
-                                                                       : "tape in memory";
+                             : method == Method::local                ? "local tape"
+                             : replays_on<Call, on_gpu>               ? "replayed tape"
+                                                                      : "tape in memory";
     Stage const& stage = went_by_entry && starts_by_entry ? entries_ : *terms_;
     *report_ = sum_.report(name, stage.shape, stage.traits, nodes);
   }
@@ -266,7 +267,8 @@ private:
       launch_.host_tapes = host_tapes_.open(terms_->shape.league_size);
     if (on_gpu && report_ != nullptr) {
       auto* const use = sum_.context().template take<TapeUse>(1);
-      if (!goes_forward_ && !always_fits && sum_.terms() > 0) launch_.use = sum_.start_counting(use);
+      if (!goes_forward_ && !always_fits && sum_.terms() > 0)
+        launch_.use = sum_.start_counting(use);
     }
     sum_.reserve_finish();
   }

@@ -26,7 +26,7 @@ namespace detail::ad {
 template <class RealType, int Order, bool Reproducible, Bounds Outside, bool Seeded, int Tile>
 struct Mode {
   using Real = RealType;
-  using T = std::conditional_t<Order == 2, Forward<Real, 1, RealType>, Real>;
+  using T = std::conditional_t<Order == 2, Forward<Real, 1, Ray<RealType>>, Real>;
   static constexpr bool reproducible = Reproducible;
   static constexpr Bounds bounds = Outside;
   static constexpr bool seeded = Seeded;
@@ -74,8 +74,9 @@ struct Argument : PerTerm {
   static constexpr bool varies = false;
   static constexpr bool has_direction = false;
   static constexpr bool is_weights = false; ///< whether every term may add to all of its gradient
-  static constexpr int totals = 0;          ///< the numbers that all terms add to
-  static constexpr int staged = 0;          ///< the numbers that a term leaves in scratch
+  static constexpr bool moves_one_leaf = false; ///< whether each run gives a line of a Hessian
+  static constexpr int totals = 0;              ///< the numbers that all terms add to
+  static constexpr int staged = 0;              ///< the numbers that a term leaves in scratch
 
   template <class Exec>
   void announce(Sum& /*sum*/) {}
@@ -96,7 +97,7 @@ struct Moving {
     Real flat[leaves_in<EntryOf<From>>];
     flatten(rates(i...), flat);
     return map_numbered(view(i...), 0, [&](auto const& leaf, int number) {
-      return S(static_cast<Real>(leaf), 0, flat[number], true);
+      return in_place_of(leaf, S(static_cast<Real>(leaf), 0, flat[number], flat[number] != 0));
     });
   }
 };

@@ -97,7 +97,8 @@ struct SharedActive : Argument {
   X* built = nullptr; ///< where a GPU makes a returned gradient of structs
 
   template <class Exec>
-  static constexpr bool is_built_by = is_returned && !Value<X> && !can_access<Exec, Kokkos::HostSpace>;
+  static constexpr bool is_built_by =
+      is_returned && !Value<X> && !can_access<Exec, Kokkos::HostSpace>;
 
   template <class Exec>
   void announce(Sum& sum) {
@@ -109,8 +110,7 @@ struct SharedActive : Argument {
   }
 
   template <class Mode, class Exec>
-  [[nodiscard]] BoundActive<X> bind([[maybe_unused]] Sum& sum,
-                                    [[maybe_unused]] Exec const& exec) {
+  [[nodiscard]] BoundActive<X> bind([[maybe_unused]] Sum& sum, [[maybe_unused]] Exec const& exec) {
     if constexpr (is_built_by<Exec>) built = sum.context().template take<X>(1);
     if constexpr (!is_returned && !InputArray<Gradient>) {
       clear_structs_later<typename Mode::Real>(sum, exec, gradient);
