@@ -4,6 +4,7 @@ find_package(benchmark 1.7 REQUIRED)
 add_executable(
   sporos_benchmarks
   main.cpp
+  accumulate/cases.cpp
   expr/cases.cpp
   harness/harness.cpp
   ad/list_cases.cpp

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#include "accumulate/cases.hpp"
 #include "ad/cases.hpp"
 #include "expr/cases.hpp"
 #include "harness/harness.hpp"
@@ -12,5 +13,5 @@ int main(int argc, char** argv) {
       {perf::indexing::add_table_cases, perf::indexing::add_neighbourhood_cases,
        perf::indexing::add_sweep_cases, perf::softmax::add_cases, perf::stack::add_cases,
        perf::expr::add_cases, perf::ad::add_mesh_cases, perf::ad::add_list_cases,
-       perf::ad::add_neighbourhood_cases});
+       perf::ad::add_neighbourhood_cases, perf::accumulate::add_cases});
 }

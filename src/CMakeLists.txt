@@ -28,7 +28,7 @@ endif()
 # The files with many kernels stay apart, to be compiled side by side.
 set_target_properties(sporos PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  if(NOT source MATCHES "/(cuda/sort|gather|cached|tree|tree_exact)\\.cpp$" AND NOT source MATCHES "/softmax/")
+  if(NOT source MATCHES "/(backend/sort|gather|cached|kernels|planar|tree|tree_exact)\\.cpp$" AND NOT source MATCHES "/softmax/")
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")

@@ -13,6 +13,10 @@ sporos_warnings(sporos_test_main)
 file(GLOB suite_sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER suite_sources EXCLUDE REGEX "/(mpi|support)/[^/]*$|/(reference|misuse)\\.cpp$")
 
+set(SPOROS_TEST_FILES "" CACHE STRING "Build only the suites whose file matches this regex")
+list(FILTER suite_sources INCLUDE REGEX "${SPOROS_TEST_FILES}|/fast_math/accumulator")
+option(SPOROS_OPTIMIZE_TESTS "Optimise the tests of AD and expressions, which are header code" OFF)
+
 # The inputs and the serial reference. They include no Kokkos header, and compile quickly.
 file(GLOB reference_sources CONFIGURE_DEPENDS */reference.cpp support/*.cpp)
 list(FILTER reference_sources EXCLUDE REGEX "/main\\.cpp$")
@@ -32,6 +36,18 @@ sporos_warnings(sporos_unit_tests)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(sporos_test_main PRIVATE -O0)
   target_compile_options(sporos_unit_tests PRIVATE -O0)
+  # The long sums would run for minutes, and the linker may take their kernels from either file.
+  set(wanted "/(long_sums|every_call)")
+  if(SPOROS_OPTIMIZE_TESTS)
+    string(APPEND wanted "|/(ad|expr)/[^/]*$")
+  endif()
+  set(optimized ${strict_sources})
+  list(FILTER optimized INCLUDE REGEX "${wanted}")
+  if(optimized)
+    # g++ cannot see that derivatives are read only if their tape was long enough.
+    set_source_files_properties(${optimized} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+      COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+  endif()
 endif()
 
 # These two headers are a third of what remains. nvcc cannot precompile them.
@@ -41,12 +57,14 @@ endif()
 
 # What a user's file gets from the headers under fast math. It is a program of its own, since the
 # linker keeps one copy of each inline function, and this flag also flushes subnormal numbers.
-file(GLOB fast_math_sources CONFIGURE_DEPENDS fast_math/*.cpp)
+set(fast_math_sources ${suite_sources})
+list(FILTER fast_math_sources INCLUDE REGEX "/fast_math/[^/]*$")
 add_executable(sporos_fast_math_tests ${fast_math_sources})
 target_link_libraries(sporos_fast_math_tests PRIVATE sporos_test_reference)
 sporos_warnings(sporos_fast_math_tests)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
-  target_compile_options(sporos_fast_math_tests PRIVATE -O2 -ffast-math)
+  target_compile_options(sporos_fast_math_tests PRIVATE -O2 -ffast-math
+    $<$<CXX_COMPILER_ID:Clang,IntelLLVM>:-Wno-unknown-warning-option -Wno-nan-infinity-disabled>)
   target_link_options(sporos_fast_math_tests PRIVATE -ffast-math)
 endif()
 

@@ -4,7 +4,7 @@
 #include <sporos/stack.hpp>
 
 namespace manual {
-namespace stacks {
+namespace stack {
 namespace {
 
 void tiles(Exec const& exec) {
@@ -122,10 +122,10 @@ void textures(Exec const& exec) {
 }
 
 } // namespace
-} // namespace stacks
+} // namespace stack
 
 void stack_page(Exec const& exec) {
-  using namespace stacks;
+  using namespace stack;
   for (auto* const section : {tiles, samplers, batches, particles, textures}) section(exec);
 }
 

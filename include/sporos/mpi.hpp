@@ -4,6 +4,6 @@
 // Needs the target Sporos::mpi.
 
 #include <sporos/indexing.hpp>
-#include <sporos/mpi/gathered.hpp>
+#include <sporos/mpi/detail/gathered.hpp>
 #include <sporos/mpi/halo.hpp>
 #include <sporos/mpi/plan.hpp>

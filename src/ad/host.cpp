@@ -2,7 +2,7 @@
 
 // What `autodiff` needs of the host.
 
-#include <sporos/ad/small_view.hpp>
+#include <sporos/ad/detail/small_view.hpp>
 
 #include "core/messages.hpp"
 

@@ -3,9 +3,9 @@
 // Tapes that grow on a CPU. Their memory is not Kokkos's, since freeing that fences, which a thread
 // inside a kernel must not do.
 
-#include <sporos/ad/sum/host_tapes.hpp>
+#include <sporos/ad/detail/sum/host_tapes.hpp>
 
-#include <sporos/core/allocation.hpp>
+#include <sporos/core/detail/allocation.hpp>
 
 #include "core/messages.hpp"
 
@@ -46,13 +46,12 @@ bool HostTapeMemory::try_to_grow(int nodes, std::size_t node_bytes) noexcept {
   auto const ample =
       static_cast<int>(std::clamp<Index>(Index{2} * capacity_, nodes, most_host_nodes));
   release();
-  for (int const capacity : {ample, nodes}) {
+  auto const takes = [&](int capacity) {
     memory_ = ::operator new(node_bytes * capacity, node_alignment, std::nothrow);
-    if (memory_ == nullptr) continue;
-    capacity_ = capacity;
-    return true;
-  }
-  return false;
+    if (memory_ != nullptr) capacity_ = capacity;
+    return memory_ != nullptr;
+  };
+  return takes(ample) || takes(nodes);
 }
 
 void HostTapeMemory::grow(int nodes, std::size_t node_bytes) {

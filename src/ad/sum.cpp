@@ -2,15 +2,15 @@
 
 // The memory and the launch of a sum, and its last steps.
 
-#include <sporos/ad/sum/engine.hpp>
+#include <sporos/ad/detail/sum/driver.hpp>
 
-#include <sporos/ad/sweeps.hpp>
-#include <sporos/core/cuda/converged.hpp>
+#include <sporos/ad/detail/sweeps.hpp>
+#include <sporos/core/backend/converged.hpp>
 
 #include "ad/tuning.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
-#include "core/teams.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <ostream>
@@ -23,13 +23,22 @@ Index tile_count(Index terms, SumSettings const& settings) {
   return ceil_div(terms * settings.directions, settings.tile);
 }
 
+WriteSettings write_settings(DeviceLimits const& device, Index terms, SumSettings const& settings) {
+  Index const workers = std::clamp<Index>(tile_count(terms, settings), 1, device.multiprocessors);
+  return {.strategy = settings.strategy,
+          .fixed_point = settings.reproducible ? FixedPointKind::two_passes : FixedPointKind::none,
+          .workers = static_cast<int>(workers),
+          .team_size = settings.team_size,
+          .own_scratch = settings.scratch + (device.is_gpu ? settings.gpu_scratch : 0)};
+}
+
 Array rows_of(Context& context, Type type, Index rows, Index columns) {
   Shape const shape{2, {rows, columns}};
   return temporary(context, type, shape, row_major_order(shape));
 }
 
 /// A team adds up the partial sums of one total, always in the same order.
-struct JoinTotals {
+struct SumOfPartials {
   static constexpr int most_threads = 1024;
   static constexpr int least_resident = 1;
   static constexpr bool on_gpu = true;
@@ -40,6 +49,7 @@ struct JoinTotals {
   int count;
   int team_size;
   Scalars totals;
+  Scalars value; ///< takes the first total too, without its rounding to the type of the others
   bool adds;
 
   template <class Team>
@@ -54,49 +64,62 @@ struct JoinTotals {
     team.barrier();
     if (team.rank() > 0) return;
     for (int other = 1; other * warp::size < team_size; ++other) sum += of_warps[other];
-    totals.set(team.league_rank(), sum + (adds ? totals.get<double>(team.league_rank()) : 0));
+    Index const number = team.league_rank();
+    double const first = sum + (adds && number == 0 ? value.get<double>(0) : 0);
+    totals.set(number, sum + (adds ? totals.get<double>(number) : 0));
+    if (number == 0) value.set(0, first);
   }
 };
 
 } // namespace
 
-Sum::Sum(Context& context, Index terms, SumSettings const& settings)
+SumDriver::SumDriver(Context& context, Index terms, SumSettings const& settings)
     : context_(context), terms_(terms), settings_(settings),
-      sinks_(context, {settings.real, settings.strategy, settings.reproducible,
-                       static_cast<int>(std::min<Index>(context.limits().multiprocessors,
-                                                        tile_count(terms, settings)))}) {
+      destinations_(context, write_settings(context.limits(), terms, settings)) {
   if (terms < 0) fail<ShapeError>(context.function(), "the number of terms is ", terms);
 }
 
-Array Sum::leaves(Index rows, int leaves) {
+void SumDriver::expect(Array const& gradient, WriteDemand demand) {
+  demand.term = settings_.real;
+  demand.is_by_rows = true;
+  destinations_.expect(gradient, demand);
+}
+
+RowWriter SumDriver::open(Array const& gradient) {
+  return gradient ? destinations_.open(gradient).rows() : RowWriter{};
+}
+
+void SumDriver::expect_weights(Array const& gradient) {
+  expect(as_one_row(gradient), {.terms = terms_ * gradient.shape.size(), .skips_cache = true});
+}
+
+Array SumDriver::leaves(Index rows, int leaves) {
   Array const zeros = rows_of(context_, settings_.real, rows, leaves);
   fill(context_, zeros, -0.0);
   return zeros;
 }
 
-void* Sum::group_sums(Array const& target, Tiles const& tiles) {
+GroupSumRoom SumDriver::group_sums(Array const& target, TilePlan const& tiles) {
   Shape shape = target.shape;
   shape.extent[0] = tiles.groups;
-  group_sums_.push_back(
-      {target, tiles, temporary(context_, settings_.real, shape, row_major_order(shape))});
-  return group_sums_.back().sums.data;
+  Type const type = target.type == Type::float64 ? target.type : settings_.real;
+  group_sums_.push_back({target, tiles, temporary(context_, type, shape, row_major_order(shape))});
+  return {group_sums_.back().sums.data, type == Type::float64};
 }
 
-TeamShape Sum::shape(KernelTraits const& kernel) const {
+TeamShape SumDriver::shape(KernelTraits const& kernel) const {
   DeviceLimits const& device = context_.limits();
   int const team_size = device.is_gpu ? settings_.team_size : 1;
-  Index const scratch = settings_.scratch + (device.is_gpu ? settings_.gpu_scratch : 0);
-  int const resident =
-      occupancy(device, {team_size, kernel.registers_per_thread, scratch}).teams_per_multiprocessor;
-  Index const teams = Index{device.multiprocessors} * std::max(resident, 1);
+  Index const scratch = destinations_.scratch_bytes();
+  Index const teams = resident_teams(device, {team_size, kernel.registers_per_thread, scratch});
   return {std::min(teams, tile_count(terms_, settings_)), team_size, 1, scratch};
 }
 
-void Sum::clear_words(void* words, Index count) const {
+void SumDriver::clear_words(void* words, Index count) const {
   fill(context_, {words, Type::int32, {1, {count}}, {1}, {}}, 0);
 }
 
-bool Sum::keep_outputs(int leaves) {
+bool SumDriver::keep_outputs(int leaves) {
   Index bytes = 0;
   for (Use const& output : outputs_)
     bytes += output.array.shape.size() * size_of(output.array.type);
@@ -108,13 +131,13 @@ bool Sum::keep_outputs(int leaves) {
   return true;
 }
 
-void Sum::restore_outputs() {
+void SumDriver::restore_outputs() {
   for (Use const& output : outputs_) {
     if (output.kept) copy(context_, output.array, output.kept);
   }
 }
 
-int Sum::tape_capacity(TapeNeeds const& needs) const {
+int SumDriver::tape_capacity(TapeNeeds const& needs) const {
   if (needs.all == 0) return 0;
   if (needs.most >= LongTape<double>::most_nodes / 2)
     fail<LimitError>(context_.function(), "a term has 2^30 or more operations");
@@ -124,7 +147,7 @@ int Sum::tape_capacity(TapeNeeds const& needs) const {
       std::clamp(usual, ceil_div(needs.most, context_.limits().warp_size), needs.most));
 }
 
-TapePool Sum::tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const {
+TapePool SumDriver::tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const {
   if (capacity >= LongTape<double>::most_nodes / std::max(context_.limits().warp_size, 2))
     fail<LimitError>(context_.function(), "tapes of ", capacity, " nodes are too long");
   Index const team_bytes = std::max<Index>(Index{capacity} * shape.team_size * node_bytes, 1);
@@ -133,50 +156,49 @@ TapePool Sum::tapes(Context& memory, TeamShape& shape, int capacity, Index node_
   return {memory.take<std::byte>(shape.league_size * team_bytes), capacity};
 }
 
-Sink Sum::totals(TeamShape const& shape, int count) {
-  if (!totals_) totals_ = rows_of(context_, settings_.real, count, 1);
-  if (settings_.reproducible) {
+Destination const& SumDriver::exact_totals(int count) {
+  if (!totals_) {
+    totals_ = rows_of(context_, settings_.real, count, 1);
     fill(context_, totals_, 0);
-    sinks_.expect(totals_, terms_, false);
-    return sinks_.open(totals_);
   }
-  Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
-  partial_totals_.push_back(rows_of(context_, Type::float64, warps, count));
-  return {partial_totals_.back().data, nullptr, count, 1};
+  return destinations_.open(totals_);
 }
 
-void Sum::add_all_group_sums() {
+Writer SumDriver::totals(TeamShape const& shape, int count) {
+  if (settings_.reproducible) return exact_totals(count).writer();
+  if (!totals_) totals_ = rows_of(context_, settings_.real, count, 1);
+  Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
+  partial_totals_.push_back(rows_of(context_, Type::float64, warps, count));
+  return {.words = partial_totals_.back().data, .copy_stride = count};
+}
+
+void SumDriver::add_all_group_sums() {
   for (auto const& [target, tiles, sums] : group_sums_)
     add_group_sums(context_, target, tiles, sums);
 }
 
-void Sum::reserve_finish() {
+void SumDriver::reserve_finish() {
   context_.rehearse([&] { add_all_group_sums(); });
 }
 
-Array Sum::finish(Array const& value) {
-  // A lone total can go straight to its place, which saves a launch.
-  bool const is_direct = value && totals_.shape.extent[0] == 1 && partial_totals_.size() == 1;
-  if (is_direct) {
-    totals_.data = value.data;
-    totals_.type = value.type;
-  }
+Array SumDriver::finish(Array const& value) {
   for (Array const& partial : partial_totals_) {
     int const count = static_cast<int>(totals_.shape.extent[0]);
-    int const threads = std::min(+JoinTotals::most_threads, context_.limits().threads_per_team);
-    kernel_traits<JoinTotals>(context_);
+    int const threads = std::min(+SumOfPartials::most_threads, context_.limits().threads_per_team);
+    kernel_traits<SumOfPartials>(context_);
     launch_teams(context_, "totals", {count, threads, 1, threads * Index{sizeof(double)}},
-                 JoinTotals{partial.as<double>(), partial.shape.extent[0], count, threads,
-                            Scalars(totals_), &partial != partial_totals_.data()});
+                 SumOfPartials{partial.as<double>(), partial.shape.extent[0], count, threads,
+                               Scalars(totals_), Scalars(value ? value : totals_),
+                               &partial != partial_totals_.data()});
   }
-  sinks_.close();
+  destinations_.close();
   add_all_group_sums();
-  if (value && !is_direct) deliver(context_, value, totals_, 0, false);
+  if (value && partial_totals_.empty()) deliver(context_, value, totals_, 0, false);
   return totals_;
 }
 
-SumReport Sum::report(char const* method, TeamShape const& shape, KernelTraits const& kernel,
-                      int tape_nodes) const {
+SumReport SumDriver::report(char const* method, TeamShape const& shape, KernelTraits const& kernel,
+                            int tape_nodes) const {
   LaunchReport launch;
   launch.strategy = method;
   launch.league_size = shape.league_size;

@@ -2,9 +2,9 @@
 
 // What a sum checks before it writes anything.
 
-#include <sporos/ad/sum/engine.hpp>
+#include <sporos/ad/detail/sum/driver.hpp>
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
@@ -21,6 +21,13 @@ namespace {
 
 bool holds_structs(Array const& array) {
   return array.type == Type::uint8;
+}
+
+IndexReader reader_of(Array const& indices, Index term_stride, Index column_stride,
+                      AxisRule const& rule, std::uint32_t mask = ~0U) {
+  IndexReader reader(indices.data, indices.type, indices.shape.extent[0], term_stride, rule, mask);
+  reader.column_stride = column_stride;
+  return reader;
 }
 
 /// The extents without the leaves, whose count the compiler has checked.
@@ -84,20 +91,20 @@ void check_listed(Context const& context, Array const& source, Lists const& list
 
 } // namespace
 
-void Sum::reads(Array const& array, bool own_place) {
+void SumDriver::reads(Array const& array, bool own_place) {
   if (array) inputs_.push_back({array, own_place, false});
 }
 
-void Sum::writes(Array const& array, bool may_replace_input) {
+void SumDriver::writes(Array const& array, bool may_replace_input) {
   if (array) outputs_.push_back({array, may_replace_input, false});
 }
 
-void Sum::adds_to(Array const& array) {
+void SumDriver::adds_to(Array const& array) {
   if (array) outputs_.push_back({array, false, true});
 }
 
-void Sum::announce(Array const& source, int width, Array const& gradient, Array const& direction,
-                   bool own_place) {
+void SumDriver::announce(Array const& source, int width, Array const& gradient,
+                         Array const& direction, bool own_place) {
   if (width > 0 && source.shape.extent[1] != width) {
     fail<ShapeError>(context_.function(), source.name, " has shape ", source.shape,
                      ", but its rows should have ", width, " entries");
@@ -111,25 +118,25 @@ void Sum::announce(Array const& source, int width, Array const& gradient, Array 
   adds_to(gradient);
 }
 
-void Sum::require_row_for_each_term(Array const& array) const {
+void SumDriver::require_row_for_each_term(Array const& array) const {
   if (array.shape.extent[0] >= terms_) return;
   fail<ShapeError>(context_.function(), "there are ", terms_, " terms, but ", array.name,
                    " has shape ", array.shape);
 }
 
-void Sum::require_countable(Array const& array, Index leaves) const {
+void SumDriver::require_countable(Array const& array, Index leaves) const {
   if (leaves < Index{1} << 30) return;
   fail<LimitError>(context_.function(), array.name, " has ", leaves,
                    " numbers, and a term takes fewer than 2^30");
 }
 
-void Sum::require_leaves(Array const& array, Index leaves, int wanted) const {
+void SumDriver::require_leaves(Array const& array, Index leaves, int wanted) const {
   if (leaves == wanted) return;
   fail<ShapeError>(context_.function(), array.name, " has room for ", leaves,
                    " numbers, but its active argument has ", wanted);
 }
 
-IndexTable Sum::corners(Array const& source, Selectors const& where, int corners) {
+IndexReader SumDriver::corners(Array const& source, Selectors const& where, int corners) {
   char const* const function = context_.function();
   bind(function, source, where, settings_.bounds);
   Selectors const& own = where.plan != nullptr ? where.plan->selectors : where;
@@ -160,15 +167,11 @@ IndexTable Sum::corners(Array const& source, Selectors const& where, int corners
       check_indices(context_, source, selection_of(used, origin), settings_.bounds);
     });
   }
-  return {indices.data,
-          indices.stride[0],
-          indices.stride[1],
-          AxisRule(source.shape.extent[0], selector.origin, settings_.bounds, indices.type),
-          selector.mask,
-          indices.type};
+  AxisRule const rule(source.shape.extent[0], selector.origin, settings_.bounds, indices.type);
+  return reader_of(indices, indices.stride[0], indices.stride[1], rule, selector.mask);
 }
 
-IndexTable Sum::lists(Array const& source, Lists const& lists) {
+IndexReader SumDriver::lists(Array const& source, Lists const& lists) {
   for (Array const& array : {lists.indices, lists.offsets, lists.counts}) reads(array);
   AxisRule const rule(source.shape.extent[0], lists.origin, settings_.bounds, lists.indices.type);
   if (lists.indices)
@@ -178,7 +181,7 @@ IndexTable Sum::lists(Array const& source, Lists const& lists) {
     require_row_for_each_term(lists.indices);
     check_later(
         [this, source, lists, rule] { check_padded(context_, source, lists, rule, terms_); });
-    return {lists.indices.data, lists.indices.stride[0], lists.indices.stride[1], rule};
+    return reader_of(lists.indices, lists.indices.stride[0], lists.indices.stride[1], rule);
   }
   if (terms_ > 0 && lists.offsets.shape.extent[0] <= terms_) {
     fail<ShapeError>(context_.function(), terms_, " terms need ", terms_ + 1, " offsets, but ",
@@ -190,10 +193,10 @@ IndexTable Sum::lists(Array const& source, Lists const& lists) {
     if (lists.indices && rule.bounds == Bounds::check)
       check_listed(context_, source, lists, rule, terms_);
   });
-  return {lists.indices.data, 0, lists.indices.stride[0], rule};
+  return reader_of(lists.indices, 0, lists.indices.stride[0], rule);
 }
 
-void Sum::check_overlap() const {
+void SumDriver::check_overlap() const {
   char const* const function = context_.function();
   for (auto output = outputs_.begin(); output != outputs_.end(); ++output) {
     require_distinct_elements(function, output->array);
@@ -209,14 +212,14 @@ void Sum::check_overlap() const {
   }
 }
 
-void Sum::check() {
+void SumDriver::check() {
   check_overlap();
   if (settings_.bounds != Bounds::skip && terms_ > 0) {
     for (auto const& check : index_checks_) check();
   }
 }
 
-void Sum::start_writing() {
+void SumDriver::start_writing() {
   if (!std::exchange(settings_.overwrite, false)) return;
   for (auto const& clear : struct_clearings_) clear();
   for (Use const& output : outputs_) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/core/allocation.hpp>
+#include <sporos/core/detail/allocation.hpp>
 #include <sporos/core/errors.hpp>
 
 #include <string>

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/core/array.hpp>
+#include <sporos/core/detail/array.hpp>
 
 #include <cstddef>
 
 namespace sporos::detail {
-
-Index Shape::size() const {
-  Index product = 1;
-  for (int axis = 0; axis < axes; ++axis) product *= extent[axis];
-  return product;
-}
 
 Array Array::slice(int axis, Index begin, Index count, Index step) const {
   Array part = *this;

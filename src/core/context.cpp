@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/context.hpp>
+#include <sporos/core/detail/sizer.hpp>
 #include <sporos/core/errors.hpp>
+
+#include "core/pool.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -9,7 +12,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -33,7 +35,8 @@ template <class Exec>
 DeviceLimits limits_of(Exec const& exec) {
   DeviceLimits limits;
   limits.is_gpu = !can_access<Exec, Kokkos::HostSpace>;
-  limits.scratch_per_team = Kokkos::TeamPolicy<Exec>::scratch_size_max(0);
+  limits.scratch_per_team =
+      limits.is_gpu ? Kokkos::TeamPolicy<Exec>::scratch_size_max(0) : host_scratch_bytes;
   limits.scratch_per_multiprocessor = limits.scratch_per_team;
   if (limits.is_gpu) {
     limits.threads_per_team = limits.threads_per_multiprocessor = 256;
@@ -66,18 +69,6 @@ DeviceLimits limits_of(Kokkos::Cuda const& exec) {
 }
 #endif
 
-/// Tells apart the instances whose kernels may run at the same time.
-template <class Exec>
-std::uintptr_t queue_of(Exec const& exec) {
-  return Kokkos::Tools::Experimental::device_id(exec);
-}
-
-#ifdef KOKKOS_ENABLE_CUDA
-std::uintptr_t queue_of(Kokkos::Cuda const& exec) {
-  return reinterpret_cast<std::uintptr_t>(exec.cuda_stream());
-}
-#endif
-
 template <class Space>
 auto bytes_at(void const* address, std::size_t count) {
   return Kokkos::View<char*, Space, Kokkos::MemoryUnmanaged>(
@@ -86,28 +77,38 @@ auto bytes_at(void const* address, std::size_t count) {
 
 } // namespace
 
-DeviceLimits Context::query_limits(Instance const& instance) {
-  return std::visit([](auto const& exec) { return limits_of(exec); }, instance);
+Context::Context(char const* function, Instance instance)
+    : function_(function), instance_(std::move(instance)),
+      limits_(std::visit([](auto const& exec) { return limits_of(exec); }, instance_)),
+      is_profiled_(Kokkos::Tools::profileLibraryLoaded()) {
+  if (is_profiled_) Kokkos::Profiling::pushRegion(std::string("sporos::") + function_);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a device that cannot be waited for is lost
 Context::~Context() {
-  if (own_.bytes > 0) wait("free_temporaries");
-  if (has_workspace()) arena_->is_lent.store(false, std::memory_order_release);
+  if (is_pooled_) {
+    return_to_pool(*this, *arena_);
+  } else if (arena_ != nullptr) {
+    arena_->is_lent.store(false, std::memory_order_release);
+  }
+  if (is_profiled_) Kokkos::Profiling::popRegion();
 }
 
 // While another thread has the Workspace, this call does without. Waiting for it could hang ranks
 // whose threads come in different orders.
-void Context::borrow(Arena& arena) {
+void Context::borrow(Arena& arena, Allocator allocator) {
   if (arena.is_lent.exchange(true, std::memory_order_acquire)) return;
   arena_ = &arena;
-  std::optional<std::uintptr_t> queue;
-  if (limits_.is_gpu)
-    queue = std::visit([](auto const& exec) { return queue_of(exec); }, instance_);
+  allocator_ = allocator;
+  Queue const queue = queue_of(instance_);
+  Queue const before = std::exchange(arena.queue, queue);
+  if (before == queue || !before.is_gpu() || arena.bytes == 0) return;
   // The earlier instance may be gone, and its stream with it, so it cannot be fenced by itself.
-  if (arena.queue && arena.queue != queue && arena.bytes > 0)
-    Kokkos::fence(label("move_workspace"));
-  arena.queue = queue;
+  Kokkos::fence(label("move_workspace"));
+  if (before.device != queue.device && allocator == nullptr) {
+    arena.buffers.clear();
+    arena.bytes = 0;
+  }
 }
 
 std::string Context::label(char const* step) const {
@@ -123,6 +124,11 @@ void Context::wait(char const* step) const {
 }
 
 void* Context::take_bytes(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  if (arena_ == nullptr) {
+    arena_ = &borrow_from_pool(*this);
+    is_pooled_ = true;
+  }
   auto& buffers = arena_->buffers;
   if (depth_ == buffers.size()) buffers.emplace_back();
   Buffer& buffer = buffers[depth_];
@@ -130,7 +136,9 @@ void* Context::take_bytes(std::size_t bytes) {
     if (buffer.memory) wait("grow_workspace");
     arena_->bytes -= std::exchange(buffer, {}).bytes;
     try {
-      buffer = arena_->allocator("sporos::Workspace::buffer", bytes);
+      char const* const name = is_pooled_ ? "sporos::pool::buffer" : "sporos::Workspace::buffer";
+      buffer =
+          allocator_ != nullptr ? allocator_(name, bytes) : allocate_on(instance_, name, bytes);
     } catch (MemoryError const&) {
       throw_memory_error((std::string("sporos::") + function_).c_str(), bytes);
     }

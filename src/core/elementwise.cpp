@@ -2,7 +2,7 @@
 
 #include "core/elementwise.hpp"
 
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/backend/pack.hpp>
 
 #include "core/transpose.hpp"
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/array.hpp>
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/context.hpp>
 
 #include "core/grid.hpp"
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -81,7 +81,7 @@ void add(Context const& context, Array const& to, Array const& from);
 void fill_with_offsets(Context const& context, Array const& to, PerAxis const& strides,
                        Index first = 0);
 
-template <Scalar T>
+template <LeafNumber T>
 void fill(Context const& context, Array const& to, T value) {
   copy(context, to, describe<void>(value));
 }

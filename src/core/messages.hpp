@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/array.hpp>
+#include <sporos/core/detail/array.hpp>
 #include <sporos/core/errors.hpp>
 
 #include <ostream>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "core/messages.hpp"
 
@@ -15,14 +15,14 @@ namespace sporos::detail {
 namespace {
 
 /// The bytes of an array lie from `lowest` to `highest`, both included.
-struct Footprint {
+struct AddressSet {
   Index lowest;
   Index highest;
 };
 
-Footprint footprint_of(Array const& array) {
+AddressSet footprint_of(Array const& array) {
   auto const first = static_cast<Index>(reinterpret_cast<std::uintptr_t>(array.data));
-  Footprint bytes{first, first + size_of(array.type) - 1};
+  AddressSet bytes{first, first + size_of(array.type) - 1};
   for (int axis = 0; axis < array.shape.axes; ++axis) {
     Index const span = (array.shape.extent[axis] - 1) * array.stride[axis] * size_of(array.type);
     (span < 0 ? bytes.lowest : bytes.highest) += span;
@@ -95,8 +95,8 @@ bool identical(Array const& a, Array const& b) {
 bool overlap(Array const& a, Array const& b) {
   if (!a || !b || a.on_host != b.on_host || a.shape.size() == 0 || b.shape.size() == 0)
     return false;
-  Footprint const of_a = footprint_of(a);
-  Footprint const of_b = footprint_of(b);
+  AddressSet const of_a = footprint_of(a);
+  AddressSet const of_b = footprint_of(b);
   if (of_a.highest < of_b.lowest || of_b.highest < of_a.lowest) return false;
   // A shared byte is so many steps above the lowest of a, and so many below the highest of b.
   Search search;

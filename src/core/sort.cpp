@@ -2,7 +2,7 @@
 
 #include "core/sort.hpp"
 
-#include "core/parallel.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/context.hpp>
 
 #include <cstdint>
 

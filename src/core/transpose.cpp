@@ -3,8 +3,8 @@
 #include "core/transpose.hpp"
 
 #include "core/grid.hpp"
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -18,6 +18,10 @@ namespace {
 /// `to` is packed along x, and `from` along y. A team moves one tile, whose sides are powers of 2.
 template <class T>
 struct Transpose {
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = true;
+  static constexpr int most_threads = gpu_team_size;
+  static constexpr int least_resident = 1;
   static constexpr int tile_bits = sizeof(T) > 4 ? 11 : 12;
   static constexpr int tile_size = 1 << tile_bits;
   static constexpr int least_side = 4;
@@ -33,7 +37,7 @@ struct Transpose {
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     constexpr int batch = 8; // loads that a thread has in flight
-    auto* const tile = static_cast<T*>(team.team_shmem().get_shmem(Index{scratch_bytes}));
+    auto* const tile = reinterpret_cast<T*>(team.scratch());
     int const y_bits = tile_bits - x_bits;
     int const pitch = (1 << x_bits) + 1; // odd, so that a column meets every bank
     Index const tile_y = tiles_x.quotient(team.league_rank());
@@ -44,23 +48,23 @@ struct Transpose {
     T const* const in = from + (x0 * from_stride_x) + y0;
     T* const out = to + (y0 * to_stride_y) + x0;
 
-    for (int first = team.team_rank(); first < tile_size; first += batch * team.team_size()) {
+    for (int first = team.rank(); first < tile_size; first += batch * team.size()) {
       T loaded[batch];
       SPOROS_UNROLL
       for (int j = 0; j < batch; ++j) {
-        int const i = first + (j * team.team_size());
+        int const i = first + (j * team.size());
         int const x = i >> y_bits;
         int const y = i & ((1 << y_bits) - 1);
         loaded[j] = x < x_end && y < y_end ? in[(x * from_stride_x) + y] : T{};
       }
       SPOROS_UNROLL
       for (int j = 0; j < batch; ++j) {
-        int const i = first + (j * team.team_size());
+        int const i = first + (j * team.size());
         tile[((i & ((1 << y_bits) - 1)) * pitch) + (i >> y_bits)] = loaded[j];
       }
     }
-    team.team_barrier();
-    for (int i = team.team_rank(); i < tile_size; i += team.team_size()) {
+    team.barrier();
+    for (int i = team.rank(); i < tile_size; i += team.size()) {
       int const x = i & ((1 << x_bits) - 1);
       int const y = i >> x_bits;
       if (x < x_end && y < y_end) out[(y * to_stride_y) + x] = tile[(y * pitch) + x];
@@ -84,9 +88,12 @@ bool transpose(Context const& context, Array const& to, Array const& from, Grid<
                          : Kernel::tile_bits - std::min(half, bits_to_cover(extent_y));
   Index const tiles_x = ceil_div(extent_x, Index{1} << x_bits);
   Index const tiles_y = ceil_div(extent_y, Kernel::tile_size >> x_bits);
-  for_each_team(context, "transpose", tiles_x * tiles_y, Kernel::scratch_bytes,
-                Kernel{to.as<T>(), from.as<T>(), extent_x, extent_y, grid.stride[1][0],
-                       grid.stride[0][1], x_bits, Divisor(tiles_x)});
+  launch_teams(context, "transpose",
+               {.league_size = tiles_x * tiles_y,
+                .team_size = team_size(context.limits()),
+                .scratch_bytes = Kernel::scratch_bytes},
+               Kernel{to.as<T>(), from.as<T>(), extent_x, extent_y, grid.stride[1][0],
+                      grid.stride[0][1], x_bits, Divisor(tiles_x)});
   return true;
 }
 

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-#include <sporos/core/overlap.hpp>
-#include <sporos/expr/engine.hpp>
-#include <sporos/indexing/axis_rule.hpp>
+#include <sporos/core/detail/axis_rule.hpp>
+#include <sporos/core/detail/overlap.hpp>
+#include <sporos/expr/detail/erased.hpp>
 
 #include "core/grid.hpp"
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
 #include "indexing/offsets.hpp"
+#include "indexing/plan_data.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <array>
@@ -19,10 +20,10 @@
 namespace sporos::detail::expr {
 namespace {
 
-Shape shape_of(Extents const& extents) {
-  Shape shape{extents.rank + 1, {}};
-  std::copy_n(extents.extent, extents.rank, shape.extent.begin());
-  shape.extent[extents.rank] = 1;
+Shape shape_of(Shape const& extents) {
+  Shape shape{extents.axes + 1, {}};
+  std::copy_n(extents.extent, extents.axes, shape.extent);
+  shape.extent[extents.axes] = 1;
   return shape;
 }
 
@@ -30,7 +31,7 @@ std::string label_of_temporary(void const* /*view*/) {
   return "expression";
 }
 
-/// Stands for an expression in the checks of the indexing engine.
+/// Stands for an expression in the checks of a selection.
 Array model_of(Sketch const& source) {
   Array model;
   model.shape = shape_of(source.extents);
@@ -110,7 +111,7 @@ bool require_apart(char const* function, Array const& output, Reads const& reads
   return is_apart;
 }
 
-void require_gradients_apart(char const* function, Reads const& reads, Extents const& extents,
+void require_gradients_apart(char const* function, Reads const& reads, Shape const& extents,
                              bool overwrite) {
   // In place is safe where one kernel reads an element, and then adds to that one alone.
   bool const is_one_pass =
@@ -140,6 +141,24 @@ void check_picked(Context const& context, Array const& indices, Array const& rea
         FirstReachedOutside{grid, Scalars(indices), reached.as<std::uint8_t>(), rule});
     if (first < grid.size) fail_at(context, indices, first, model, axis, origin);
   }
+}
+
+Selector planned_selector(PlanData const& plan, Sketch const& source, int rank) {
+  Selectors where;
+  where.plan = &plan;
+  bind("take", model_of(source), where, Bounds::skip);
+  Selector const& selector = plan.selectors.list[0];
+  if (plan.selectors.count != 1 || plan.selectors.along || !selector.indices)
+    fail<ShapeError>("take", "the plan for ", words_for(source),
+                     " must be made from one index View");
+  if (int const own = selector.indices.shape.rank(); own != rank) {
+    fail<ShapeError>("take", "the plan's indices have shape ", selector.indices.shape,
+                     ", so write take<", own, ">");
+  }
+  if (selector.indices.type != Type::int32)
+    fail<LimitError>("take", "a plan serves fewer than 2^31 rows, unlike those of ",
+                     words_for(source));
+  return selector;
 }
 
 void check_segments(Context const& context, Array const& offsets, Sketch const& source, int axis) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/expr/tiling.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/expr/detail/tiling.hpp>
 
 #include "expr/tuning.hpp"
 #include "expr/variables.hpp"
@@ -48,21 +48,21 @@ std::optional<Tiling> tiling_for(DeviceLimits const& device, Index batch, Index 
     *part = {tiling.elements, static_cast<int>(sizes[i]), static_cast<int>(row_steps[i])};
     tiling.elements += static_cast<int>(ceil_div(sizes[i++] * matrices, pack) * pack);
   }
-  tiling.row_groups = NarrowDivisor(ceil_div(rows, block_rows));
-  tiling.column_groups = NarrowDivisor(ceil_div(columns, block_columns));
+  tiling.row_groups = Divisor(ceil_div(rows, block_rows));
+  tiling.column_groups = Divisor(ceil_div(columns, block_columns));
   return tiling;
 }
 
 std::optional<Boxes> arrange_tile(DeviceLimits const& device, Forms& forms, Tiling const& tiling,
                                   Loop const& tiles, Index rows, Index columns, int pack) {
   if (rows == 0 || columns == 0) return Boxes{};
-  Extents full{3, {columns, rows, tiling.matrices[0]}};
-  Extents all = full;
-  for (int v = 0; all.rank < forms.list.back().variables; ++v)
-    all.extent[all.rank++] = tiles.extent[v].value();
+  Shape full{3, {columns, rows, tiling.matrices[0]}};
+  Shape all = full;
+  for (int v = 0; all.axes < forms.list.back().variables; ++v)
+    all.extent[all.axes++] = tiles.extent[v].value();
   if (device.is_gpu && !are_offsets_narrow(forms, all)) return {};
 
-  Extents last{3, {columns, rows, tiling.matrices[1]}};
+  Shape last{3, {columns, rows, tiling.matrices[1]}};
   Order const order = order_in_memory(forms, full, false);
   reorder(forms, 3, order);
   reorder(full, order);
@@ -72,11 +72,11 @@ std::optional<Boxes> arrange_tile(DeviceLimits const& device, Forms& forms, Tili
   merge(full, continued);
   merge(last, continued);
   bool const is_spread = device.is_gpu && !are_packs_aligned(forms, full, pack);
-  auto const box = [&](Extents const& extents) {
+  auto const box = [&](Shape const& extents) {
     Index const packs = ceil_div(extents.extent[0], pack);
     return Box{static_cast<int>(packs * extents.extent[1] * extents.extent[2]),
-               static_cast<int>(extents.extent[0]), NarrowDivisor(packs),
-               NarrowDivisor(extents.extent[1]), is_spread};
+               static_cast<int>(extents.extent[0]), Divisor(packs), Divisor(extents.extent[1]),
+               is_spread};
   };
   return Boxes{{box(full), box(last)}};
 }

@@ -15,8 +15,7 @@ inline constexpr Index sector_bytes = 32;
 /// and 2.10 in none.
 inline constexpr Index line_bytes = 128;
 
-/// The share of the cache up to which a panel is wider than that, as for the indexing engine's
-/// windows.
+/// The share of the cache up to which a panel is wider than that, as for a scatter's windows.
 inline constexpr Index panel_percent = 40;
 
 /// The panel of a transposed array, with which a team covers a square.
@@ -52,5 +51,9 @@ inline constexpr Index gemm_work = Index{1} << 22;
 
 /// Batches up to this are calls of `gemm` whatever their size. Not tuned.
 inline constexpr Index gemm_batch = 8;
+
+/// The terms that a long product of small `float` matrices sums in `float`. Equal ones then lose
+/// up to 2e-5 of their sum.
+inline constexpr Index product_stretch = 1024;
 
 } // namespace sporos::detail::expr::tuning

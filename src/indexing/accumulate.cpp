@@ -19,12 +19,12 @@ Transfer per_row(Context& context, Array const& table, IndexMap const& map) {
   return {temporary_like(context, type, map.table_part(box, table)), map.part(box), {}};
 }
 
-Method method_for(Context const& context, Transfer const& transfer, Reduction const& reduction,
-                  Strategy strategy) {
-  Problem problem = problem_of(transfer, size_of(transfer.table.type));
+ScatterMethod method_for(Context const& context, Transfer const& transfer,
+                         Reduction const& reduction, Strategy strategy) {
+  ScatterProblem problem = problem_of(transfer, size_of(transfer.table.type));
   return std::visit(
       [&]<class Op>(Op const&) {
-        if (Op::rounds && transfer.map.fixed_order) return Method::sorted;
+        if (Op::rounds && transfer.map.fixed_order) return ScatterMethod::sorted;
         problem.has_atomics = Op::has_atomics;
 
         // A plan outranks a strategy, and where the order cannot show, the fastest way serves it.
@@ -34,9 +34,18 @@ Method method_for(Context const& context, Transfer const& transfer, Reduction co
       reduction);
 }
 
+bool sums_in_double(Transfer const& transfer, Operation operation, ScatterMethod method,
+                    DeviceLimits const& device) {
+  return operation == Operation::sum && transfer.table.type == Type::float32 &&
+         transfer.table.shape.size() <=
+             small_table * transfer.table.shape.extent[transfer.table.shape.rank()] &&
+         would_drift(transfer.map.update_count(), transfer.table.shape.size(), transfer.map.width(),
+                     method, device);
+}
+
 } // namespace
 
-Problem problem_of(Transfer const& transfer, int cell_bytes) {
+ScatterProblem problem_of(Transfer const& transfer, int cell_bytes) {
   auto const& [table, map, values] = transfer;
   bool const narrow = map.width() == 1;
   bool const table_by_rows = narrow || !is_fastest_along(table, map.row_axes());
@@ -53,22 +62,22 @@ Problem problem_of(Transfer const& transfer, int cell_bytes) {
 }
 
 void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner,
-                Method method) {
-  Problem const problem = problem_of(transfer, size_of(transfer.table.type));
+                ScatterMethod method) {
+  ScatterProblem const problem = problem_of(transfer, size_of(transfer.table.type));
   DeviceLimits const& device = context.limits();
-  if (method == Method::sorted) {
+  if (method == ScatterMethod::sorted) {
     scatter_sorted(context, transfer, combiner);
-  } else if (method == Method::duplicated) {
+  } else if (method == ScatterMethod::duplicated) {
     scatter_duplicated(context, transfer, combiner, copy_count(problem, device));
   } else if (Index const width = panel_width(problem, device);
-             width > 0 && method == Method::cached) {
+             width > 0 && method == ScatterMethod::cached) {
     scatter_by_panels(context, transfer, combiner, width);
   } else {
     for_each_batch(
         context, transfer, combiner.value_type, Flow::reads, [&](Batch const& batch, Flow) {
-          if (method == Method::atomic) scatter_atomic(context, batch, combiner.reduction);
-          if (method == Method::cached) scatter_cached(context, batch, combiner.reduction);
-          if (method == Method::owned) {
+          if (method == ScatterMethod::atomic) scatter_atomic(context, batch, combiner.reduction);
+          if (method == ScatterMethod::cached) scatter_cached(context, batch, combiner.reduction);
+          if (method == ScatterMethod::owned) {
             scatter_owned(context, batch, combiner.reduction, busy_threads(problem, device));
           }
         });
@@ -78,8 +87,17 @@ void accumulate(Context& context, Transfer const& transfer, Combiner const& comb
 void accumulate(Context& context, Transfer const& transfer, Operation operation,
                 Strategy strategy) {
   Combiner const combiner = make_combiner(operation, transfer.table.type, transfer.values.type);
-  accumulate(context, transfer, combiner,
-             method_for(context, transfer, combiner.reduction, strategy));
+  ScatterMethod const method = method_for(context, transfer, combiner.reduction, strategy);
+  if (!sums_in_double(transfer, operation, method, context.limits())) {
+    accumulate(context, transfer, combiner, method);
+    return;
+  }
+  Context::Scope const scope(context);
+  Array const sums = temporary_like(context, Type::float64, transfer.table);
+  fill(context, sums, -0.0);
+  accumulate(context, {sums, transfer.map, transfer.values}, {Sum<double, float>{}, Type::float32},
+             method);
+  add(context, transfer.table, sums);
 }
 
 Array count_hits(Context& context, Array const& table, IndexMap const& map, Strategy strategy) {

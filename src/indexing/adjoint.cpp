@@ -4,7 +4,7 @@
 
 #include "indexing/adjoint.hpp"
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "core/elementwise.hpp"
 #include "indexing/accumulate.hpp"
@@ -69,7 +69,8 @@ void accumulate_part(Context& context, AdjointWork const& work, Region const& bo
                      Array const& table, Array const& part, Operation operation) {
   Strategy const strategy = work.options.strategy;
   if (work.spread != nullptr) {
-    work.spread->scatter(table, part, {operation, Bounds::skip, strategy, true, false, false});
+    work.spread->scatter(table, part,
+                         {.operation = operation, .bounds = Bounds::skip, .strategy = strategy});
   } else {
     accumulate(context, {work.map.table_part(box, table), work.map.part(box), part}, operation,
                strategy);

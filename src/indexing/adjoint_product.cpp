@@ -24,7 +24,7 @@ constexpr std::uint64_t in_table = std::uint64_t{1} << 63;
 
 /// A term, or a product of terms.
 template <class T>
-struct Factor {
+struct ProductFactor {
   T digits;     ///< the product of those that are not counted, up to a power of two
   double order; ///< its base-2 logarithm, roughly
   std::uint64_t tally;
@@ -36,7 +36,7 @@ KOKKOS_FORCEINLINE_FUNCTION double order_of(T x) {
 }
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Factor<T> split(T term) {
+KOKKOS_FORCEINLINE_FUNCTION ProductFactor<T> split(T term) {
   if (term == T(0)) return {T(1), 0, one_zero};
   if constexpr (Complex<T>) {
     if (!Kokkos::isfinite(term.real()) || !Kokkos::isfinite(term.imag())) return {T(1), 0, one_nan};
@@ -59,12 +59,12 @@ KOKKOS_FORCEINLINE_FUNCTION T with_order(T digits, double order) {
 
 /// `gradient` times the product of the terms other than `term`, conjugated if complex.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T times_others(T gradient, Factor<T> const& all, T term) {
-  Factor<T> const own = split(term);
+KOKKOS_FORCEINLINE_FUNCTION T times_others(T gradient, ProductFactor<T> const& all, T term) {
+  ProductFactor<T> const own = split(term);
   std::uint64_t const rest = (all.tally & ~in_table) - own.tally;
   T others = rescaled(all.digits / own.digits);
   if (rest % one_infinity != 0) others *= 0.0;
-  if (rest >= one_infinity) others *= Kokkos::Experimental::infinity_v<double>;
+  if (rest >= one_infinity) others *= double{Kokkos::Experimental::infinity_v<double>};
   if constexpr (Complex<T>) others = Kokkos::conj(others);
   return with_order(rescaled(gradient) * others, order_of(gradient) + all.order - own.order);
 }
@@ -77,16 +77,16 @@ struct FactorArrays {
 };
 
 template <class T>
-struct Factors {
-  explicit Factors(FactorArrays const& arrays)
+struct ProductFactors {
+  explicit ProductFactors(FactorArrays const& arrays)
       : digits(arrays.digits.as<T>()), orders(arrays.orders.as<double>()),
         tallies(arrays.tallies.as<std::uint64_t>()) {}
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Factor<T> get(Index i) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION ProductFactor<T> get(Index i) const {
     return {digits[i], orders[i], tallies[i]};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void set(Index i, Factor<T> const& factor) const {
+  KOKKOS_FORCEINLINE_FUNCTION void set(Index i, ProductFactor<T> const& factor) const {
     digits[i] = factor.digits;
     orders[i] = factor.order;
     tallies[i] = factor.tally;
@@ -105,7 +105,7 @@ FactorArrays factors_like(Context& context, Type type, Array const& model) {
 template <class T>
 void split_all(Context const& context, Array const& terms, FactorArrays const& into) {
   Scalars const term(terms);
-  Factors<T> const factors(into);
+  ProductFactors<T> const factors(into);
   for_each_element(
       context, "split_factors",
       KOKKOS_LAMBDA(Offsets<2> at) { factors.set(at[0], split(term.get<T>(at[1]))); }, into.digits,
@@ -118,11 +118,11 @@ void weigh(Context const& context, Array const& gradients, FactorArrays const& o
            Array const& terms) {
   Scalars const gradient(gradients);
   Scalars const term(terms);
-  Factors<T> const products(of_cells);
+  ProductFactors<T> const products(of_cells);
   for_each_element(
       context, "weigh_by_others",
       KOKKOS_LAMBDA(Offsets<3> at) {
-        Factor<T> const all = products.get(at[0]);
+        ProductFactor<T> const all = products.get(at[0]);
         if (all.tally == 0) return;
         gradient.set(at[1], times_others(gradient.get<T>(at[1]), all, term.get<T>(at[2])));
       },
@@ -135,13 +135,13 @@ void join_old_values(Context const& context, AdjointWork const& work,
                      FactorArrays const& of_cells) {
   Scalars const gradient(work.gradient);
   Scalars const before(work.before);
-  Factors<T> const products(of_cells);
+  ProductFactors<T> const products(of_cells);
   for_each_element(
       context, "join_old_values",
       KOKKOS_LAMBDA(Offsets<3> at) {
-        Factor<T> const all = products.get(at[0]);
+        ProductFactor<T> const all = products.get(at[0]);
         gradient.set(at[1], times_others(gradient.get<T>(at[1]), all, T(1)));
-        Factor<T> const old = split(before.get<T>(at[2]));
+        ProductFactor<T> const old = split(before.get<T>(at[2]));
         products.set(at[0], {rescaled(all.digits * old.digits), all.order + old.order,
                              all.tally + old.tally});
       },

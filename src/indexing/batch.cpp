@@ -33,9 +33,9 @@ bool use_own_indices(Batch& batch, Transfer const& transfer, AxisOrder const& up
   AxisRule const rule(transfer.table.shape.extent[axis], indexed.origin, transfer.map.bounds,
                       indexed.indices.type);
   auto const stride = update_stride(indexed.indices, updates);
-  if (!stride || !RowIndex::can_read(indexed.indices.type, rule)) return false;
-  batch.index = RowIndex(indexed.indices.data, indexed.indices.type, transfer.map.update_count(),
-                         *stride, rule, indexed.mask);
+  if (!stride || !IndexReader::can_read(indexed.indices.type, rule)) return false;
+  batch.index = IndexReader(indexed.indices.data, indexed.indices.type, transfer.map.update_count(),
+                            *stride, rule, indexed.mask);
   batch.row_stride = transfer.table.stride[axis];
   return true;
 }
@@ -49,8 +49,8 @@ void use_resolved_rows(Context& context, Batch& batch, Transfer const& transfer,
   Type const type = rows <= INT32_MAX ? Type::int32 : Type::int64;
   Array const resolved = temporary(context, type, transfer.map.shape, updates);
   resolve_rows(context, resolved, transfer.table.shape, transfer.map, weights, -1);
-  batch.index = RowIndex(resolved.data, type, transfer.map.update_count(), 1,
-                         AxisRule(rows, 0, Bounds::skip, type));
+  batch.index = IndexReader(resolved.data, type, transfer.map.update_count(), 1,
+                            AxisRule(rows, 0, Bounds::skip, type));
 }
 
 } // namespace

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/array.hpp>
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/context.hpp>
 
-#include "core/function_ref.hpp"
 #include "core/grid.hpp"
 #include "indexing/index_map.hpp"
-#include "indexing/row_index.hpp"
+#include <sporos/core/detail/function_ref.hpp>
+#include <sporos/core/detail/index_reader.hpp>
 
 #include <cstdint>
 #include <cstring>
@@ -19,7 +19,7 @@ namespace sporos::detail {
 ///
 ///     table[index(k) * row_stride + columns(c)[0]]  and  values[k * value_stride + columns(c)[1]].
 struct Batch {
-  RowIndex index;
+  IndexReader index;
   void* table = nullptr;
   Index row_stride = 0;
   void* values = nullptr; ///< null if every value is `constant`

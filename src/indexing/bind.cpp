@@ -2,7 +2,7 @@
 
 #include "indexing/bind.hpp"
 
-#include <sporos/indexing/axis_rule.hpp>
+#include <sporos/core/detail/axis_rule.hpp>
 
 #include "core/messages.hpp"
 #include "indexing/bounds_check.hpp"

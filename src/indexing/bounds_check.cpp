@@ -2,14 +2,14 @@
 
 #include "indexing/bounds_check.hpp"
 
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/indexing/axis_rule.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/detail/axis_rule.hpp>
 
 #include "core/grid.hpp"
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
 #include "indexing/bind.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 

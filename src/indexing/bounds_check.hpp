@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/array.hpp>
-#include <sporos/core/context.hpp>
-#include <sporos/indexing/description.hpp>
+#include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/context.hpp>
+#include <sporos/indexing/detail/description.hpp>
 
 #include <cstdint>
 #include <string>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/indexing/engine.hpp>
+#include <sporos/indexing/detail/erased_call.hpp>
 
 #include "indexing/bind.hpp"
 

@@ -12,7 +12,7 @@
 namespace sporos::detail {
 
 /// What a choice may know of a scatter.
-struct Problem {
+struct ScatterProblem {
   Index updates = 0;
   Index rows = 0;
   Index width = 1;
@@ -32,19 +32,25 @@ inline constexpr Index most_keyed_rows = UINT32_MAX - 1;
 /// `cached` numbers columns and teams in 32 bits.
 inline constexpr Index most_cached_columns = Index{1} << 30;
 
-enum class Method : std::uint8_t { atomic, cached, duplicated, sorted, owned };
+enum class ScatterMethod : std::uint8_t { atomic, cached, duplicated, sorted, owned };
 
 /// The method for a strategy. Where the one that was asked for cannot serve, it is the nearest.
-Method choose_method(Problem const& problem, DeviceLimits const& device, Strategy strategy);
+ScatterMethod choose_method(ScatterProblem const& problem, DeviceLimits const& device,
+                            Strategy strategy);
 
-/// How many copies of the table `duplicated` makes. They stay within `tuning::copies_budget`.
-Index copy_count(Problem const& problem, DeviceLimits const& device);
+/// Whether `float` partial sums could get so many terms in a row that they lose their digits, if
+/// `updates` go to a few rows of a small table of `cells`.
+bool would_drift(Index updates, Index cells, Index width, ScatterMethod method,
+                 DeviceLimits const& device);
+
+/// How many copies of the table `duplicated` makes. They stay within `copies_budget`.
+Index copy_count(ScatterProblem const& problem, DeviceLimits const& device);
 
 /// How many threads of a CPU have enough to do.
-Index busy_threads(Problem const& problem, DeviceLimits const& device);
+Index busy_threads(ScatterProblem const& problem, DeviceLimits const& device);
 
 /// If a table that is stored by columns is better handled in panels stored by rows, their width;
 /// otherwise 0.
-Index panel_width(Problem const& problem, DeviceLimits const& device);
+Index panel_width(ScatterProblem const& problem, DeviceLimits const& device);
 
 } // namespace sporos::detail

@@ -2,7 +2,7 @@
 
 #include "indexing/compact.hpp"
 
-#include <sporos/core/atomics.hpp>
+#include <sporos/core/detail/atomics.hpp>
 
 #include "core/elementwise.hpp"
 #include "indexing/resolve.hpp"

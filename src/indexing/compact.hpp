@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/context.hpp>
 
-#include "core/function_ref.hpp"
 #include "indexing/index_map.hpp"
+#include <sporos/core/detail/function_ref.hpp>
 
 namespace sporos::detail {
 

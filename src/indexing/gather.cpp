@@ -57,7 +57,7 @@ void put_one(T& to, T from) {
 
 template <class T, bool Adds>
 void gather_rows(Batch const& batch, Index begin, Index end) {
-  RowIndex const index = batch.index;
+  IndexReader const index = batch.index;
   auto const step = batch.columns.stride[0];
   batch.columns.for_each_stretch(0, batch.width(), [&](Offsets<2> at, Index length) {
     T const* const table = static_cast<T const*>(batch.table) + at[0];
@@ -89,7 +89,7 @@ void gather_column(Batch const& batch, Index column, Index begin, Index end) {
   T* const out = static_cast<T*>(batch.values) + at[1];
   Index const row_stride = batch.row_stride;
   Index const stride = batch.value_stride;
-  RowIndex const index = batch.index;
+  IndexReader const index = batch.index;
   auto const general = [&](Index k) {
     Index const row = index(k);
     if (row >= 0 || !Adds)

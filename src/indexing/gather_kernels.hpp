@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/backend/pack.hpp>
 
-#include "core/parallel.hpp"
 #include "indexing/batch.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -90,7 +90,7 @@ struct GatherPanels {
   template <class Word>
   KOKKOS_FORCEINLINE_FUNCTION bool copy_usual(Index k, T const* table, T* out,
                                               Index out_step) const {
-    RowIndex const& index = batch.index;
+    IndexReader const& index = batch.index;
     auto row = load_strided<steps>(static_cast<Word const*>(index.data) + (k * index.stride),
                                    groups * index.stride);
     auto const rows =

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/array.hpp>
+#include <sporos/core/detail/array.hpp>
 #include <sporos/core/options.hpp>
-#include <sporos/indexing/description.hpp>
+#include <sporos/indexing/detail/description.hpp>
 
-#include "core/function_ref.hpp"
 #include "core/grid.hpp"
+#include <sporos/core/detail/function_ref.hpp>
 
 #include <array>
 #include <cstdint>
 
 // Every selection, once it has met its array, is a `Region` of that array and an `IndexMap` into
-// the region, which the engine calls the table. The selection's own axes are called dims.
+// the region, which the kernels call the table. The selection's own axes are called dims.
 //
 // Dims that an index array varies along number the *updates*; the others number the *columns*.
 // The table's axes split likewise into *rows* and columns, so each call comes down to

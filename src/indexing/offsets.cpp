@@ -3,8 +3,8 @@
 #include "indexing/offsets.hpp"
 
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/context.hpp>
-#include <sporos/indexing/engine.hpp>
+#include <sporos/core/detail/context.hpp>
+#include <sporos/indexing/detail/erased_call.hpp>
 
 #include "indexing/batch.hpp"
 #include "indexing/index_map.hpp"

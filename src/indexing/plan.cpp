@@ -4,8 +4,8 @@
 
 #include <sporos/indexing/plan.hpp>
 
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/indexing/axis_rule.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/detail/axis_rule.hpp>
 
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
@@ -132,9 +132,9 @@ void store_words(Context const& context, std::uint32_t* to, std::uint32_t const*
 }
 
 /// Lays a plan's arrays out one after another. Without memory, it only counts the bytes.
-class Writer {
+class PlanWriter {
 public:
-  Writer(Context const& context, void* memory)
+  PlanWriter(Context const& context, void* memory)
       : context_(context), memory_(static_cast<std::byte*>(memory)) {}
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
@@ -227,14 +227,15 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
   built->extents = target.shape;
   built->fixed_axes = fixed_axes;
   built->allocator = allocator;
-  Writer counter(context, nullptr);
+  PlanWriter counter(context, nullptr);
   counter.write(*built, target, reachable, bounds, analysis);
   if (plan.use_count() == 1 && plan->storage.bytes >= counter.bytes()) {
     built->storage = plan->storage;
   } else if (counter.bytes() > 0) {
     built->storage = allocator("sporos::Plan::storage", counter.bytes());
   }
-  Writer(context, built->storage.memory.get()).write(*built, target, reachable, bounds, analysis);
+  PlanWriter(context, built->storage.memory.get())
+      .write(*built, target, reachable, bounds, analysis);
   context.fence("store"); // so that the caller may change or free the indices
   plan = std::move(built);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <sporos/core/workspace.hpp>
-#include <sporos/indexing/description.hpp>
-#include <sporos/indexing/tiles.hpp>
+#include <sporos/indexing/detail/description.hpp>
+#include <sporos/indexing/detail/tile_plan.hpp>
 
 #include "core/grid.hpp"
 #include "indexing/segments.hpp"
@@ -16,7 +16,7 @@
 namespace sporos::detail {
 
 struct TileData {
-  Tiles tiles;
+  TilePlan tiles;
   Buffer storage;
   std::shared_ptr<PlanData> sums; ///< the row of each group
 };

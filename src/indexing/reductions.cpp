@@ -21,17 +21,17 @@ using PlainSum = Sum<T>;
 Combiner make_combiner(Operation operation, Type table, Type values) {
   if (operation == Operation::min || operation == Operation::max) {
     bool const is_max = operation == Operation::max;
-    if (size_of(table) == 4) return {Extremum<std::uint32_t>(table, is_max), table};
-    return {Extremum<std::uint64_t>(table, is_max), table};
+    if (size_of(table) == 4) return {ExtremumReduction<std::uint32_t>(table, is_max), table};
+    return {ExtremumReduction<std::uint64_t>(table, is_max), table};
   }
   if (operation == Operation::rescaled_prod) {
     if (is_complex(table)) return {RescaledProduct<Kokkos::complex<double>>{}, table};
     return {RescaledProduct<double>{}, table};
   }
   if (operation == Operation::prod) {
-    if (table == Type::complex64) return {Product<Kokkos::complex<float>>{}, table};
-    if (table == Type::complex128) return {Product<Kokkos::complex<double>>{}, table};
-    return {for_real_or_integer<Product>(table), table};
+    if (table == Type::complex64) return {ProductReduction<Kokkos::complex<float>>{}, table};
+    if (table == Type::complex128) return {ProductReduction<Kokkos::complex<double>>{}, table};
+    return {for_real_or_integer<ProductReduction>(table), table};
   }
   if (table == Type::float32 && values == Type::float16) return {Sum<float, Half>{}, values};
   if (table == Type::float32 && values == Type::bfloat16) return {Sum<float, BrainHalf>{}, values};

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/atomics.hpp>
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/core/cuda/scratch_atomics.hpp>
-#include <sporos/core/fixed_point.hpp>
+#include <sporos/accumulate/detail/reduction.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/backend/scratch_atomics.hpp>
+#include <sporos/core/detail/atomics.hpp>
+#include <sporos/core/detail/fixed_point.hpp>
 #include <sporos/core/options.hpp>
 #include <sporos/core/values.hpp>
 
@@ -14,96 +15,17 @@
 
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <type_traits>
 #include <variant>
 
-// A reduction tells a strategy how terms combine. It has
-//
-//     Value, Total            the types of an update and of a partial result; a cell is a Total too
-//     lift(cell)              a callable that makes a Total of a Value that is bound for that cell
-//     identity(), join(a, b)
-//     empty_cell(), total_of(cell)
-//     apply(cell, total)      joins into a cell that no other thread touches
-//     rounds                  whether the order of the joins shows in the result
-//
-// and, if it `has_atomics`,
-//
-//     join_in_scratch(slot, total)
-//     apply_atomic(cell, total, seen)   where, if it `looks`, `seen` is what the cell held some
-//     time before
+// The reductions of a scatter beyond `Sum`, whose header says what each must have.
 
 namespace sporos::detail {
 
-/// Unlike `==`, this tells +0.0 from -0.0, and finds a NaN equal to itself.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION bool have_same_bits(T x, T y) {
-  std::uint32_t a[sizeof(T) / 4];
-  std::uint32_t b[sizeof(T) / 4];
-  std::memcpy(a, &x, sizeof(T));
-  std::memcpy(b, &y, sizeof(T));
-  std::uint32_t difference = 0;
-  for (unsigned i = 0; i < sizeof(T) / 4; ++i) difference |= a[i] ^ b[i];
-  return difference == 0;
-}
-
-/// The parts that most reductions share.
-template <class Self, class V, class T>
-struct ReductionBase { // NOLINT(bugprone-crtp-constructor-accessibility): they are aggregates
-  using Value = V;
-  using Total = T;
-  static constexpr bool has_atomics = true;
-  static constexpr bool is_exact_pass = false; ///< one of the two of a reproducible sum
-  static constexpr bool looks = false;
-  static constexpr bool rounds = false;
-
-  struct Cast {
-    KOKKOS_FORCEINLINE_FUNCTION Total operator()(Value value) const {
-      return static_cast<Total>(value);
-    }
-  };
-
-  KOKKOS_FORCEINLINE_FUNCTION static Cast lift(Total const* /*cell*/) { return {}; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void apply(Total& cell, Total total) const {
-    cell = self().join(cell, total);
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Total empty_cell() const { return self().identity(); }
-  KOKKOS_FORCEINLINE_FUNCTION static Total total_of(Total cell) { return cell; }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(Total* cell, Total total, Total /*seen*/) {
-    Self::template join_atomic<DeviceAtomics>(cell, total);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(Total* slot, Total total) {
-    Self::template join_atomic<ScratchAtomics>(slot, total);
-  }
-
-private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Self const& self() const {
-    return static_cast<Self const&>(*this);
-  }
-};
-
-/// Integers are summed as unsigned ones, which wrap.
-template <class T, class V = T>
-struct Sum : ReductionBase<Sum<T, V>, V, T> {
-  static constexpr bool rounds = std::floating_point<T>;
-
-  KOKKOS_FORCEINLINE_FUNCTION static T identity() { return -T{0}; }
-  KOKKOS_FORCEINLINE_FUNCTION static T join(T a, T b) { return a + b; }
-
-  template <class Atomics>
-  KOKKOS_FORCEINLINE_FUNCTION static void join_atomic(T* cell, T total) {
-    Atomics::add(cell, total);
-  }
-};
-
 /// No hardware multiplies atomically, and compare-and-swap all but stalls under contention.
 template <class T>
-struct Product : ReductionBase<Product<T>, T, T> {
+struct ProductReduction : ReductionBase<ProductReduction<T>, T, T> {
   static constexpr bool has_atomics = false;
   static constexpr bool rounds = !std::integral<T>;
 
@@ -123,7 +45,7 @@ struct RescaledProduct : ReductionBase<RescaledProduct<T>, T, T> {
 /// `min` or `max` of any real or integer type with the size of `Bits`. A total is a value's *rank*,
 /// an unsigned integer that is higher for the value that wins: -0.0 is below +0.0, and NaN on top.
 template <std::unsigned_integral Bits>
-class Extremum : public ReductionBase<Extremum<Bits>, Bits, Bits> {
+class ExtremumReduction : public ReductionBase<ExtremumReduction<Bits>, Bits, Bits> {
   using Signed = std::make_signed_t<Bits>;
   static constexpr Bits ones = ~Bits{0};
   static constexpr Bits magnitude = ones >> 1;
@@ -150,7 +72,7 @@ public:
     }
   };
 
-  Extremum(Type type, bool is_max)
+  ExtremumReduction(Type type, bool is_max)
       : is_max_(is_max), is_unsigned_(is_unsigned(type)),
         rank_{0, (is_unsigned_ ? 0 : sign) ^ (is_max ? 0 : ones), ones} {
     if (is_integer(type)) return;
@@ -277,19 +199,19 @@ template <class Op>
 concept ReadsScales = requires(Op op) { op.scales; };
 
 /// All the reductions that the strategies are compiled for.
-using Reduction =
-    std::variant<Sum<float>, Sum<double>, Sum<std::uint32_t>, Sum<std::uint64_t>,
+using Reduction = std::variant<
+    Sum<float>, Sum<double>, Sum<double, float>, Sum<std::uint32_t>, Sum<std::uint64_t>,
 #if !KOKKOS_HALF_T_IS_FLOAT
-                 Sum<float, Half>,
+    Sum<float, Half>,
 #endif
 #if !KOKKOS_BHALF_T_IS_FLOAT
-                 Sum<float, BrainHalf>,
+    Sum<float, BrainHalf>,
 #endif
-                 Extremum<std::uint32_t>, Extremum<std::uint64_t>, LargestScale<float>,
-                 LargestScale<double>, FixedSum<float>, FixedSum<double>, Product<float>,
-                 Product<double>, Product<std::uint32_t>, Product<std::uint64_t>,
-                 Product<Kokkos::complex<float>>, Product<Kokkos::complex<double>>,
-                 RescaledProduct<double>, RescaledProduct<Kokkos::complex<double>>>;
+    ExtremumReduction<std::uint32_t>, ExtremumReduction<std::uint64_t>, LargestScale<float>,
+    LargestScale<double>, FixedSum<float>, FixedSum<double>, ProductReduction<float>,
+    ProductReduction<double>, ProductReduction<std::uint32_t>, ProductReduction<std::uint64_t>,
+    ProductReduction<Kokkos::complex<float>>, ProductReduction<Kokkos::complex<double>>,
+    RescaledProduct<double>, RescaledProduct<Kokkos::complex<double>>>;
 
 /// A reduction, and the type to which values are converted for it.
 struct Combiner {

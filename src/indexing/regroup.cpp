@@ -2,7 +2,8 @@
 
 #include "indexing/regroup.hpp"
 
-#include <sporos/core/cuda/scratch_atomics.hpp>
+#include <sporos/core/backend/scratch_atomics.hpp>
+#include <sporos/core/backend/warp.hpp>
 
 #include "core/elementwise.hpp"
 #include "indexing/batch.hpp"
@@ -17,6 +18,10 @@ namespace {
 
 /// A counting sort of one tile by the high bits of its keys.
 struct ShuffleTile {
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = true;
+  static constexpr int most_threads = gpu_team_size;
+  static constexpr int least_resident = 1;
   static constexpr int bucket_bits = 10;
   static constexpr int buckets = 1 << bucket_bits;
 
@@ -29,34 +34,47 @@ struct ShuffleTile {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
-    auto* const next = static_cast<int*>(team.team_shmem().get_shmem(buckets * sizeof(int)));
-    Index const first = Index{team.league_rank()} << tile_bits;
-    auto const tile = Kokkos::TeamThreadRange(
-        team, static_cast<int>(Kokkos::min(Index{1} << tile_bits, count - first)));
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, int{buckets}), [&](int b) { next[b] = 0; });
-    team.team_barrier();
-    Kokkos::parallel_for(
-        tile, [&](int i) { ScratchAtomics::add(next + (keys[first + i] >> key_shift), 1); });
-    team.team_barrier();
-    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, int{buckets}),
-                          [&](int b, int& before, bool is_final) {
-                            int const own = next[b];
-                            if (is_final) next[b] = before;
-                            before += own;
-                          });
-    team.team_barrier();
-    Kokkos::parallel_for(tile, [&](int i) {
+    auto* const next = reinterpret_cast<int*>(team.scratch());
+    Index const first = team.league_rank() << tile_bits;
+    auto const length = static_cast<int>(Kokkos::min(Index{1} << tile_bits, count - first));
+    for (int b = team.rank(); b < buckets; b += team.size()) next[b] = 0;
+    team.barrier();
+    for (int i = team.rank(); i < length; i += team.size())
+      ScratchAtomics::add(next + (keys[first + i] >> key_shift), 1);
+    team.barrier();
+    if (team.rank() < warp::size) count_before(next, team.rank());
+    team.barrier();
+    for (int i = team.rank(); i < length; i += team.size()) {
       Index const place =
           first + ScratchAtomics::fetch_add(next + (keys[first + i] >> key_shift), 1);
       places[first + i] = static_cast<std::uint32_t>(place);
       sources[place] = static_cast<std::uint16_t>(i);
-    });
+    }
+  }
+
+  /// One warp replaces each count with the sum of those before it.
+  KOKKOS_FUNCTION static void count_before(int* counts, int lane) {
+    int before = 0;
+    for (int b = lane; b < buckets; b += warp::size) {
+      int sum = counts[b];
+      for (int distance = 1; distance < warp::size; distance *= 2) {
+        int const other = warp::read_lane(sum, lane - distance);
+        if (lane >= distance) sum += other;
+      }
+      counts[b] = before + sum - counts[b];
+      before += warp::read_lane(sum, warp::size - 1);
+    }
   }
 };
 
 /// A team moves a whole tile, so that its scattered reads stay in one multiprocessor's cache.
 template <class T>
 struct RegroupTile {
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = true;
+  static constexpr int most_threads = gpu_team_size;
+  static constexpr int least_resident = 1;
+
   T* to;
   T const* from;
   Regrouping regrouping;
@@ -67,10 +85,10 @@ struct RegroupTile {
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     constexpr int batch = 8; // loads that a thread has in flight
-    Index const begin = Index{team.league_rank()} << regrouping.tile_bits;
+    Index const begin = team.league_rank() << regrouping.tile_bits;
     Index const end = Kokkos::min(begin + (Index{1} << regrouping.tile_bits), count);
-    int const step = team.team_size();
-    for (Index first = begin + team.team_rank(); first < end; first += batch * step) {
+    int const step = team.size();
+    for (Index first = begin + team.rank(); first < end; first += batch * step) {
       Index source[batch];
       SPOROS_UNROLL
       for (int j = 0; j < batch; ++j) {
@@ -118,11 +136,13 @@ Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_
   Shuffle const shuffle{temporary_like(context, Type::uint32, keys),
                         context.take<std::uint16_t>(count)};
   auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows)));
-  for_each_team(context, "shuffle_tiles", ceil_div(count, Index{1} << tile_bits),
-                ShuffleTile::buckets * sizeof(int),
-                ShuffleTile{keys.as<std::uint32_t>(), shuffle.places.as<std::uint32_t>(),
-                            shuffle.sources, count, tile_bits,
-                            std::max(key_bits - ShuffleTile::bucket_bits, 0)});
+  launch_teams(context, "shuffle_tiles",
+               {.league_size = ceil_div(count, Index{1} << tile_bits),
+                .team_size = team_size(context.limits()),
+                .scratch_bytes = ShuffleTile::buckets * sizeof(int)},
+               ShuffleTile{keys.as<std::uint32_t>(), shuffle.places.as<std::uint32_t>(),
+                           shuffle.sources, count, tile_bits,
+                           std::max(key_bits - ShuffleTile::bucket_bits, 0)});
   return shuffle;
 }
 
@@ -131,12 +151,13 @@ Array regroup(Context& context, Array const& values, AxisSet column_dims,
   AxisOrder const columns = memory_order(values, column_dims);
   Array const moved = temporary(context, values.type, values.shape, columns + segments.numbering);
   with_size(size_of(values.type), [&]<class T>(T) {
-    for_each_team(context, "regroup",
-                  ceil_div(segments.updates, Index{1} << segments.regrouping.tile_bits), 0,
-                  RegroupTile<T>{moved.as<T>(), values.as<T>(), segments.regrouping,
-                                 segments.updates,
-                                 update_stride(values, segments.numbering).value_or(0),
-                                 Grid<1>(values.shape, columns, {values.stride})});
+    launch_teams(
+        context, "regroup",
+        {.league_size = ceil_div(segments.updates, Index{1} << segments.regrouping.tile_bits),
+         .team_size = team_size(context.limits())},
+        RegroupTile<T>{moved.as<T>(), values.as<T>(), segments.regrouping, segments.updates,
+                       update_stride(values, segments.numbering).value_or(0),
+                       Grid<1>(values.shape, columns, {values.stride})});
   });
   return moved;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/array.hpp>
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/context.hpp>
 
 #include "indexing/segments.hpp"
 

@@ -13,24 +13,9 @@
 namespace sporos::detail {
 namespace {
 
-template <class T>
-void add_sums(Context const& context, Array const& table, Array const& scales, Array const& sums) {
-  using Fixed = FixedPoint<T>;
-  Scalars const cells(table);
-  auto const* const scale = scales.as<std::int32_t>();
-  auto const* const sum = sums.as<typename Fixed::Limbs>();
-  for_each_element(
-      context, "round_sums",
-      KOKKOS_LAMBDA(Offsets<2> at) {
-        if (scale[at[1]] == Fixed::empty_scale) return;
-        cells.set(at[0], Fixed::add_to(cells.get<T>(at[0]), sum[at[1]], scale[at[1]]));
-      },
-      table, scales);
-}
-
-Method exact_method(Context const& context, Transfer const& transfer, Type real,
-                    Strategy strategy) {
-  Problem problem = problem_of(transfer, 2 * size_of(real));
+ScatterMethod exact_method(Context const& context, Transfer const& transfer, Type real,
+                           Strategy strategy) {
+  ScatterProblem problem = problem_of(transfer, 2 * size_of(real));
   problem.table_by_rows = true; // as the temporaries are
   problem.rows = transfer.map.row_count(transfer.table.shape);
   return choose_method(problem, context.limits(), strategy);
@@ -38,8 +23,9 @@ Method exact_method(Context const& context, Transfer const& transfer, Type real,
 
 /// A pass on its own cannot go by sorting, which does both at once.
 void run_pass(Context& context, Transfer const& transfer, Combiner const& pass, Strategy strategy) {
-  Method const method = exact_method(context, transfer, pass.value_type, strategy);
-  accumulate(context, transfer, pass, method == Method::sorted ? Method::cached : method);
+  ScatterMethod const method = exact_method(context, transfer, pass.value_type, strategy);
+  accumulate(context, transfer, pass,
+             method == ScatterMethod::sorted ? ScatterMethod::cached : method);
 }
 
 template <class T>
@@ -48,11 +34,6 @@ Reduction fixed_sum(Array const& scales, Array const& sums) {
 }
 
 } // namespace
-
-void round_sums(Context const& context, Type real, Array const& table, Array const& scales,
-                Array const& sums) {
-  (real == Type::float32 ? add_sums<float> : add_sums<double>)(context, table, scales, sums);
-}
 
 void raise_scales(Context& context, Type real, Transfer const& transfer, Strategy strategy) {
   Reduction const largest =
@@ -70,7 +51,7 @@ void accumulate_reproducibly(Context& context, Transfer const& transfer, Strateg
   auto const& [table, map, values] = transfer;
   Type const real = table.type;
   // Sorting in parts would round once for each.
-  if (exact_method(context, transfer, real, strategy) == Method::sorted &&
+  if (exact_method(context, transfer, real, strategy) == ScatterMethod::sorted &&
       can_sort(table.shape, map)) {
     scatter_sorted(context, transfer,
                    {make_combiner(Operation::sum, real, real).reduction, real, true});

@@ -2,11 +2,11 @@
 
 #include "indexing/resolve.hpp"
 
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/backend/pack.hpp>
 
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
-#include "indexing/row_index.hpp"
+#include <sporos/core/detail/index_reader.hpp>
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -20,7 +20,7 @@ struct Resolve {
   static constexpr int n = updates_per_load;
 
   struct Term {
-    RowIndex index;
+    IndexReader index;
     bool direct; ///< whether `index` can read them; if not, `entries` and `grid` do
     Scalars entries;
     Grid<1> grid;
@@ -109,8 +109,8 @@ void resolve_rows(Context const& context, Array const& rows, Shape const& table,
     AxisRule const rule(table.extent[axis], origin, map.bounds, indices.type);
     Grid<1> const grid(map.shape, order, {indices.stride});
     kernel.terms[kernel.count++] = {
-        RowIndex(indices.data, indices.type, grid.size, grid.stride[0][0], rule, mask),
-        grid.rank == 1 && RowIndex::can_read(indices.type, rule), Scalars(indices), grid,
+        IndexReader(indices.data, indices.type, grid.size, grid.stride[0][0], rule, mask),
+        grid.rank == 1 && IndexReader::can_read(indices.type, rule), Scalars(indices), grid,
         weights[axis]};
   }
   for_each(context, "resolve_rows", ceil_div(kernel.walked.size, Resolve::n), kernel, Resolve::n);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Builds the six operations, for any types, from the engine's sums, products and extrema.
+// Builds the six operations, for any types, from the strategies' sums, products and extrema.
 
 #include "core/elementwise.hpp"
 #include "indexing/accumulate.hpp"

@@ -17,22 +17,6 @@ inline constexpr Index sector_bytes = 32;
 
 // Memory
 
-/// The most that copies or panels of a table may take. It is a documented budget.
-inline constexpr Index copies_budget = 256 * mib;
-
-/// A row that all terms of a sum add to has copies on a GPU, if they fit well in the cache and
-/// enough terms pay for their two launches. Not tuned.
-inline constexpr Index common_row_bytes = 128 * kib;
-inline constexpr Index common_row_writers = 4096;
-
-/// On a GPU, atomics on neighbouring cells share a transaction. So rows whose cells lie apart are
-/// summed in a packed array, if enough terms pay for its two launches and passes. The
-/// neo-Hookean gradient, with 23 terms a cell, then takes 1.48, 0.93 and 0.85 times as long for
-/// 2^20, 2^22 and 2^26 terms, and its `hvp_sum` 1.24, 1.09 and 0.98. The terms a cell are not
-/// tuned.
-inline constexpr Index packed_least_terms = 1 << 22;
-inline constexpr Index packed_terms_per_cell = 6;
-
 /// Entries of a buffer. points takes 1.43, 1.11, 1.03 and 0.99 with 2^20, 2^22, 2^24 and 2^26.
 inline constexpr Index gpu_batch = 1 << 24;
 
@@ -42,6 +26,14 @@ inline constexpr Index cpu_batch = 1 << 20;
 /// Rows an update from which only the rows that are hit are staged. Staging takes 2 to 4 slots an
 /// update, so this is where it at least halves the memory.
 inline constexpr Index sparse_ratio = 8;
+
+// Long `float` sums. Each equal term in a row costs one up to 2e-8 of its size.
+
+/// Updates up to which a small table is summed as it is, since staging it would double their time.
+inline constexpr Index short_scatter = 16384;
+
+/// The terms that a `float` slot of a team's cache may get.
+inline constexpr Index longest_float_sum = 3000;
 
 // The `cached` kernel
 
@@ -109,6 +101,10 @@ inline constexpr Index gpu_copies = 256;
 /// on registers, and 0.75 with these.
 inline constexpr int tree_team_size = 64;
 inline constexpr int tree_resident_teams = 16;
+
+/// For rows that are not in packs. A planned rows-uniform of 127 takes 0.78, 0.71 and 0.71 with 16,
+/// 14 and 12, at which the kernel spills less.
+inline constexpr int spread_resident_teams = 14;
 
 /// The mean length of a row from which four lanes share it. With one lane and with four, a planned
 /// hex-mesh (8) takes 0.29 and 0.64, and uniform-cached (64) 1.07 and 0.80.

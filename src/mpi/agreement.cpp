@@ -3,7 +3,7 @@
 // One small reduction tells every rank whether any has failed, and whether all make the same call.
 // Only a failure sends more.
 
-#include <sporos/mpi/collective.hpp>
+#include <sporos/mpi/detail/collective.hpp>
 
 #include "core/messages.hpp"
 #include "mpi/communicator.hpp"
@@ -14,7 +14,7 @@
 #include <string>
 #include <string_view>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 enum class Failure : std::uint8_t { other, shape, index, alias, limit, memory };
@@ -104,4 +104,4 @@ void Agreement::settle(std::exception const* own, Signature const& signature, bo
   is_pending_ = least[0] == comm_.size;
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string_view>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 using SharedCopy = std::shared_ptr<Communicator const>;
@@ -164,4 +164,4 @@ void Messages::wait() {
   requests_.clear();
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

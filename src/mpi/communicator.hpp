@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/mpi/collective.hpp>
+#include <sporos/mpi/detail/collective.hpp>
 
 #include <mpi.h>
 
@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 /// Which memory MPI is given.
 enum class Buffers : std::uint8_t {
@@ -106,4 +106,4 @@ std::vector<T> trade(Agreement& agreement, Neighbours const& destinations,
   return received;
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -10,7 +10,7 @@
 
 #include <optional>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 Array owned_part(Pattern const& pattern, Array const& all) {
@@ -93,4 +93,4 @@ void sum_reproducibly(Context& context, Pattern const& pattern, Array const& tab
   collect_sums(context, pattern, reals.type, reals, cells, [&] { second_pass(own, owned_part); });
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include "core/function_ref.hpp"
 #include "mpi/pattern.hpp"
+#include <sporos/core/detail/function_ref.hpp>
 
 // A reproducible sum across ranks has the two passes of a local one. Between them all who hold a
 // cell take its largest scale, and afterwards the owner adds their integers. Neither step rounds,
 // so the bits cannot depend on which rank has which term.
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 /// Row-major temporaries for the owned rows and then the ghosts.
 struct ExactCells {
@@ -31,4 +31,4 @@ void collect_sums(Context& context, Pattern const& pattern, Type real, Array con
 void sum_reproducibly(Context& context, Pattern const& pattern, Array const& table,
                       Array const& values, Strategy strategy);
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

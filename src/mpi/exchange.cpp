@@ -10,7 +10,7 @@
 #include <mpi-ext.h>
 #endif
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 bool reads_device_memory() {
@@ -84,4 +84,4 @@ Exchange to_ghosts(Context& context, Pattern const& pattern, Array const& ghosts
   return {context, pattern, pattern.users, asked, pattern.owners, ghosts};
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

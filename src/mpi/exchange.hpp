@@ -8,7 +8,7 @@
 // row-major and packed. A pattern has one exchange in flight at a time, and its temporaries last
 // until the caller's scope ends.
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 class Exchange {
 public:
@@ -33,4 +33,4 @@ Exchange to_owners(Context& context, Pattern const& pattern, Array const& ghosts
 Exchange to_ghosts(Context& context, Pattern const& pattern, Array const& ghosts,
                    Array const& owned, PlanData const& incoming);
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -3,7 +3,7 @@
 // A halo is a pattern, once each ghost's id is a row in the ranks' blocks. No rank sees all the
 // ids: each id has a keeper, to which its owner reports and which the holders of its ghosts ask.
 
-#include <sporos/mpi/engine.hpp>
+#include <sporos/mpi/detail/erased_call.hpp>
 
 #include "core/messages.hpp"
 #include "mpi/pattern.hpp"
@@ -12,7 +12,7 @@
 #include <numeric>
 #include <string>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 /// Nearby ids share a keeper, which spares messages. The hash spreads any numbering over the ranks.
@@ -21,19 +21,19 @@ int keeper_of(Index id, int ranks) {
   return static_cast<int>(((hash >> 32) * static_cast<std::uint64_t>(ranks)) >> 32);
 }
 
-struct Entry {
+struct GhostEntry {
   Index id;
   Index number;
 
-  friend auto operator<=>(Entry const&, Entry const&) = default;
+  friend auto operator<=>(GhostEntry const&, GhostEntry const&) = default;
 };
 
 /// Ids on their way to their keepers. They are numbered from `first`.
 struct Delivery {
-  std::vector<Entry> sent;
+  std::vector<GhostEntry> sent;
   Neighbours keepers;
   Neighbours senders;
-  std::vector<Entry> received;
+  std::vector<GhostEntry> received;
 
   Delivery(Agreement& agreement, std::vector<Index> const& ids, Index first) : sent(ids.size()) {
     Communicator const& comm = agreement.comm();
@@ -55,13 +55,14 @@ std::string id_text(Index id, Type type) {
 }
 
 /// The global row of each id that this rank keeps, sorted by id.
-std::vector<Entry> directory_of(Context& context, Agreement& agreement, Array const& owned_ids) {
+std::vector<GhostEntry> directory_of(Context& context, Agreement& agreement,
+                                     Array const& owned_ids) {
   std::vector<Index> const starts = block_starts(agreement, owned_ids.shape.extent[0]);
-  std::vector<Entry> directory =
+  std::vector<GhostEntry> directory =
       Delivery(agreement, to_host(context, owned_ids), starts[agreement.comm().rank]).received;
   std::sort(directory.begin(), directory.end());
   auto const twice = std::adjacent_find(directory.begin(), directory.end(),
-                                        [](Entry a, Entry b) { return a.id == b.id; });
+                                        [](GhostEntry a, GhostEntry b) { return a.id == b.id; });
   if (twice == directory.end()) return directory;
   auto const place = [&](Index row) {
     auto const rank = std::upper_bound(starts.begin(), starts.end(), row) - starts.begin() - 1;
@@ -74,13 +75,14 @@ std::vector<Entry> directory_of(Context& context, Agreement& agreement, Array co
 
 /// The global row of each ghost.
 std::vector<Index> look_up(Context& context, Agreement& agreement,
-                           std::vector<Entry> const& directory, Array const& ghost_ids) {
+                           std::vector<GhostEntry> const& directory, Array const& ghost_ids) {
   std::vector<Index> const ids = to_host(context, ghost_ids);
   Delivery const questions(agreement, ids, 0);
   std::vector<Index> answers;
   answers.reserve(questions.received.size());
-  for (Entry const& asked : questions.received) {
-    auto const found = std::lower_bound(directory.begin(), directory.end(), Entry{asked.id, 0});
+  for (GhostEntry const& asked : questions.received) {
+    auto const found =
+        std::lower_bound(directory.begin(), directory.end(), GhostEntry{asked.id, 0});
     answers.push_back(found != directory.end() && found->id == asked.id ? found->number : -1);
   }
   answers = trade(agreement, questions.senders, answers, questions.keepers);
@@ -114,4 +116,4 @@ HaloParts halo_parts(char const* function, Pattern const& pattern, Array const& 
   return {array.slice(0, 0, pattern.rows), array.slice(0, pattern.rows, ghosts)};
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

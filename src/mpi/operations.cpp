@@ -10,7 +10,7 @@
 #include "mpi/exchange.hpp"
 #include "mpi/rows.hpp"
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 Array Operations::joined_ghosts(Type type, Array const& table, Array const& values,
                                 Operation operation) const {
@@ -100,4 +100,4 @@ void Operations::last_adjoint(Array const& gradient, Array const& d_values) cons
   move_crossing(context_, pattern_, listed, d_values, Flow::adds);
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -4,7 +4,7 @@
 #include "indexing/adjoint.hpp"
 #include "mpi/pattern.hpp"
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 /// The work behind the calls with a pattern, on arguments that the ranks have agreed on.
 class Operations final : public Spread {
@@ -26,4 +26,4 @@ private:
   Pattern const& pattern_;
 };
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -4,7 +4,7 @@
 
 #include "mpi/pattern.hpp"
 
-#include <sporos/indexing/axis_rule.hpp>
+#include <sporos/core/detail/axis_rule.hpp>
 #include <sporos/indexing/plan.hpp>
 
 #include "core/elementwise.hpp"
@@ -16,7 +16,7 @@
 #include <numeric>
 #include <utility>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 Array list_at(void const* data, Index count, bool on_host) {
@@ -249,4 +249,4 @@ Sizes sizes_of(Pattern const* pattern) {
   return {pattern->first_row, pattern->global_rows, bytes};
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

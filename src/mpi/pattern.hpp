@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/mpi/engine.hpp>
+#include <sporos/mpi/detail/erased_call.hpp>
 
 #include "indexing/bind.hpp"
 #include "indexing/plan_data.hpp"
@@ -16,7 +16,7 @@
 //     updates --own--> owned rows
 //     crossing updates --ghosts--> ghosts --message--> incoming rows --incoming--> owned rows
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 /// A list of 64-bit integers where kernels can read it.
 struct StoredList {
@@ -81,4 +81,4 @@ std::vector<Index> to_host(Context& context, Array const& list);
 /// The number of each rank's first row, and then the number of all rows. Collective.
 std::vector<Index> block_starts(Agreement& agreement, Index rows);
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -5,7 +5,7 @@
 #include "core/elementwise.hpp"
 #include "indexing/operations.hpp"
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 template <class T>
@@ -72,7 +72,7 @@ void join_through(Context& context, PlanData const& plan, Array const& table, Ar
   Selected const selected = bind(context.function(), table, selection_of(plan), Bounds::skip);
   if (selected.reaches_nothing) return;
   scatter_into(context, {table, selected.map, values},
-               {operation, Bounds::skip, Strategy::automatic, include_old, false, false});
+               {.operation = operation, .bounds = Bounds::skip, .include_old = include_old});
 }
 
 void gather_through(Context& context, PlanData const& plan, Array const& values, Array const& table,
@@ -117,4 +117,4 @@ void spread_ghosts(Context& context, Pattern const& pattern, Array const& values
   move_crossing(context, pattern, listed, values, flow);
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

@@ -6,12 +6,12 @@
 
 // The steps that stay on one rank. Any array may be empty.
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 
 /// An uninitialised, row-major temporary of `rows` rows with the shape of those of `model`.
 Array rows_like(Context& context, Type type, Array const& model, Index rows);
 
-/// The engine's scatter and gather through a local plan, without checks.
+/// Scatter and gather through a local plan, without checks.
 void join_through(Context& context, PlanData const& plan, Array const& table, Array const& values,
                   Operation operation, bool include_old = true);
 void gather_through(Context& context, PlanData const& plan, Array const& values, Array const& table,
@@ -30,4 +30,4 @@ Array crossing_values(Context& context, Pattern const& pattern, Array const& gho
 void spread_ghosts(Context& context, Pattern const& pattern, Array const& values,
                    Array const& ghosts, Flow flow);
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

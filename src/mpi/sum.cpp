@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/mpi/sum_engine.hpp>
+#include <sporos/mpi/detail/erased_sum.hpp>
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace sporos::detail::ranks {
+namespace sporos::detail::mpi {
 namespace {
 
 /// The plan of all the updates. Gathering the rows' own numbers gives its indices.
@@ -34,7 +34,7 @@ PlanData const& whole_plan(Context& context, Pattern const& pattern) {
 }
 
 /// The 64-bit words that stand for each number while the ranks add it up.
-int words_per_number(ad::Sum const& sum) {
+int words_per_number(ad::SumDriver const& sum) {
   if (!sum.is_reproducible()) return 1;
   return sum.real() == Type::float32 ? FixedPoint<float>::limb_count
                                      : FixedPoint<double>::limb_count;
@@ -42,8 +42,8 @@ int words_per_number(ad::Sum const& sum) {
 
 } // namespace
 
-ad::IndexTable GatheredRows::announce(ad::Sum& sum, Pattern const& pattern, Array const& source,
-                                      int corners) {
+IndexReader GatheredRows::announce(ad::SumDriver& sum, Pattern const& pattern, Array const& source,
+                                   int corners) {
   pattern_ = &pattern;
   rows_.with_rows_of(source);
   sum.corners(source, selection_of(*pattern.own), corners);
@@ -82,11 +82,11 @@ void GatheredRows::fetch(Context& context) const {
   }
 }
 
-Tiles GatheredRows::tiles(Context& context, int updates) const {
+TilePlan GatheredRows::tiles(Context& context, int updates) const {
   return tiles_of(context, whole_plan(context, *pattern_), updates);
 }
 
-Array GatheredRows::open_array(ad::Sum const& sum, Array const& gradient) {
+Array GatheredRows::open_array(ad::SumDriver const& sum, Array const& gradient) {
   gradient_ = gradient;
   Index const ghosts = pattern_->ghost_count();
   bool const is_apart = ghosts > 0 || (!pattern_->is_isolated() && gradient.type != sum.real());
@@ -95,15 +95,17 @@ Array GatheredRows::open_array(ad::Sum const& sum, Array const& gradient) {
   return is_apart ? cells_ : gradient;
 }
 
-Sink GatheredRows::open_sink(ad::Sum const& sum, Array const& gradient) {
+RowWriter GatheredRows::open_exact(ad::SumDriver const& sum, Array const& gradient) {
   gradient_ = gradient;
   auto const [scales, sums] = exact_cells(sum.context(), *pattern_, sum.real(), gradient);
   scales_ = scales;
   cells_ = sums;
-  return {sums.data, scales.as<std::int32_t>(), sums.stride[0], 1, 0, true};
+  return {{.words = sums.data, .scales = scales.as<std::int32_t>(), .is_atomic = true},
+          sums.stride[0],
+          1};
 }
 
-void GatheredRows::reserve(ad::Sum const& sum) const {
+void GatheredRows::reserve(ad::SumDriver const& sum) const {
   sum.context().rehearse([&] {
     share_scales(sum.context());
     close(sum);
@@ -111,10 +113,10 @@ void GatheredRows::reserve(ad::Sum const& sum) const {
 }
 
 void GatheredRows::share_scales(Context& context) const {
-  if (scales_) ranks::share_scales(context, *pattern_, scales_, [] {});
+  if (scales_) mpi::share_scales(context, *pattern_, scales_, [] {});
 }
 
-void GatheredRows::close(ad::Sum const& sum) const {
+void GatheredRows::close(ad::SumDriver const& sum) const {
   Context& context = sum.context();
   Pattern const& pattern = *pattern_;
   if (scales_) {
@@ -133,12 +135,12 @@ void GatheredRows::close(ad::Sum const& sum) const {
   }
 }
 
-Array CommonSums::stand_in(ad::Sum& sum, Array const& gradient) {
+Array CommonSums::stand_in(ad::SumDriver& sum, Array const& gradient) {
   Index const size = gradient.shape.size();
   // Fixed-point cells are apart from the gradient anyway.
   if (comm_.size == 1 || sum.is_reproducible() || size == 0) return gradient;
   Array const target = sum.leaves(1, static_cast<int>(size));
-  sum.sinks().expect_common(ad::as_one_row(target), sum.terms());
+  sum.expect_weights(target);
   weights_.push_back({target, gradient});
   return target;
 }
@@ -154,15 +156,15 @@ void CommonSums::sign(Signature& signature) const {
 }
 
 template <class F>
-void CommonSums::for_each_sink(ad::Sum& sum, int totals, F const& f) const {
-  f(sum.totals({}, totals), totals); // one sink, whatever the launch
+void CommonSums::for_each_exact(ad::SumDriver& sum, int totals, F const& f) const {
+  f(sum.exact_totals(totals), totals);
   for (Weights const& weights : weights_) {
-    f(sum.sinks().open(ad::as_one_row(weights.target)),
+    f(sum.destinations().open(ad::as_one_row(weights.target)),
       static_cast<int>(weights.target.shape.size()));
   }
 }
 
-void CommonSums::reserve(ad::Sum const& sum, int totals) {
+void CommonSums::reserve(ad::SumDriver const& sum, int totals) {
   if (comm_.size == 1) return;
   Index most = totals;
   for (Weights const& weights : weights_) most = std::max(most, weights.target.shape.size());
@@ -188,14 +190,14 @@ void CommonSums::add_up(Context& context, Array const& reals) {
   copy(context, reals, wide);
 }
 
-void CommonSums::share_scales(ad::Sum& sum, int totals) {
+void CommonSums::share_scales(ad::SumDriver& sum, int totals) {
   if (comm_.size == 1) return;
-  for_each_sink(sum, totals, [&](Sink const& sink, int count) {
-    reduce(sum.context(), sink.scales, count, MPI_INT32_T, MPI_MAX);
+  for_each_exact(sum, totals, [&](Destination const& cells, int count) {
+    reduce(sum.context(), cells.writer().scales, count, MPI_INT32_T, MPI_MAX);
   });
 }
 
-Array CommonSums::finish(ad::Sum& sum, int totals, Array const& value) {
+Array CommonSums::finish(ad::SumDriver& sum, int totals, Array const& value) {
   Context& context = sum.context();
   auto const finish_own = [&](Array const& into) {
     Context::Scope const scope(context); // so that later steps find the room made for them
@@ -203,8 +205,9 @@ Array CommonSums::finish(ad::Sum& sum, int totals, Array const& value) {
   };
   if (comm_.size == 1) return finish_own(value);
   if (sum.is_reproducible()) {
-    for_each_sink(sum, totals, [&](Sink const& sink, int count) {
-      reduce(context, sink.cells, count * words_per_number(sum), MPI_UINT64_T, MPI_SUM);
+    for_each_exact(sum, totals, [&](Destination const& cells, int count) {
+      cells.fold(context);
+      reduce(context, cells.writer().words, count * words_per_number(sum), MPI_UINT64_T, MPI_SUM);
     });
     return finish_own(value);
   }
@@ -218,4 +221,4 @@ Array CommonSums::finish(ad::Sum& sum, int totals, Array const& value) {
   return sums;
 }
 
-} // namespace sporos::detail::ranks
+} // namespace sporos::detail::mpi

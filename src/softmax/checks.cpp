@@ -2,22 +2,22 @@
 
 #include "softmax/checks.hpp"
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
 #include "core/scalars.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
 #include "indexing/offsets.hpp"
 #include "indexing/plan_data.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 namespace {
 
 void require_broadcast(char const* function, Array const& array, Array const& model) {
@@ -32,7 +32,7 @@ void require_broadcast(char const* function, Array const& array, Array const& mo
                    ", which does not broadcast to ", model.name, " of shape ", model.shape);
 }
 
-Index count_groups(char const* function, Call const& call, int axis) {
+Index count_groups(char const* function, SoftmaxCall const& call, int axis) {
   Selectors const& where = *call.groups; // NOLINT(bugprone-unchecked-optional-access)
   Index const count = where.plan != nullptr ? where.plan->extents.extent[0] : call.group_count;
   if (count < 0) fail<ShapeError>(function, "sporos::groups was given ", count, " groups");
@@ -54,7 +54,7 @@ Index count_groups(char const* function, Call const& call, int axis) {
   return count;
 }
 
-RowAxis find_axis(char const* function, Call const& call) {
+RowAxis find_axis(char const* function, SoftmaxCall const& call) {
   Array const& model = model_of(call);
   int const rank = model.shape.rank();
   bool const is_ragged = call.offsets || call.groups;
@@ -82,7 +82,8 @@ Shape shape_of_sums(Shape shape, RowAxis const& axis) {
   return shape;
 }
 
-void check_overlap(char const* function, Call const& call, Array const& output, bool is_by_entry) {
+void check_overlap(char const* function, SoftmaxCall const& call, Array const& output,
+                   bool is_by_entry) {
   if (!output) return;
   require_distinct_elements(function, output);
   for (Array const* input : {&call.x, &call.y, &call.dy, &call.keep, &call.weights}) {
@@ -103,7 +104,7 @@ Array group_table(Index count) {
   return table;
 }
 
-RowAxis check_arguments(char const* function, Call const& call) {
+RowAxis check_arguments(char const* function, SoftmaxCall const& call) {
   Array const& model = model_of(call);
   RowAxis const axis = find_axis(function, call);
   for (Array const* array : {&call.result, &call.x, &call.dy}) {
@@ -131,10 +132,10 @@ RowAxis check_arguments(char const* function, Call const& call) {
   return axis;
 }
 
-void check_partition(Context const& context, Call const& call, RowAxis const& axis) {
+void check_partition(Context const& context, SoftmaxCall const& call, RowAxis const& axis) {
   if (call.bounds != Bounds::check) return;
   if (call.offsets) check_offsets(context, call.offsets, model_of(call), axis.number);
   if (call.groups) check_indices(context, group_table(axis.segments), *call.groups, call.bounds);
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/softmax/engine.hpp>
+#include <sporos/softmax/detail/erased_call.hpp>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// The axis that a call works along.
 struct RowAxis {
@@ -13,17 +13,17 @@ struct RowAxis {
 };
 
 /// The array whose shape the others must have.
-inline Array const& model_of(Call const& call) {
+inline Array const& model_of(SoftmaxCall const& call) {
   return reads_output(call.form) ? call.y : call.x;
 }
 
 /// Throws for all that can be seen without reading an array.
-RowAxis check_arguments(char const* function, Call const& call);
+RowAxis check_arguments(char const* function, SoftmaxCall const& call);
 
 /// Under `bounds::check`, reads the offsets or the groups' indices, and fences.
-void check_partition(Context const& context, Call const& call, RowAxis const& axis);
+void check_partition(Context const& context, SoftmaxCall const& call, RowAxis const& axis);
 
-/// An array with one entry for each group, for the indexing engine to check and sort against.
+/// An array with one entry for each group, against which their indices are checked and sorted.
 Array group_table(Index count);
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

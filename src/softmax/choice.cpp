@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <optional>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 namespace {
 
 /// A thread that stages nothing still works in rounds, so that it reads again what is in cache.
@@ -34,7 +34,7 @@ public:
 
   [[nodiscard]] Schedule dense() const {
     if (auto const tiling = packed()) return {"packed", tiling, {}};
-    Tiling tiling = spread(demand_.length, demand_.outer);
+    RowTiling tiling = spread(demand_.length, demand_.outer);
     Index const needed = slots_for(tiling, demand_.length);
     bool const is_staged = demand_.staged > 0;
     bool const fills = tiling.tiles * demand_.outer >= device_.multiprocessors;
@@ -75,7 +75,7 @@ public:
     Schedule schedule{whole ? "packed" : "ragged", whole ? *whole : by_segment(), {}};
     Index const piece = schedule.whole->piece;
     if (demand_.length >= piece) {
-      Tiling split = for_pieces();
+      RowTiling split = for_pieces();
       split.piece = piece;
       split.runs = ceil_div(demand_.length, piece);
       schedule.split = finished(split);
@@ -84,12 +84,12 @@ public:
   }
 
 private:
-  [[nodiscard]] std::optional<Tiling> packed() const {
+  [[nodiscard]] std::optional<RowTiling> packed() const {
     return demand_.is_flat && demand_.staged > 0 ? choose_packed(device_, demand_) : std::nullopt;
   }
 
   /// Resident teams take the pieces of a row in turn, and each waits for the sums of the others.
-  [[nodiscard]] std::optional<Tiling> cooperative(Tiling tiling) const {
+  [[nodiscard]] std::optional<RowTiling> cooperative(RowTiling tiling) const {
     if (!kernel_.can_stay_resident || demand_.only_sums) return {};
     Index const step = Index{tiling.depth} * demand_.along;
     Index const steps = (slots_within(tiling, tuning::sharing_teams) * tuning::most_rounds) -
@@ -107,9 +107,9 @@ private:
                                                                         : std::nullopt;
   }
 
-  [[nodiscard]] Tiling by_segment() const {
+  [[nodiscard]] RowTiling by_segment() const {
     Index const typical = ceil_div(demand_.length * tuning::ragged_percent / 100, demand_.segments);
-    Tiling whole = spread(typical, demand_.outer * demand_.segments);
+    RowTiling whole = spread(typical, demand_.outer * demand_.segments);
     whole.slots =
         static_cast<int>(std::min({std::max<Index>(slots_for(whole, typical), 2), wanted_slots(),
                                    slots_within(whole, tuning::resident_teams)}));
@@ -129,18 +129,18 @@ private:
     return std::clamp<Index>(tuning::thread_bytes / slot_bytes(), 1, tuning::most_slots);
   }
 
-  [[nodiscard]] Index slots_for(Tiling const& tiling, Index entries) const {
+  [[nodiscard]] Index slots_for(RowTiling const& tiling, Index entries) const {
     return std::max<Index>(ceil_div(entries + demand_.slack, Index{demand_.along} * tiling.depth),
                            1);
   }
 
-  [[nodiscard]] Index round_of(Tiling const& tiling) const {
+  [[nodiscard]] Index round_of(RowTiling const& tiling) const {
     return Index{tiling.slots} * tiling.depth * demand_.along;
   }
 
   /// The slots that leave room for `teams` on a multiprocessor, or for as many as the kernel's
   /// threads and registers allow if those are fewer.
-  [[nodiscard]] Index slots_within(Tiling const& tiling, Index teams) const {
+  [[nodiscard]] Index slots_within(RowTiling const& tiling, Index teams) const {
     if (demand_.staged == 0) return unstaged_slots;
     int const possible =
         occupancy(device_, {tiling.shape.team_size, kernel_.registers_per_thread, 0})
@@ -152,8 +152,8 @@ private:
 
   /// Shapes a group so that its lanes cover a line of memory, and each thread its wanted slots.
   /// With too few `bundles` to fill the device, threads get less.
-  [[nodiscard]] Tiling spread(Index length, Index bundles) const {
-    Tiling tiling;
+  [[nodiscard]] RowTiling spread(Index length, Index bundles) const {
+    RowTiling tiling;
     Index const side_by_side = ceil_div(demand_.width, demand_.across);
     Index const line = std::clamp<Index>(tuning::line_bytes / load_bytes(), 1, 32);
     Index const lanes = std::min(power_above(side_by_side), line);
@@ -173,7 +173,7 @@ private:
     return tiling;
   }
 
-  void shape_team(Tiling& tiling, Index depth) const {
+  void shape_team(RowTiling& tiling, Index depth) const {
     Index const group = tiling.lanes * depth;
     Index const span = std::max(tiling.lanes, device_.warp_size);
     Index const small_team = demand_.segments > 0 ? tuning::ragged_team : tuning::small_team;
@@ -187,8 +187,8 @@ private:
     tiling.join_bytes = in_whole_lines(bytes);
   }
 
-  [[nodiscard]] Tiling for_pieces() const {
-    Tiling tiling = spread(large_team_ * tuning::most_slots * demand_.along, 1);
+  [[nodiscard]] RowTiling for_pieces() const {
+    RowTiling tiling = spread(large_team_ * tuning::most_slots * demand_.along, 1);
     tiling.slots =
         static_cast<int>(std::min(wanted_slots(), slots_within(tiling, tuning::resident_teams)));
     return tiling;
@@ -196,7 +196,7 @@ private:
 
   /// Each group joins all the pieces of its rows, so there are few, unless the device needs more.
   [[nodiscard]] Schedule in_pieces() const {
-    Tiling tiling = for_pieces();
+    RowTiling tiling = for_pieces();
     Index const groups = Index{device_.multiprocessors} * device_.threads_per_multiprocessor /
                          (Index{tiling.lanes} * tiling.depth);
     Index const to_fill = ceil_div(groups, tiling.tiles * demand_.outer);
@@ -209,7 +209,7 @@ private:
     return {"split", {}, finished(tiling)};
   }
 
-  [[nodiscard]] Tiling finished(Tiling tiling) const {
+  [[nodiscard]] RowTiling finished(RowTiling tiling) const {
     TeamShape& shape = tiling.shape;
     Index const groups = shape.team_size / (tiling.lanes * tiling.depth);
     shape.league_size =
@@ -227,7 +227,7 @@ private:
 
 /// A team is one thread, whose vector instructions stand for the lanes.
 Schedule choose_for_host(DeviceLimits const& device, Demand const& demand) {
-  Tiling tiling;
+  RowTiling tiling;
   tiling.slots = unstaged_slots * host_vector;
   if (demand.staged > 0) {
     Index const entries =
@@ -296,7 +296,7 @@ Schedule choose(DeviceLimits const& device, KernelTraits const& kernel, Demand c
 }
 
 Schedule choose_in_registers(Demand const& demand, int entries, int rows) {
-  Tiling tiling;
+  RowTiling tiling;
   tiling.depth = static_cast<int>(power_above(ceil_div(demand.length, entries)));
   tiling.piece = demand.length;
   tiling.shape.team_size = static_cast<int>(tuning::small_team);
@@ -305,4 +305,4 @@ Schedule choose_in_registers(Demand const& demand, int entries, int rows) {
   return {"registers", tiling, {}};
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/detail/team_shape.hpp>
 #include <sporos/core/launch.hpp>
-#include <sporos/core/team_shape.hpp>
 
 #include "softmax/tuning.hpp"
 
@@ -14,7 +14,7 @@
 
 // Sizes a launch from the device, the compiled kernel and the shape. It needs no device to run.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 inline Index power_above(Index value) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
@@ -48,7 +48,7 @@ struct Demand {
 
 /// A group of `lanes * depth` threads takes a tile: `lanes` slots side by side, and `piece` entries
 /// of the axis. It goes through them in rounds of `slots` a thread.
-struct Tiling {
+struct RowTiling {
   int lanes = 1;
   int depth = 1;
   int slots = 1;
@@ -68,8 +68,8 @@ struct Tiling {
 /// A ragged axis has both: a segment of at least `piece` entries is split.
 struct Schedule {
   char const* name = "";
-  std::optional<Tiling> whole;
-  std::optional<Tiling> split;
+  std::optional<RowTiling> whole;
+  std::optional<RowTiling> split;
 };
 
 /// A CPU's tile is walked this many entries at a time.
@@ -83,7 +83,7 @@ bool can_stage(DeviceLimits const& device, Index budget);
 Schedule choose(DeviceLimits const& device, KernelTraits const& kernel, Demand const& demand);
 
 /// For flat arrays on a GPU. There is none if the rows are too long or too wide for the budget.
-std::optional<Tiling> choose_packed(DeviceLimits const& device, Demand const& demand);
+std::optional<RowTiling> choose_packed(DeviceLimits const& device, Demand const& demand);
 
 /// What the scratch of a launch by `choose_long` begins with.
 inline constexpr Index long_row_header_bytes = 48;
@@ -98,4 +98,4 @@ Index keep_resident(DeviceLimits const& device, KernelTraits const& kernel, Team
 /// For rows of which each thread holds `rows` parts of `entries` each in registers.
 Schedule choose_in_registers(Demand const& demand, int entries, int rows);
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -2,7 +2,7 @@
 
 // Sizes the launches for arrays whose rows are runs of memory: packed short ones, and long ones.
 
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/backend/pack.hpp>
 
 #include "softmax/choice.hpp"
 #include "softmax/tuning.hpp"
@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 namespace {
 
 /// Scratch serves this many bytes at once, if they lie in different banks.
@@ -21,7 +21,8 @@ constexpr Index most_in_cluster = 16;
 constexpr Index most_packs = 1 << 30;
 
 /// Rows of one length, of which a thread takes up to `share` entries. False if they do not suit.
-bool shape_for_rows(Tiling& tiling, DeviceLimits const& device, Demand const& demand, Index share) {
+bool shape_for_rows(RowTiling& tiling, DeviceLimits const& device, Demand const& demand,
+                    Index share) {
   // Rows that start a multiple of `common` apart meet in that many times fewer banks. More lanes
   // to a row make up for it, but leave each too little to do in half precision.
   Index const banks = bank_cycle_bytes / demand.entry_bytes;
@@ -46,7 +47,7 @@ bool shape_for_rows(Tiling& tiling, DeviceLimits const& device, Demand const& de
   return true;
 }
 
-bool shape_for_segments(Tiling& tiling, DeviceLimits const& device, Demand const& demand,
+bool shape_for_segments(RowTiling& tiling, DeviceLimits const& device, Demand const& demand,
                         Index share) {
   Index const mean = ceil_div(demand.length, demand.segments);
   tiling.room = share * tuning::small_team / demand.width;
@@ -61,15 +62,15 @@ bool shape_for_segments(Tiling& tiling, DeviceLimits const& device, Demand const
 }
 
 /// Gives each long row as many teams as hold it with `packs` a thread.
-Tiling hold_rows(DeviceLimits const& device, Demand const& demand, Index packs,
-                 Index largest_cluster) {
+RowTiling hold_rows(DeviceLimits const& device, Demand const& demand, Index packs,
+                    Index largest_cluster) {
   constexpr Index line = tuning::line_bytes / pack_bytes;
   Index const in_row = demand.length / demand.along;
   Index const team = in_row <= packs * tuning::small_team ? tuning::small_team : tuning::large_team;
   // With few rows, more teams take part in each.
   Index const to_fill =
       std::min({device.multiprocessors / demand.outer, in_row / (4 * team), largest_cluster});
-  Tiling tiling;
+  RowTiling tiling;
   tiling.depth = static_cast<int>(team);
   tiling.runs = std::max(ceil_div(in_row, packs * team), to_fill);
   tiling.piece = ceil_div(ceil_div(in_row, tiling.runs), line) * line;
@@ -89,8 +90,8 @@ Tiling hold_rows(DeviceLimits const& device, Demand const& demand, Index packs,
 
 } // namespace
 
-std::optional<Tiling> choose_packed(DeviceLimits const& device, Demand const& demand) {
-  Tiling tiling;
+std::optional<RowTiling> choose_packed(DeviceLimits const& device, Demand const& demand) {
+  RowTiling tiling;
   bool const has_more = demand.segments == 0 && demand.entry_bytes != 4;
   Index const share = (has_more ? tuning::packed_row_bytes : tuning::packed_bytes) /
                       (Index{demand.entry_bytes} * demand.staged);
@@ -117,14 +118,14 @@ std::optional<Schedule> choose_long(DeviceLimits const& device, KernelTraits con
   Index const largest_cluster = std::min<Index>(kernel.largest_cluster, most_in_cluster);
 
   for (Index const packs : tuning::thread_packs) {
-    Tiling tiling = hold_rows(device, demand, packs, largest_cluster);
+    RowTiling tiling = hold_rows(device, demand, packs, largest_cluster);
     if (tiling.shape.scratch_bytes > room || tiling.runs > largest_cluster) continue;
     tiling.shape.cluster_size = static_cast<int>(tiling.runs);
     return Schedule{tiling.runs > 1 ? "cluster" : "scratch", tiling, {}};
   }
   Index const rows_held = is_adjoint ? 1 : tuning::rows_in_flight;
   for (Index const packs : tuning::thread_packs) {
-    Tiling tiling = hold_rows(device, demand, packs, largest_cluster);
+    RowTiling tiling = hold_rows(device, demand, packs, largest_cluster);
     if (tiling.shape.scratch_bytes > room || !kernel.can_stay_resident) continue;
     if (tiling.runs * rows_held <= keep_resident(device, kernel, tiling.shape))
       return Schedule{"cooperative", tiling, {}};
@@ -132,4 +133,4 @@ std::optional<Schedule> choose_long(DeviceLimits const& device, KernelTraits con
   return {};
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

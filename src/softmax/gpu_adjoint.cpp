@@ -2,4 +2,4 @@
 
 #include "softmax/gpu_kernels.hpp"
 
-template struct sporos::detail::rowwise::GpuKernels<true>;
+template struct sporos::detail::softmax::GpuKernels<true>;

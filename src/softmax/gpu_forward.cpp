@@ -2,4 +2,4 @@
 
 #include "softmax/gpu_kernels.hpp"
 
-template struct sporos::detail::rowwise::GpuKernels<false>;
+template struct sporos::detail::softmax::GpuKernels<false>;

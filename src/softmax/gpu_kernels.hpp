@@ -10,7 +10,7 @@
 
 // Two source files instantiate this, so that they compile side by side.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// Returns `f` of a value of the type in which `type` is stored. Without a GPU it compiles nothing.
 template <class F>
@@ -40,10 +40,10 @@ Kernel GpuKernels<ReadsOutput>::in_registers(Type type, Holding held) {
 template <class T, bool ReadsOutput, bool IsLogarithmic>
 Kernel staged_kernel(Packing packing) {
   if (packing == Packing::along)
-    return kernel_of<TileKernel<Staged<T, Packing::along, ReadsOutput, IsLogarithmic>>>();
+    return kernel_of<TileKernel<StagedTile<T, Packing::along, ReadsOutput, IsLogarithmic>>>();
   if (packing == Packing::across)
-    return kernel_of<TileKernel<Staged<T, Packing::across, ReadsOutput, IsLogarithmic>>>();
-  return kernel_of<TileKernel<Staged<T, Packing::none, ReadsOutput, IsLogarithmic>>>();
+    return kernel_of<TileKernel<StagedTile<T, Packing::across, ReadsOutput, IsLogarithmic>>>();
+  return kernel_of<TileKernel<StagedTile<T, Packing::none, ReadsOutput, IsLogarithmic>>>();
 }
 
 template <bool ReadsOutput>
@@ -65,4 +65,4 @@ Kernel GpuKernels<ReadsOutput>::long_rows(Type type) {
   return for_stored_type(type, []<class T>(T) { return kernel_of<LongRows<T, ReadsOutput>>(); });
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -7,11 +7,11 @@
 
 #include <cstddef>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 namespace {
 
 template <class Real>
-void run_tile(Job const& job, Index unit, std::byte* scratch) {
+void run_tile(SoftmaxJob const& job, Index unit, std::byte* scratch) {
   with_widest_vectors([&] {
     Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
     if (piece.exists) HostTile<Real>(job, piece, scratch).run();
@@ -19,7 +19,7 @@ void run_tile(Job const& job, Index unit, std::byte* scratch) {
 }
 
 template <class Real>
-void run_rows(Job const& job, Index unit, std::byte* /*scratch*/) {
+void run_rows(SoftmaxJob const& job, Index unit, std::byte* /*scratch*/) {
   with_widest_vectors([&] {
     Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
     if (piece.exists) row_by_row<Real>(job.problem, piece, job.tiling.lanes);
@@ -27,13 +27,11 @@ void run_rows(Job const& job, Index unit, std::byte* /*scratch*/) {
 }
 
 struct HostKernel {
-  static constexpr int most_threads = 1;
-  static constexpr int least_resident = 1;
   static constexpr bool on_gpu = false;
   static constexpr bool on_host = true;
 
-  Job job;
-  void (*tile)(Job const&, Index, std::byte*);
+  SoftmaxJob job;
+  void (*tile)(SoftmaxJob const&, Index, std::byte*);
 
   template <class Team>
   KOKKOS_FUNCTION void operator()([[maybe_unused]] Team const& team) const {
@@ -42,8 +40,8 @@ struct HostKernel {
 };
 
 template <class Real>
-void launch_tiles(Context const& context, char const* step, Job const& job) {
-  bool const is_by_rows = job.stage == Stage::whole && job.problem.ragged.edges == nullptr &&
+void launch_tiles(Context const& context, char const* step, SoftmaxJob const& job) {
+  bool const is_by_rows = job.stage == Phase::whole && job.problem.ragged.edges == nullptr &&
                           goes_row_by_row(job.problem);
   launch_teams(context, step, job.tiling.shape,
                HostKernel{job, is_by_rows ? &run_rows<Real> : &run_tile<Real>});
@@ -56,4 +54,4 @@ Kernel host_kernel(Type real) {
           real == Type::float64 ? &launch_tiles<double> : &launch_tiles<float>};
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

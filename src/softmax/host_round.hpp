@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/backend/pack.hpp>
 
 #include "softmax/job.hpp"
 
@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// Memory that a sweep asks the cache for as it goes, so that the copies need not wait for it.
 template <class Real>
@@ -32,7 +32,7 @@ struct Ahead {
 template <class Real>
 class HostRound {
 public:
-  HostRound(Job const& job, Piece const& piece, std::byte* scratch)
+  HostRound(SoftmaxJob const& job, Piece const& piece, std::byte* scratch)
       : job_(job), problem_(job.problem), piece_(piece), lanes_(job.tiling.lanes),
         period_(std::max(lanes_, host_vector)),
         columns_(static_cast<int>(std::min<Index>(lanes_, problem_.width - piece.column))),
@@ -168,8 +168,8 @@ private:
     });
   }
 
-  Job const& job_;
-  Problem const& problem_;
+  SoftmaxJob const& job_;
+  RowProblem const& problem_;
   Piece const& piece_;
   int lanes_;
   int period_;
@@ -183,4 +183,4 @@ private:
   int size_ = 0;    ///< the round's places, in whole periods
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -11,12 +11,12 @@
 // Short contiguous rows on a CPU thread, for which a tile's copies would cost more than the
 // arithmetic. A row's last vector ends with the row, and so may overlap the one before.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 inline constexpr int row_vector_bytes = 32;
 
 /// Whether the rows are short, contiguous and of one type, with no array beside them.
-inline bool goes_row_by_row(Problem const& problem) {
+inline bool goes_row_by_row(RowProblem const& problem) {
   Type const type = problem.type[operand::first];
   auto const is_plain = [&](int which) {
     return !problem.has(which) || (problem.along[which] == 1 && problem.type[which] == type);
@@ -133,7 +133,7 @@ struct HostRow {
 
 /// Each step takes a few rows before the next, so that the processor overlaps them.
 template <class Real, Form Which>
-void row_by_row_as(Problem const& problem, Piece const& piece, int count) {
+void row_by_row_as(RowProblem const& problem, Piece const& piece, int count) {
   constexpr int together = 8;
   auto const start = [&](int which, int c) {
     return problem.array<Real>(which) + piece.at[which] + (c * problem.across[which]);
@@ -165,7 +165,7 @@ void row_by_row_as(Problem const& problem, Piece const& piece, int count) {
 
 /// The rows of a tile of `lanes`, for a problem that `goes_row_by_row`.
 template <class Real>
-void row_by_row(Problem const& problem, Piece const& piece, int lanes) {
+void row_by_row(RowProblem const& problem, Piece const& piece, int lanes) {
   auto const count = static_cast<int>(std::min<Index>(lanes, problem.width - piece.column));
   switch (problem.form) {
   case Form::softmax: return row_by_row_as<Real, Form::softmax>(problem, piece, count);
@@ -176,4 +176,4 @@ void row_by_row(Problem const& problem, Piece const& piece, int lanes) {
   }
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -14,14 +14,14 @@
 // One tile on a CPU thread. All its arithmetic is in plain loops over whole vectors. With fewer
 // lanes than a vector has, several entries of a row share one.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <class Real>
 class HostTile {
 public:
   static constexpr int most_lanes = tuning::host_lanes;
 
-  HostTile(Job const& job, Piece const& piece, std::byte* scratch)
+  HostTile(SoftmaxJob const& job, Piece const& piece, std::byte* scratch)
       : job_(job), problem_(job.problem), piece_(piece),
         rule_{static_cast<Real>(problem_.scale.gain)}, round_(job, piece, scratch),
         lanes_(job.tiling.lanes), period_(round_.period()), columns_(round_.columns()) {
@@ -32,7 +32,7 @@ public:
 
   void run() {
     Index const slots = job_.tiling.slots;
-    if (job_.stage == Stage::write) {
+    if (job_.stage == Phase::write) {
       join_partials();
     } else {
       for (Index first = piece_.begin; first < piece_.end; first += slots) {
@@ -42,7 +42,7 @@ public:
       fold(sum_, std::plus{});
       if (is_logarithmic(problem_.form)) turn_sums_to_excesses();
     }
-    if (job_.stage == Stage::reduce) {
+    if (job_.stage == Phase::reduce) {
       for (int c = 0; c < columns_; ++c) partial(piece_.part)[c] = {max_[c], sum_[c]};
     } else if (problem_.form == Form::logsumexp) {
       if (piece_.part == 0 && !piece_.is_left_out) emit_sums();
@@ -57,7 +57,7 @@ public:
 
 private:
   [[nodiscard]] bool is_one_round() const {
-    return job_.stage == Stage::whole && piece_.end - piece_.begin <= job_.tiling.slots;
+    return job_.stage == Phase::whole && piece_.end - piece_.begin <= job_.tiling.slots;
   }
 
   [[nodiscard]] Summary<Real>* partial(int part) const {
@@ -319,8 +319,8 @@ private:
     }
   }
 
-  Job const& job_;
-  Problem const& problem_;
+  SoftmaxJob const& job_;
+  RowProblem const& problem_;
   Piece const& piece_;
   Rule<Real, VectorExp> rule_;
   HostRound<Real> round_;
@@ -332,4 +332,4 @@ private:
   Real rest_[most_lanes]; ///< with `sum_`, the `Tally` of a logarithmic form
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

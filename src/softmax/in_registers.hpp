@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/reals.hpp>
-#include <sporos/core/cuda/warp.hpp>
+#include <sporos/core/backend/reals.hpp>
+#include <sporos/core/backend/warp.hpp>
 
 #include "softmax/kernel.hpp"
 #include "softmax/tuning.hpp"
@@ -15,7 +15,7 @@
 // Short contiguous rows on a GPU. A row is spread over part of a warp, and each thread holds parts
 // of several rows, so that it has enough loads in flight and few instructions for each row.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <class T, int Size, bool ReadsOutput, bool IsPair = false>
 struct InRegisters {
@@ -33,7 +33,7 @@ struct InRegisters {
                                  Pack<T, size>>;
   using Held = Raw[rows][slots];
 
-  Job job;
+  SoftmaxJob job;
 
   /// Where one thread's entries are.
   struct Share {
@@ -52,7 +52,7 @@ struct InRegisters {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
-    Problem const& problem = job.problem;
+    RowProblem const& problem = job.problem;
     int const groups = job.tiling.shape.team_size >> job.depth_bits;
     Index const first_row = (team.league_rank() * groups * rows) + (team.rank() >> job.depth_bits);
     Share const share{
@@ -120,6 +120,7 @@ struct InRegisters {
   }
 
   template <Form Which>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): all its branches are constants
   KOKKOS_FORCEINLINE_FUNCTION void run(Share const& share) const {
     Rule<Real, HardwareExp> const rule{static_cast<Real>(job.problem.scale.gain)};
     bool const adds = ReadsOutput && job.problem.adds;
@@ -175,4 +176,4 @@ struct InRegisters {
   }
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/core/values.hpp>
-#include <sporos/softmax/rules.hpp>
+#include <sporos/softmax/detail/rules.hpp>
 
 #include "core/grid.hpp"
 #include "core/scalars.hpp"
@@ -15,9 +15,9 @@
 // Every call comes down to outer x axis x width. This is what a kernel gets, and how a group of
 // threads finds its part.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
-/// The places of a call's arrays in a `Problem`.
+/// The places of a call's arrays in a `RowProblem`.
 namespace operand {
 enum : std::uint8_t {
   result,
@@ -36,7 +36,7 @@ using Places = Kokkos::Array<Index, operand::count>;
 
 /// The segments of a ragged axis. The first and the last hold the entries that belong to none of
 /// the caller's, and are left out like masked ones.
-struct Ragged {
+struct RaggedRows {
   Index count = 0;
   Index const* edges = nullptr;         ///< one more than there are segments
   Index const* owners = nullptr;        ///< the segment at each multiple of the piece
@@ -45,7 +45,7 @@ struct Ragged {
   Index per_row_stride = 0;
 };
 
-struct Problem {
+struct RowProblem {
   Form form = Form::softmax;
   Scale scale;
   bool adds = false; ///< to the result
@@ -57,7 +57,7 @@ struct Problem {
   Index width = 1;
   Places across = {};
   Grid<operand::count> outer;
-  Ragged ragged;
+  RaggedRows ragged;
 
   template <class T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* array(int which) const {
@@ -78,7 +78,7 @@ struct Problem {
 };
 
 /// A `shared` launch does both the stages of a split one, and its teams keep their pieces between.
-enum class Stage : std::uint8_t { whole, reduce, write, shared };
+enum class Phase : std::uint8_t { whole, reduce, write, shared };
 
 /// The entries from `begin` up to `end` of the rows that start at `at`.
 struct Piece {
@@ -93,10 +93,10 @@ struct Piece {
   bool is_left_out = false;
 };
 
-struct Job {
-  Problem problem;
-  Tiling tiling;
-  Stage stage = Stage::whole;
+struct SoftmaxJob {
+  RowProblem problem;
+  RowTiling tiling;
+  Phase stage = Phase::whole;
   int lane_bits = 0;
   int depth_bits = 0;
   int cluster_bits = 0;
@@ -114,8 +114,8 @@ struct Job {
     Piece piece;
     if (unit >= units) return piece;
     // The write begins where the reduction ended, with what is still in the cache.
-    if (stage == Stage::write) unit = units - 1 - unit;
-    if (stage == Stage::shared) unit = by_rows(unit);
+    if (stage == Phase::write) unit = units - 1 - unit;
+    if (stage == Phase::shared) unit = by_rows(unit);
     Index const rest = tiles.quotient(unit);
     Index const bundle = runs.quotient(rest);
     Index const run = rest - (bundle * runs.value());
@@ -157,15 +157,15 @@ private:
   /// A long segment has one part for each whole piece in it, and the last takes the remainder.
   /// Run k serves the segment at entry k * piece, so the parts of one segment are consecutive runs.
   KOKKOS_FORCEINLINE_FUNCTION void cut_segment(Piece& piece, Index run) const {
-    Ragged const& ragged = problem.ragged;
-    Index const segment = stage == Stage::whole ? run : ragged.owners[run];
+    RaggedRows const& ragged = problem.ragged;
+    Index const segment = stage == Phase::whole ? run : ragged.owners[run];
     piece.begin = ragged.edges[segment];
     piece.end = ragged.edges[segment + 1];
     piece.parts = static_cast<int>((piece.end - piece.begin) >> piece_bits);
     piece.is_left_out = segment == 0 || segment + 1 == ragged.count;
     piece.at[operand::per_row] += (segment - 1) * ragged.per_row_stride;
     piece.exists = piece.parts <= 0;
-    if (stage == Stage::whole) return;
+    if (stage == Phase::whole) return;
     piece.part = static_cast<int>(run - ((piece.begin + tiling.piece - 1) >> piece_bits));
     piece.exists = piece.part < piece.parts;
     piece.begin += piece.part * tiling.piece;
@@ -173,4 +173,4 @@ private:
   }
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/reals.hpp>
-#include <sporos/core/cuda/warp.hpp>
-#include <sporos/softmax/rules.hpp>
+#include <sporos/core/backend/reals.hpp>
+#include <sporos/core/backend/warp.hpp>
+#include <sporos/softmax/detail/rules.hpp>
 
 #include <Kokkos_Core.hpp>
 
 // Joins the sums of parts of one row. Those of `x` have to be restated for a common maximum.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <bool ReadsOutput, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void merge(Form form, Rule<Real, HardwareExp> const& rule,
@@ -44,4 +44,4 @@ KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Form form, Rule<Real, HardwareExp> c
     row.sum += warp::read_lane(row.sum, thread ^ apart);
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

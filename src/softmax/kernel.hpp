@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/context.hpp>
+#include <sporos/core/detail/context.hpp>
 
-#include "core/teams.hpp"
 #include "softmax/job.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <cstdint>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// A compiled kernel, with its type erased.
 struct Kernel {
   KernelTraits (*traits)(Context const&) = nullptr;
-  void (*launch)(Context const&, char const* step, Job const&) = nullptr;
+  void (*launch)(Context const&, char const* step, SoftmaxJob const&) = nullptr;
 };
 
 template <class F>
-void launch_job(Context const& context, char const* step, Job const& job) {
+void launch_job(Context const& context, char const* step, SoftmaxJob const& job) {
   launch_teams(context, step, job.tiling.shape, F{job});
 }
 
@@ -56,4 +56,4 @@ struct GpuKernels {
 /// The CPU's kernel, which converts any types to `real`.
 Kernel host_kernel(Type real);
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

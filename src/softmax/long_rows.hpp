@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/cluster.hpp>
+#include <sporos/core/backend/cluster.hpp>
 
-#include "core/cuda/board.hpp"
+#include "core/backend/board.hpp"
 #include "softmax/job.hpp"
 #include "softmax/joins.hpp"
 #include "softmax/row_part.hpp"
@@ -15,7 +15,7 @@
 // this kernel does little else than load, join and store. A row belongs to one team, to a cluster,
 // or to resident teams that post their sums in global memory.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <class T, bool ReadsOutput>
 struct LongRows {
@@ -26,7 +26,7 @@ struct LongRows {
   using Part = RowPart<T, ReadsOutput>;
   using Sum = typename Part::Sum;
 
-  Job job;
+  SoftmaxJob job;
 
   /// The start of scratch. A sum for each team of the cluster follows, then one for each warp.
   struct Header {
@@ -96,4 +96,4 @@ struct LongRows {
   }
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -2,7 +2,7 @@
 
 #include "softmax/method.hpp"
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "softmax/host_rows.hpp"
 #include "softmax/streamed.hpp"
@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 namespace {
 
 using Operands = std::array<Array, operand::count>;
@@ -29,7 +29,7 @@ Array beside_rows(Array sums, Shape const& shape, RowAxis const& axis) {
   return sums;
 }
 
-Operands operands_of(Call const& call, RowAxis const& axis) {
+Operands operands_of(SoftmaxCall const& call, RowAxis const& axis) {
   Shape const& shape = model_of(call).shape;
   Operands arrays;
   arrays[operand::result] = call.result;
@@ -47,10 +47,10 @@ Operands operands_of(Call const& call, RowAxis const& axis) {
 
 /// The other axes merge where they can. The fastest becomes the width if its rows lie closer
 /// together than a row's entries, or if rows are too short for a CPU's vectors.
-Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
+RowProblem canonical(SoftmaxCall const& call, RowAxis const& axis, bool is_gpu) {
   Operands const arrays = operands_of(call, axis);
   Array const& model = arrays[operand::first];
-  Problem problem;
+  RowProblem problem;
   problem.form = call.form;
   problem.scale = split_scale(call.scale);
   problem.adds = is_adjoint(call.form) && !call.overwrite;
@@ -88,18 +88,18 @@ Problem canonical(Call const& call, RowAxis const& axis, bool is_gpu) {
 }
 
 template <class Predicate>
-bool for_moved_arrays(Problem const& problem, Predicate holds) {
+bool for_moved_arrays(RowProblem const& problem, Predicate holds) {
   auto const is_fine = [&](int which) { return !problem.has(which) || holds(which); };
   return is_fine(operand::result) && is_fine(operand::first) && is_fine(operand::second);
 }
 
-Index address_of(Problem const& problem, int which) {
+Index address_of(RowProblem const& problem, int which) {
   return static_cast<Index>(reinterpret_cast<std::uintptr_t>(problem.data[which]));
 }
 
 /// Whether each row of an array starts as far into a pack of `entries` as that of `reference`, or
 /// without a reference at its beginning.
-bool is_in_step(Problem const& problem, int which, int entries, int reference = -1) {
+bool is_in_step(RowProblem const& problem, int which, int entries, int reference = -1) {
   Index const start =
       address_of(problem, which) - (reference < 0 ? 0 : address_of(problem, reference));
   bool in_step = start % (Index{entries} * size_of(problem.type[which])) == 0;
@@ -110,12 +110,12 @@ bool is_in_step(Problem const& problem, int which, int entries, int reference = 
   return in_step;
 }
 
-bool has_contiguous_rows(Problem const& problem) {
+bool has_contiguous_rows(RowProblem const& problem) {
   return problem.width == 1 &&
          for_moved_arrays(problem, [&](int i) { return problem.along[i] == 1; });
 }
 
-Packing packing_of(Problem const& problem, bool is_reordered, int entries) {
+Packing packing_of(RowProblem const& problem, bool is_reordered, int entries) {
   auto const along = [&](int i) { return is_in_step(problem, i, entries, operand::first); };
   auto const across = [&](int i) {
     return problem.across[i] == 1 && problem.along[i] % entries == 0 &&
@@ -128,7 +128,7 @@ Packing packing_of(Problem const& problem, bool is_reordered, int entries) {
 }
 
 /// What the typed kernels leave to the streamed one, on any device.
-bool is_plain(Problem const& problem) {
+bool is_plain(RowProblem const& problem) {
   bool const takes_weights = problem.form == Form::softmax || problem.form == Form::logsumexp;
   // The logarithmic forms divide by the gain.
   double const least_gain =
@@ -140,7 +140,7 @@ bool is_plain(Problem const& problem) {
 }
 
 /// How many of the arrays of numbers have the type, and how many have another.
-std::array<int, 2> count_types(Problem const& problem, Type type) {
+std::array<int, 2> count_types(RowProblem const& problem, Type type) {
   std::array<int, 2> counts{};
   for (int const which :
        {operand::result, operand::first, operand::second, operand::per_row, operand::weights}) {
@@ -150,13 +150,13 @@ std::array<int, 2> count_types(Problem const& problem, Type type) {
 }
 
 /// Whether the call has only arrays with an element for each entry, and no mask or weights.
-bool is_bare(Problem const& problem) {
+bool is_bare(RowProblem const& problem) {
   return !problem.has(operand::keep) && !problem.has(operand::weights) &&
          !problem.has(operand::per_row);
 }
 
 /// Whether outer x length x width is one run of memory in each array, and their packs are in step.
-bool is_flat(Problem const& problem, int entries) {
+bool is_flat(RowProblem const& problem, int entries) {
   return problem.outer.rank == 1 && for_moved_arrays(problem, [&](int i) {
            return (problem.width == 1 || problem.across[i] == 1) &&
                   problem.along[i] == problem.width &&
@@ -166,8 +166,8 @@ bool is_flat(Problem const& problem, int entries) {
          });
 }
 
-bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& device) {
-  Problem const& problem = method.problem;
+bool try_in_registers(RowMethod& method, Demand const& demand, DeviceLimits const& device) {
+  RowProblem const& problem = method.problem;
   if (demand.segments > 0 || !is_bare(problem) || problem.outer.rank > 1 ||
       !has_contiguous_rows(problem)) {
     return false;
@@ -191,11 +191,11 @@ bool try_in_registers(Method& method, Demand const& demand, DeviceLimits const& 
   return true;
 }
 
-int arrays_read(Problem const& problem) {
+int arrays_read(RowProblem const& problem) {
   return reads_output(problem.form) || problem.has(operand::weights) ? 2 : 1;
 }
 
-Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) {
+Kernel staged_on_gpu(RowProblem const& problem, bool is_reordered, Demand& demand) {
   int const entries = static_cast<int>(pack_bytes) / demand.entry_bytes;
   Packing const packing = packing_of(problem, is_reordered, entries);
   if (packing == Packing::across) demand.across = entries;
@@ -210,8 +210,8 @@ Kernel staged_on_gpu(Problem const& problem, bool is_reordered, Demand& demand) 
       problem.type[operand::first], packing, problem.form);
 }
 
-bool try_long_rows(Context const& context, Method& method, Demand const& demand) {
-  Problem const& problem = method.problem;
+bool try_long_rows(Context const& context, RowMethod& method, Demand const& demand) {
+  RowProblem const& problem = method.problem;
   if (demand.along == 1 || demand.segments > 0 || !is_bare(problem) || problem.outer.rank > 1)
     return false;
   Kernel const kernel =
@@ -226,7 +226,7 @@ bool try_long_rows(Context const& context, Method& method, Demand const& demand)
   return true;
 }
 
-Kernel staged_on_host(Problem const& problem, Demand& demand) {
+Kernel staged_on_host(RowProblem const& problem, Demand& demand) {
   Type const real = count_types(problem, Type::float64)[0] > 0 ? Type::float64 : Type::float32;
   demand.entry_bytes = size_of(real);
   demand.summary_bytes = 2 * demand.entry_bytes;
@@ -236,10 +236,10 @@ Kernel staged_on_host(Problem const& problem, Demand& demand) {
 
 } // namespace
 
-Method choose_method(Context const& context, Call const& call, RowAxis const& axis) {
+RowMethod choose_method(Context const& context, SoftmaxCall const& call, RowAxis const& axis) {
   DeviceLimits const& device = context.limits();
-  Method method{canonical(call, axis, device.is_gpu), {}, {}, {}, {}};
-  Problem const& problem = method.problem;
+  RowMethod method{canonical(call, axis, device.is_gpu), {}, {}, {}, {}};
+  RowProblem const& problem = method.problem;
   Type const type = problem.type[operand::first];
   Demand demand;
   demand.length = problem.length;
@@ -279,4 +279,4 @@ Method choose_method(Context const& context, Call const& call, RowAxis const& ax
   return method;
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -4,11 +4,11 @@
 #include "softmax/checks.hpp"
 #include "softmax/kernel.hpp"
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// A call in its canonical shape, the kernel that suits it, and that kernel's launches.
-struct Method {
-  Problem problem;
+struct RowMethod {
+  RowProblem problem;
   Kernel kernel;
   KernelTraits traits;
   Schedule schedule;
@@ -17,6 +17,6 @@ struct Method {
 };
 
 /// The arrays must not be empty. It reads none of them, and leaves the segments to `make_ragged`.
-Method choose_method(Context const& context, Call const& call, RowAxis const& axis);
+RowMethod choose_method(Context const& context, SoftmaxCall const& call, RowAxis const& axis);
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

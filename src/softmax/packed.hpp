@@ -11,7 +11,7 @@
 // Short rows or segments that follow each other in memory, on a GPU. A team holds a stretch of
 // whole ones in scratch, so the traffic is that of a plain copy whatever their lengths.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <class T, bool ReadsOutput>
 struct Packed {
@@ -22,7 +22,7 @@ struct Packed {
   using Held = Stretch<T, ReadsOutput>;
   using Sum = typename Held::Sum;
 
-  Job job;
+  SoftmaxJob job;
 
   /// `count` rows or segments from number `first` on, in the `size` entries from `begin` on.
   struct Share {
@@ -34,8 +34,8 @@ struct Packed {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
-    Problem const& problem = job.problem;
-    Ragged const& ragged = problem.ragged;
+    RowProblem const& problem = job.problem;
+    RaggedRows const& ragged = problem.ragged;
     Held held(job, team.scratch(), team.rank());
     Index origin = 0;
     Share share{};
@@ -106,9 +106,9 @@ struct Packed {
         begin = place(row);
         size = place(row + 1) - begin;
       }
-      Walk const walk{item + ((begin + level - row) * static_cast<int>(width)),
-                      (size - level + depth - 1) >> job.depth_bits,
-                      depth * static_cast<int>(width)};
+      RowWalk const walk{item + ((begin + level - row) * static_cast<int>(width)),
+                         (size - level + depth - 1) >> job.depth_bits,
+                         depth * static_cast<int>(width)};
       if (edges != nullptr && is_left_out(share.first + row)) held.hide(walk);
       held.rewrite(walk, held.summarise(walk, depth));
     }
@@ -129,7 +129,7 @@ struct Packed {
       SPOROS_NO_UNROLL
       for (Index done = 0; done < size; done += job.tiling.room) {
         int const elements = static_cast<int>(Kokkos::min(size - done, job.tiling.room)) * width;
-        Walk const walk{thread, thread < step ? (elements - thread + step - 1) / step : 0, step};
+        RowWalk const walk{thread, thread < step ? (elements - thread + step - 1) / step : 0, step};
         team.barrier();
         held.load((begin + done) * width, elements);
         team.barrier();
@@ -168,4 +168,4 @@ struct Packed {
   }
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

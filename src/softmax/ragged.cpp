@@ -2,14 +2,14 @@
 
 #include "softmax/ragged.hpp"
 
-#include "core/parallel.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/segments.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <bit>
 #include <cstdint>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 namespace {
 
 struct GivenOffsets {
@@ -90,8 +90,8 @@ struct WriteEdges {
 };
 
 template <class Offsets>
-Ragged with_edges(Context& context, Offsets const& offsets, Index segments, Index length,
-                  Tiling const& tiling) {
+RaggedRows with_edges(Context& context, Offsets const& offsets, Index segments, Index length,
+                      RowTiling const& tiling) {
   int const piece_bits = std::countr_zero(static_cast<std::uint64_t>(tiling.piece));
   Index const stretches = tiling.stretch > 0 ? tiling.runs + 1 : 0;
   Index const count = segments + 2;
@@ -125,7 +125,8 @@ std::uint32_t const* plain_order(Context& context, Segments const& sorted) {
 
 } // namespace
 
-Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, Tiling const& tiling) {
+RaggedRows make_ragged(Context& context, SoftmaxCall const& call, RowAxis const& axis,
+                       RowTiling const& tiling) {
   Index const length = model_of(call).shape.extent[axis.number];
   if (!call.groups) {
     GivenOffsets const offsets{Scalars(call.offsets), call.offsets.stride[0]};
@@ -133,9 +134,9 @@ Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, Tili
   }
   Segments const sorted = sort_groups(
       context, bind(context.function(), group_table(axis.segments), *call.groups, call.bounds));
-  Ragged ragged = with_edges(context, GroupOffsets{sorted}, axis.segments, length, tiling);
+  RaggedRows ragged = with_edges(context, GroupOffsets{sorted}, axis.segments, length, tiling);
   ragged.order = plain_order(context, sorted);
   return ragged;
 }
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

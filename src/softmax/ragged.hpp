@@ -4,9 +4,10 @@
 #include "softmax/checks.hpp"
 #include "softmax/job.hpp"
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// Turns offsets or groups into the kernels' segments, in temporaries and without a fence.
-Ragged make_ragged(Context& context, Call const& call, RowAxis const& axis, Tiling const& tiling);
+RaggedRows make_ragged(Context& context, SoftmaxCall const& call, RowAxis const& axis,
+                       RowTiling const& tiling);
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

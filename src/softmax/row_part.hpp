@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/async_copy.hpp>
-#include <sporos/core/cuda/reals.hpp>
+#include <sporos/core/backend/async_copy.hpp>
+#include <sporos/core/backend/reals.hpp>
 
 #include "softmax/job.hpp"
 #include "softmax/tuning.hpp"
@@ -13,7 +13,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// What one thread holds of a long contiguous row: packs in scratch of its own, and for an adjoint
 /// more in registers. The entries before the row's first whole line and after its last whole pack
@@ -35,8 +35,8 @@ public:
   Rule<Real, HardwareExp> rule;
 
   /// Starts the loads.
-  KOKKOS_FORCEINLINE_FUNCTION RowPart(Job const& job, Index row, int part, std::byte* scratch,
-                                      int thread)
+  KOKKOS_FORCEINLINE_FUNCTION RowPart(SoftmaxJob const& job, Index row, int part,
+                                      std::byte* scratch, int thread)
       : rule{static_cast<Real>(job.problem.scale.gain)}, problem_(job.problem),
         slots_(reinterpret_cast<Slot*>(scratch) + thread), pitch_(job.tiling.shape.team_size),
         plane_(job.tiling.slots * pitch_), result_(start_of(operand::result, row)) {
@@ -177,7 +177,7 @@ private:
     result_[single_] = narrow<T>(adds() ? value + widen(result_[single_]) : value);
   }
 
-  Problem const& problem_;
+  RowProblem const& problem_;
   Slot* slots_;
   int pitch_; ///< from one of a thread's packs to its next
   int plane_; ///< from a slot to that of the next array
@@ -192,4 +192,4 @@ private:
   Registers held_b_;
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

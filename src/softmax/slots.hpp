@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/async_copy.hpp>
-#include <sporos/core/cuda/reals.hpp>
+#include <sporos/core/backend/async_copy.hpp>
+#include <sporos/core/backend/reals.hpp>
 
 #include "softmax/kernel.hpp"
 
@@ -11,12 +11,12 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// Moves one thread's share of a tile between memory and scratch of its own, a round at a time.
 /// What lies outside the piece or is masked arrives as an entry that counts for nothing.
 template <class T, Packing How, bool ReadsOutput>
-class Slots {
+class ScratchSlots {
 public:
   static constexpr int size = How == Packing::none ? 1 : pack_bytes / sizeof(T);
   static constexpr int along = How == Packing::along ? size : 1;
@@ -25,8 +25,8 @@ public:
 
   int count;
 
-  KOKKOS_FORCEINLINE_FUNCTION Slots(Job const& job, Piece const& piece, int level,
-                                    std::byte* scratch, int thread)
+  KOKKOS_FORCEINLINE_FUNCTION ScratchSlots(SoftmaxJob const& job, Piece const& piece, int level,
+                                           std::byte* scratch, int thread)
       : problem_(job.problem), piece_(piece), slots_(reinterpret_cast<Slot*>(scratch) + thread),
         pitch_(job.tiling.shape.team_size), plane_(job.tiling.slots * pitch_),
         step_(along << job.depth_bits), start_(piece.begin + (Index{level} * along)) {
@@ -249,7 +249,7 @@ private:
     }
   }
 
-  Problem const& problem_;
+  RowProblem const& problem_;
   Piece const& piece_;
   Slot* slots_;
   int pitch_; ///< from one of a thread's slots to its next
@@ -260,4 +260,4 @@ private:
   int whole_to_;
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

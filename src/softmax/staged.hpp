@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/reals.hpp>
+#include <sporos/core/backend/reals.hpp>
 
 #include "softmax/slots.hpp"
 
@@ -13,12 +13,12 @@
 // own, all in flight at once, and reads them from there, so a tile that fits is read from memory
 // once.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// The logarithmic forms have kernels of their own, since their sums need more registers.
 template <class T, Packing How, bool ReadsOutput, bool IsLogarithmic>
-class Staged {
-  using Own = Slots<T, How, ReadsOutput>;
+class StagedTile {
+  using Own = ScratchSlots<T, How, ReadsOutput>;
   static constexpr int size = Own::size;
   static constexpr int along = Own::along;
   /// An exponential in `double` costs more than a trip to scratch.
@@ -45,8 +45,8 @@ public:
     for (int c = 0; c < columns; ++c) rule.join_excess(sums[c], others[c]);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Staged(Job const& job, Piece const& piece, int level,
-                                     std::byte* scratch, int thread)
+  KOKKOS_FORCEINLINE_FUNCTION StagedTile(SoftmaxJob const& job, Piece const& piece, int level,
+                                         std::byte* scratch, int thread)
       : rule{static_cast<Real>(job.problem.scale.gain)}, problem_(job.problem), piece_(piece),
         slots_(job, piece, level, scratch, thread) {}
 
@@ -261,11 +261,11 @@ private:
     });
   }
 
-  Problem const& problem_;
+  RowProblem const& problem_;
   Piece const& piece_;
   Own slots_;
   bool holds_terms_ = false; ///< exp(x - `terms_max_`) in place of x
   Real terms_max_[columns] = {};
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/softmax/full_rule.hpp>
+#include <sporos/softmax/detail/full_rule.hpp>
 
 #include "core/scalars.hpp"
 #include "softmax/job.hpp"
@@ -13,7 +13,7 @@
 // The worker that serves every call on every back end: any mix of types, weights, a scale of any
 // sign, no scratch. It computes in double, and reads each entry three times, mostly from cache.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <bool IsLogarithmic>
 class Streamed {
@@ -39,7 +39,7 @@ public:
     store(sums, max, terms);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Streamed(Job const& job, Piece const& piece, int level,
+  KOKKOS_FORCEINLINE_FUNCTION Streamed(SoftmaxJob const& job, Piece const& piece, int level,
                                        std::byte* /*scratch*/, int /*thread*/)
       : rule{{job.problem.scale.gain}, job.problem.scale.sign, job.problem.form},
         problem_(job.problem), piece_(piece), start_(piece.begin + level), step_(job.tiling.depth),
@@ -116,7 +116,7 @@ private:
   /// The terms, restated for a maximum that is no less than their own.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION LeadAndRest raised(Sum const (&sums)[summaries],
                                                                double max) const {
-    double const factor = rule.decay(sums[0].max, rule.shift_for(max));
+    double const factor = rule.decay(sums[0].max, decltype(rule)::shift_for(max));
     return {sums[0].sum * factor, sums[1].sum * factor};
   }
 
@@ -128,7 +128,7 @@ private:
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RowLogarithms<double>
   logarithms(Sum const (&sums)[summaries]) const {
-    return rule.logarithms(sums[0].max, {sums[0].sum, sums[1].sum});
+    return rule.logarithms(sums[0].max, LeadAndRest{sums[0].sum, sums[1].sum});
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index position(int slot) const {
@@ -157,11 +157,11 @@ private:
     return entry;
   }
 
-  Problem const& problem_;
+  RowProblem const& problem_;
   Piece const& piece_;
   Index start_;
   int step_;
   int count_;
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/async_copy.hpp>
-#include <sporos/core/cuda/reals.hpp>
-#include <sporos/core/cuda/warp.hpp>
+#include <sporos/core/backend/async_copy.hpp>
+#include <sporos/core/backend/reals.hpp>
+#include <sporos/core/backend/warp.hpp>
 
 #include "softmax/job.hpp"
 #include "softmax/tuning.hpp"
@@ -13,10 +13,10 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// One thread's entries of a row, as places in a stretch.
-struct Walk {
+struct RowWalk {
   int first;
   int count;
   int step;
@@ -36,7 +36,7 @@ public:
 
   Rule<Real, HardwareExp> rule;
 
-  KOKKOS_FORCEINLINE_FUNCTION Stretch(Job const& job, std::byte* scratch, int thread)
+  KOKKOS_FORCEINLINE_FUNCTION Stretch(SoftmaxJob const& job, std::byte* scratch, int thread)
       : rule{static_cast<Real>(job.problem.scale.gain)}, problem_(job.problem),
         a_(reinterpret_cast<T*>(scratch)), plane_(job.tiling.slots * pack), thread_(thread),
         threads_(job.tiling.shape.team_size) {}
@@ -62,7 +62,7 @@ public:
   }
 
   /// Makes the entries count for nothing, whatever they hold.
-  KOKKOS_FORCEINLINE_FUNCTION void hide(Walk const& walk) const {
+  KOKKOS_FORCEINLINE_FUNCTION void hide(RowWalk const& walk) const {
     SPOROS_NO_UNROLL
     for (int k = 0, i = from_ + walk.first; k < walk.count; ++k, i += walk.step) {
       a_[i] = narrow<T>(rule.absent(problem_.form));
@@ -71,7 +71,7 @@ public:
   }
 
   /// Sums up the walks of `depth` neighbouring lanes. The whole warp calls this.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Sum summarise(Walk const& walk, int depth) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Sum summarise(RowWalk const& walk, int depth) const {
     Sum row;
     auto const share_max = [&] {
       SPOROS_NO_UNROLL
@@ -97,7 +97,7 @@ public:
   }
 
   /// Replaces the entries with their results.
-  KOKKOS_FORCEINLINE_FUNCTION void rewrite(Walk const& walk, Sum const& row) const {
+  KOKKOS_FORCEINLINE_FUNCTION void rewrite(RowWalk const& walk, Sum const& row) const {
     constexpr Form plain = ReadsOutput ? Form::softmax_adjoint : Form::softmax;
     constexpr Form logarithmic = ReadsOutput ? Form::log_softmax_adjoint : Form::log_softmax;
     if (problem_.form == plain) return rewrite_as<plain>(walk, row);
@@ -126,7 +126,7 @@ private:
 
   /// Calls `f(a, b, place)` for each entry.
   template <class F>
-  KOKKOS_FORCEINLINE_FUNCTION void visit(Walk const& walk, F f) const {
+  KOKKOS_FORCEINLINE_FUNCTION void visit(RowWalk const& walk, F f) const {
     T* place = a_ + from_ + walk.first;
     int left = walk.count;
     SPOROS_NO_UNROLL
@@ -146,7 +146,7 @@ private:
       f(widen(*place), ReadsOutput ? widen(place[plane_]) : Real{0}, place);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real excess(Walk const& walk, int depth,
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real excess(RowWalk const& walk, int depth,
                                                         Real shift) const {
     Tally<Real> terms;
     visit(walk, [&](Real x, Real /*b*/, T* /*place*/) { terms.add(rule.decay(x, shift)); });
@@ -159,12 +159,12 @@ private:
   }
 
   template <Form Which>
-  KOKKOS_FORCEINLINE_FUNCTION void add_outputs(Walk const& walk, Sum& row) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add_outputs(RowWalk const& walk, Sum& row) const {
     visit(walk, [&](Real y, Real dy, T* /*place*/) { rule.add(Which, row.max, row.sum, y, dy); });
   }
 
   template <Form Which>
-  KOKKOS_FORCEINLINE_FUNCTION void rewrite_as(Walk const& walk, Sum const& sums) const {
+  KOKKOS_FORCEINLINE_FUNCTION void rewrite_as(RowWalk const& walk, Sum const& sums) const {
     Normaliser<Real> const row = rule.normaliser(Which, sums);
     bool const adds = ReadsOutput && problem_.adds;
     visit(walk, [&](Real a, Real b, T* place) {
@@ -173,7 +173,7 @@ private:
     });
   }
 
-  Problem const& problem_;
+  RowProblem const& problem_;
   T* a_;
   int plane_; ///< from an element to that of the next array
   int thread_;
@@ -183,4 +183,4 @@ private:
   int to_ = 0;
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

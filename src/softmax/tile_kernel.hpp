@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/cluster.hpp>
-#include <sporos/core/cuda/warp.hpp>
+#include <sporos/core/backend/cluster.hpp>
+#include <sporos/core/backend/warp.hpp>
 
-#include "core/cuda/board.hpp"
+#include "core/backend/board.hpp"
 #include "softmax/job.hpp"
 #include "softmax/tuning.hpp"
 
@@ -22,7 +22,7 @@
 //   absorb, emit            add the round to the sums, and write its results,
 //   emit_sums               for logsumexp.
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 /// One thread's place in its group, and the ways in which the group's sums come together.
 template <class Worker>
@@ -32,7 +32,7 @@ public:
   using Sum = Summary<Real>;
   static constexpr int count = Worker::summaries;
 
-  KOKKOS_FORCEINLINE_FUNCTION Joiner(Job const& job, Worker const& worker, int thread)
+  KOKKOS_FORCEINLINE_FUNCTION Joiner(SoftmaxJob const& job, Worker const& worker, int thread)
       : job_(job), worker_(worker), thread_(thread), lanes_(job.tiling.lanes),
         span_(lanes_ > warp::size ? lanes_ : warp::size) {}
 
@@ -147,7 +147,7 @@ private:
     }
   }
 
-  Job const& job_;
+  SoftmaxJob const& job_;
   Worker const& worker_;
   int thread_;
   int lanes_;
@@ -162,7 +162,7 @@ struct TileKernel {
   static constexpr bool on_host = Worker::on_host;
   using Sum = Summary<typename Worker::Real>;
 
-  Job job;
+  SoftmaxJob job;
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
@@ -173,7 +173,7 @@ struct TileKernel {
     SPOROS_NO_UNROLL
     do {
       run(team, unit);
-      if (job.stage != Stage::shared) return;
+      if (job.stage != Phase::shared) return;
       team.barrier();
       unit = next_unit(team);
     } while (unit < job.units);
@@ -187,27 +187,27 @@ struct TileKernel {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team, Index unit) const {
-    Tiling const& tiling = job.tiling;
+    RowTiling const& tiling = job.tiling;
     int const thread = team.rank();
     int const level = (thread >> job.lane_bits) & (tiling.depth - 1);
     Piece const piece = job.locate(
         unit, tiling.lanes * Worker::columns, (thread & (tiling.lanes - 1)) * Worker::columns,
         static_cast<int>(team.league_rank()) & (tiling.shape.cluster_size - 1));
     // In these stages a group is a team, or at least a warp that meets no barrier.
-    if (job.stage != Stage::whole && !piece.exists) return;
+    if (job.stage != Phase::whole && !piece.exists) return;
     bool const only_sums = job.problem.form == Form::logsumexp;
-    if (job.stage == Stage::write && only_sums && piece.part > 0) return;
+    if (job.stage == Phase::write && only_sums && piece.part > 0) return;
 
     if (job.cluster_bits > 0) reinterpret_cast<Mailbox*>(team.scratch())->open(thread);
     Worker worker(job, piece, level, team.scratch() + tiling.join_bytes, thread);
     Sum sums[Worker::summaries];
-    bool const has_sums = job.stage == Stage::write;
+    bool const has_sums = job.stage == Phase::write;
     if (has_sums && !only_sums) worker.load(0, Kokkos::min(tiling.slots, worker.count()), true);
     int const held = has_sums ? 0 : reduce(worker, sums);
     join_pieces(team, worker, piece, level, sums);
-    if (job.stage == Stage::reduce) return;
+    if (job.stage == Phase::reduce) return;
 
-    bool const draws = job.stage == Stage::shared && thread == 0;
+    bool const draws = job.stage == Phase::shared && thread == 0;
     Index const ticket = draws ? board::draw_ticket(job.tickets) : 0;
     if (only_sums) {
       bool const speaks = level == 0 && job.has_rows(piece);
@@ -232,17 +232,17 @@ struct TileKernel {
     };
     auto const posted = [&](int part) {
       return board::read<Kokkos::Array<Sum, Worker::summaries>>(partial(part),
-                                                                job.stage == Stage::shared);
+                                                                job.stage == Phase::shared);
     };
     SPOROS_NO_UNROLL
-    for (bool collects = job.stage == Stage::write;; collects = true) {
+    for (bool collects = job.stage == Phase::write;; collects = true) {
       if (collects)
         joiner.collect(sums, level, job.tiling.depth, job.has_rows(piece) ? piece.parts : 0,
                        posted);
       joiner.join(team, sums);
-      if (collects || job.stage == Stage::whole) return;
+      if (collects || job.stage == Phase::whole) return;
       if (level == 0 && job.has_rows(piece)) board::post(partial(piece.part), sums);
-      if (job.stage == Stage::reduce) return;
+      if (job.stage == Phase::reduce) return;
       team.barrier();
     }
   }
@@ -253,7 +253,7 @@ struct TileKernel {
     for (int round = 0;; round += slots) {
       int const size = Kokkos::min(slots, worker.count() - round);
       bool const is_last = round + size == worker.count();
-      worker.load(round, size, is_last && job.stage != Stage::reduce);
+      worker.load(round, size, is_last && job.stage != Phase::reduce);
       worker.await(round, size);
       worker.absorb(round, size, sums);
       if (is_last) return round;
@@ -264,7 +264,7 @@ struct TileKernel {
   KOKKOS_FORCEINLINE_FUNCTION void write(Worker& worker, int held,
                                          Sum const (&sums)[Worker::summaries]) const {
     int const slots = job.tiling.slots;
-    bool const goes_on = job.stage == Stage::write;
+    bool const goes_on = job.stage == Phase::write;
     for (int round = held; round >= 0 && round < worker.count();
          round += goes_on ? slots : -slots) {
       int const size = Kokkos::min(slots, worker.count() - round);
@@ -275,4 +275,4 @@ struct TileKernel {
   }
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

@@ -6,7 +6,7 @@
 /// The preferences of the softmax kernels. The device's limits and the compiled kernel cap each.
 ///
 /// Times are in ms on an H200, for the workloads of docs/softmax.md or for rows of a given length.
-namespace sporos::detail::rowwise::tuning {
+namespace sporos::detail::softmax::tuning {
 
 /// What a thread stages. rows-1024 takes 0.366, 0.274 and 0.280 with 64, 256 and 512.
 inline constexpr Index thread_bytes = 256;
@@ -125,4 +125,4 @@ inline constexpr Index host_plain_row = 512;
 /// `double`. Rows of 9 then take 9.5 against 12, and rows of 16 take 8.1 against 6.6.
 inline constexpr Index host_least_plain_row = 16;
 
-} // namespace sporos::detail::rowwise::tuning
+} // namespace sporos::detail::softmax::tuning

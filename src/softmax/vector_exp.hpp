@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/softmax/rules.hpp>
+#include <sporos/softmax/detail/rules.hpp>
 
 #include <Kokkos_Macros.hpp>
 
@@ -11,7 +11,7 @@
 #include <limits>
 #include <type_traits>
 
-namespace sporos::detail::rowwise {
+namespace sporos::detail::softmax {
 
 template <class Real>
 struct RealFormat {
@@ -156,4 +156,4 @@ private:
   Real farthest_; ///< the distance whose power of two has the bits of 0
 };
 
-} // namespace sporos::detail::rowwise
+} // namespace sporos::detail::softmax

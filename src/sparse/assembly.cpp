@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/sparse/engine.hpp>
+#include <sporos/sparse/detail/assembly.hpp>
 
-#include <sporos/core/divisor.hpp>
-#include <sporos/sparse/find.hpp>
+#include <sporos/core/detail/divisor.hpp>
+#include <sporos/sparse/detail/find.hpp>
 
 #include "ad/tuning.hpp"
 #include "core/elementwise.hpp"
@@ -65,7 +65,7 @@ struct Integers {
 
 using AnyFinder = Finder<Integers, Integers>;
 
-AnyFinder finder_in(Target const& matrix) {
+AnyFinder finder_in(MatrixArrays const& matrix) {
   return {{Scalars(matrix.offsets)}, {Scalars(matrix.columns)}};
 }
 
@@ -76,10 +76,9 @@ struct AddStrips {
   bool is_diagonal;
   Real const* hessians;
   Index first_term;
-  Sink sink;
-  Pass pass;
+  RowWriter to;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(WriterThread const& worker, Index number) const {
     Strip const strip = strips(first_term, static_cast<std::uint32_t>(number));
     if (strip.node < 0) return;
     int const leaves = strips.leaves();
@@ -92,9 +91,10 @@ struct AddStrips {
       Real const term =
           hessian[(Kokkos::min(row, strip.column) * leaves) + Kokkos::max(row, strip.column)];
       if (is_diagonal) {
-        if (matrix_row == strip.matrix_column) sink.add<true>(pass, 0, strip.node, c, term);
+        if (matrix_row == strip.matrix_column)
+          to.add<shared_ways<>, true>(worker, strip.node, c, term);
       } else if (Index const at = find(matrix_row, strip.matrix_column, guess); at >= 0) {
-        sink.add<true>(pass, 0, at, 0, term);
+        to.add<shared_ways<>, true>(worker, at, 0, term);
       }
     }
   }
@@ -124,7 +124,7 @@ Strip fetch_strip(Context& context, Strips const& strips, Index first_term, std:
   return strip;
 }
 
-[[noreturn]] void fail_missing(Context& context, Strips const& strips, Target const& matrix,
+[[noreturn]] void fail_missing(Context& context, Strips const& strips, MatrixArrays const& matrix,
                                Index first_term, Index missing) {
   Strip const strip = fetch_strip(context, strips, first_term, missing / strips.block());
   fail<IndexError>(context.function(), "term ", first_term + strip.term, " needs entry (",
@@ -149,10 +149,9 @@ Array by_nodes(char const* function, Array diagonal, Index nodes, int block) {
 
 } // namespace
 
-Assembly::Assembly(ad::Sum& sum, Target const& target, Cells const& cells, bool projects)
-    : sum_(sum), target_(target), cells_(cells), projects_(projects),
-      sinks_(sum.context(), {sum.real(), Strategy::atomic, sum.is_reproducible(),
-                             sum.context().limits().multiprocessors}) {
+Assembly::Assembly(ad::SumDriver& sum, MatrixArrays const& target, Cells const& cells,
+                   bool projects)
+    : sum_(sum), target_(target), cells_(cells), projects_(projects) {
   char const* const function = sum.context().function();
   Index const nodes = cells.table.rule.extent;
   Index const rows = nodes * cells.block;
@@ -179,10 +178,10 @@ void Assembly::check_pattern() const {
   }
 }
 
-Sink Assembly::open() {
+RowWriter Assembly::open() {
   Index const leaves = Index{cells_.corners} * cells_.block;
-  sinks_.expect(target_.values, sum_.terms() * leaves * leaves, false);
-  return sink_ = sinks_.open(target_.values);
+  sum_.expect(target_.values, {.terms = sum_.terms() * leaves * leaves, .skips_cache = true});
+  return to_ = sum_.open(target_.values);
 }
 
 void* Assembly::start_batches() {
@@ -205,10 +204,9 @@ void Assembly::add(Pass pass, Index first_term, Index terms) {
   Strips const strips(cells_);
   auto const add_as = [&]<class Real>(Real* hessians) {
     if (projects_) project(context, hessians, strips.leaves(), terms, rotations_);
-    for_each(context, "assemble", terms * strips.per_term(),
-             AddStrips<Real>{strips, finder_in(target_), !target_.offsets, hessians, first_term,
-                             sink_, pass},
-             16);
+    for_each_adding(
+        context, "assemble", sum_.destinations(), pass, terms * strips.per_term(),
+        AddStrips<Real>{strips, finder_in(target_), !target_.offsets, hessians, first_term, to_});
   };
   sum_.real() == Type::float32 ? add_as(hessians_.as<float>()) : add_as(hessians_.as<double>());
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/sum/engine.hpp>
+#include <sporos/ad/detail/sum/driver.hpp>
 
 #include "core/scalars.hpp"
 
@@ -10,17 +10,16 @@ namespace sporos::detail::sparse {
 /// The node at a corner of a cell, or -1 if its index is skipped.
 class NodeAt {
 public:
-  explicit NodeAt(ad::IndexTable const& table)
+  explicit NodeAt(IndexReader const& table)
       : table_(table), indices_(const_cast<void*>(table.data), table.type) {}
 
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index cell, int corner) const {
-    Index const index =
-        indices_.integer((cell * table_.row_stride) + (corner * table_.column_stride));
-    return table_.rule(table_.mask != ~0U ? index & table_.mask : index);
+    Index const index = indices_.integer((cell * table_.stride) + (corner * table_.column_stride));
+    return table_.rule(index & table_.mask);
   }
 
 private:
-  ad::IndexTable table_;
+  IndexReader table_;
   Scalars indices_;
 };
 

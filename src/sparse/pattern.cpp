@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include <sporos/sparse/engine.hpp>
+#include <sporos/sparse/detail/assembly.hpp>
 
-#include <sporos/sparse/find.hpp>
+#include <sporos/sparse/detail/find.hpp>
 
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
 #include "core/sort.hpp"
 #include "indexing/plan_data.hpp"
 #include "sparse/nodes.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <bit>
 #include <cstdint>
@@ -86,14 +86,14 @@ void write_rows(Context const& context, Scalars starts, Scalars entries, std::ui
 
 } // namespace
 
-Pattern::Pattern(Context& context, Array const& nodes, Selectors const& cells, int block,
-                 Bounds bounds)
+NodePairs::NodePairs(Context& context, Array const& nodes, Selectors const& cells, int block,
+                     Bounds bounds)
     : context_(context), nodes_(nodes.shape.extent[0]), block_(block) {
   Shape const shape = (cells.plan != nullptr ? cells.plan->selectors : cells).list[0].indices.shape;
   auto const corners = static_cast<int>(shape.extent[1]);
   ad::SumSettings settings{};
   settings.bounds = bounds;
-  ad::Sum checks(context, shape.extent[0], settings);
+  ad::SumDriver checks(context, shape.extent[0], settings);
   Pairs const pairs{NodeAt(checks.corners(nodes, cells, corners)), corners,
                     static_cast<std::uint32_t>(nodes_)};
   Index const count = shape.extent[0] * corners * corners;
@@ -110,13 +110,13 @@ Pattern::Pattern(Context& context, Array const& nodes, Selectors const& cells, i
   second_ = second;
 }
 
-void Pattern::require_fit(Type offsets) const {
+void NodePairs::require_fit(Type offsets) const {
   if (size_of(offsets) == 8 || entries() <= INT32_MAX) return;
   fail<LimitError>(context_.function(), "the matrix has ", entries(),
                    " entries, too many for the 32-bit offsets of this Kokkos Kernels");
 }
 
-void Pattern::write(Array const& offsets, Array const& columns) const {
+void NodePairs::write(Array const& offsets, Array const& columns) const {
   write_rows(context_, Scalars(offsets), Scalars(columns), first_, second_, pairs_, block_, rows());
 }
 

@@ -3,7 +3,7 @@
 
 #include <sporos/core/config.hpp>
 
-#include "core/teams.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 

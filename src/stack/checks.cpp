@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "stack/checks.hpp"
 
-#include <sporos/core/overlap.hpp>
+#include <sporos/core/detail/overlap.hpp>
 
 #include "core/messages.hpp"
 #include "indexing/bounds_check.hpp"
@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 namespace {
 
 Index leaves_of(Array const& array) {
@@ -19,7 +19,7 @@ Index leaves_of(Array const& array) {
 /// The first `rank` axes, with one leaf.
 Shape leading(Shape const& shape, int rank) {
   Shape first{rank + 1, {}};
-  std::copy_n(shape.extent.begin(), rank, first.extent.begin());
+  std::copy_n(shape.extent, rank, first.extent);
   first.extent[rank] = 1;
   return first;
 }
@@ -60,7 +60,7 @@ bool stretch(Array& array, Shape const& to) {
 
 class Layouter {
 public:
-  Layouter(char const* function, Call const& call, bool is_forward)
+  Layouter(char const* function, SampleCall const& call, bool is_forward)
       : function_(function), call_(call), is_forward_(is_forward),
         images_(call.images ? call.images : call.targets),
         layout_{census_of(images_), {}, {}, {}, {}, {}, {}} {}
@@ -208,7 +208,7 @@ private:
   }
 
   char const* function_;
-  Call const& call_;
+  SampleCall const& call_;
   bool is_forward_;
   Images const& images_;
   Layout layout_;
@@ -226,7 +226,8 @@ void require_apart(char const* function, Array const& array, Images const& image
   }
 }
 
-void check_overlap(char const* function, Call const& call, Layout const& layout, bool is_forward) {
+void check_overlap(char const* function, SampleCall const& call, Layout const& layout,
+                   bool is_forward) {
   Array const absent;
   Array const* const inputs[] = {&call.which,  &call.coords,  &call.weights,
                                  &call.origin, &call.spacing, is_forward ? &absent : &call.values};
@@ -254,7 +255,7 @@ void check_overlap(char const* function, Call const& call, Layout const& layout,
   for (Array const* const input : inputs) require_apart(function, *input, call.targets, true);
 }
 
-void check_which(Context const& context, Call const& call, Layout const& layout) {
+void check_which(Context const& context, SampleCall const& call, Layout const& layout) {
   if (!call.which || layout.points().size() == 0) return;
   Array slots;
   slots.shape = layout.census.slots;
@@ -278,13 +279,14 @@ void check_which(Context const& context, Call const& call, Layout const& layout)
 
 } // namespace
 
-Layout lay_out(char const* function, Call const& call, bool is_forward) {
+Layout lay_out(char const* function, SampleCall const& call, bool is_forward) {
   return Layouter(function, call, is_forward).finish();
 }
 
-void check_memory(Context const& context, Call const& call, Layout const& layout, bool is_forward) {
+void check_memory(Context const& context, SampleCall const& call, Layout const& layout,
+                  bool is_forward) {
   check_overlap(context.function(), call, layout, is_forward);
   check_which(context, call, layout);
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/stack/engine.hpp>
+#include <sporos/stack/detail/erased_call.hpp>
 
 #include "stack/members.hpp"
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 /// An array over the points, with a few entries for each.
 struct PerPoint {
@@ -29,9 +29,10 @@ struct Layout {
 };
 
 /// Throws `ShapeError` unless the arrays fit together.
-Layout lay_out(char const* function, Call const& call, bool is_forward);
+Layout lay_out(char const* function, SampleCall const& call, bool is_forward);
 
 /// Throws `AliasError` if an output overlaps anything, and `IndexError` for a bad `which`.
-void check_memory(Context const& context, Call const& call, Layout const& layout, bool is_forward);
+void check_memory(Context const& context, SampleCall const& call, Layout const& layout,
+                  bool is_forward);
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

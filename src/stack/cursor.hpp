@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/global_memory.hpp>
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/core/cuda/warp.hpp>
-#include <sporos/stack/taps.hpp>
+#include <sporos/core/backend/global_memory.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/backend/warp.hpp>
+#include <sporos/stack/detail/taps.hpp>
 
-#include "core/parallel.hpp"
 #include "stack/job.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -16,12 +16,12 @@
 // What the general kernels share: the forms they are compiled in, and a thread's way along its
 // points.
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 /// A `Direct` kernel has pixels of type `Real`, and 32-bit offsets. The others take any member, and
 /// the one of three axes also stands in for fewer, with leading axes of one pixel.
 template <class RealType, int Dims, int Taps, bool Direct>
-struct Form {
+struct KernelForm {
   using Real = RealType;
   using Int = std::conditional_t<Direct, int, Index>;
   static constexpr int dims = Dims;
@@ -30,11 +30,11 @@ struct Form {
   static constexpr bool padded = !Direct && Dims == 3;
 
   /// Teams on a multiprocessor, which sets how many registers a thread may have.
-  using Bounds = Kokkos::LaunchBounds<gpu_team_size, (sizeof(Real) * Dims * Taps > 48 ? 2 : 3)>;
+  static constexpr int resident = sizeof(Real) * Dims * Taps > 48 ? 2 : 3;
 };
 
 template <class Real>
-using Bilinear = Form<Real, 2, 2, true>;
+using Bilinear = KernelForm<Real, 2, 2, true>;
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real between(Real a, Real b, Real fraction) {
@@ -56,8 +56,8 @@ struct SomeSteps {
 };
 
 /// The walk's threads, and idle ones to keep every warp whole.
-inline Index whole_teams(Walk const& walk) {
-  return ceil_div(walk.threads(), gpu_team_size) * gpu_team_size;
+inline Index whole_teams(PointSchedule const& schedule) {
+  return ceil_div(schedule.threads(), gpu_team_size) * gpu_team_size;
 }
 
 template <class Real>
@@ -111,7 +111,7 @@ template <class F>
 struct Cursor {
   using Real = typename F::Real;
 
-  Job const& job;
+  SampleJob const& job;
   Members const& members;
   Place at;
   int count;
@@ -125,16 +125,16 @@ struct Cursor {
   bool live;   ///< the point touches pixels
   bool is_nan; ///< it would, but for a coordinate that is not finite
 
-  KOKKOS_FORCEINLINE_FUNCTION Cursor(Job const& of, Members const& on, Index thread)
-      : job(of), members(on), lane(static_cast<int>(thread) & (of.walk.lanes() - 1)) {
-    Walk::Start const start = job.walk.start(thread);
+  KOKKOS_FORCEINLINE_FUNCTION Cursor(SampleJob const& of, Members const& on, Index thread)
+      : job(of), members(on), lane(static_cast<int>(thread) & (of.schedule.lanes() - 1)) {
+    PointSchedule::Start const start = job.schedule.start(thread);
     at = start.at;
     count = start.count;
   }
 
   /// How often to step where the lanes of a warp must stay together.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int warp_steps() const {
-    return warp::size > 1 ? job.walk.steps : count;
+    return warp::size > 1 ? job.schedule.steps : count;
   }
 
   /// The job's number for an axis of the form, which is negative for padding.
@@ -194,4 +194,4 @@ private:
   }
 };
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

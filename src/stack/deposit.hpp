@@ -6,69 +6,18 @@
 // Atomic additions to one address take turns, and sorted particles make many of those. So
 // neighbouring lanes with the same taps first sum their terms, and one of them adds the sums.
 
-#include <sporos/core/fixed_point.hpp>
+#include <sporos/accumulate/detail/runs.hpp>
 
 #include "stack/cursor.hpp"
 
 #include <cstdint>
 
-namespace sporos::detail::stacks {
-
-/// The runs of neighbouring lanes that have one key. A negative key matches none.
-struct Runs {
-  int lane = 0;
-  int behind = 0; ///< the lanes after this one in its run
-  int reach = 1;  ///< no run of the warp is longer
-  bool leads = true;
-
-  Runs() = default;
-
-  KOKKOS_FORCEINLINE_FUNCTION Runs(Index thread, std::int64_t key)
-      : lane(static_cast<int>(thread) & (warp::size - 1)) {
-    std::int64_t const before = warp::read_lane(key, lane - 1);
-    leads = lane == 0 || key < 0 || key != before;
-    warp::Mask const later = warp::ballot(leads) >> lane >> 1;
-    behind = later != 0 ? Kokkos::Experimental::countr_zero_builtin(later) : warp::size - 1 - lane;
-    while (!warp::all(behind < reach)) reach *= 2;
-  }
-
-  /// Leaves each run's sums in its first lane.
-  template <class Real, int Count>
-  KOKKOS_FORCEINLINE_FUNCTION void sum(Real (&terms)[Count]) const {
-    SPOROS_NO_UNROLL
-    for (int distance = 1; distance < reach; distance *= 2) {
-      SPOROS_UNROLL
-      for (Real& term : terms) {
-        Real const other = warp::read_lane(term, lane + distance);
-        if (distance <= behind) term += other;
-      }
-    }
-  }
-};
+namespace sporos::detail::stack {
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION void add_real(Sink::Mode mode, Real* cell, Real term) {
-  if (warp::size == 1 && mode == Sink::Mode::exclusive) {
-    *cell += term;
-  } else {
-    add_to_global(cell, term);
-  }
-}
-
-template <class Real>
-[[gnu::noinline]] KOKKOS_FUNCTION void add_in_any_mode(Sink sink, void* cells, Index at,
-                                                       Real term) {
-  if (sink.mode <= Sink::Mode::exclusive)
-    return add_real(sink.mode, static_cast<Real*>(cells) + at, term);
-  using Fixed = FixedPoint<Real>;
-  std::int32_t* const scale = static_cast<std::int32_t*>(cells) + at;
-  if (sink.mode == Sink::Mode::scales) {
-    if (peek(scale) < Fixed::scale_of(term)) DeviceAtomics::max(scale, Fixed::scale_of(term));
-    return;
-  }
-  auto const limbs = Fixed::to_limbs(term, *scale);
-  for (int i = 0; i < Fixed::limb_count; ++i)
-    DeviceAtomics::add(sink.limbs + ((scale - sink.scales) * Fixed::limb_count) + i, limbs.limb[i]);
+[[gnu::noinline]] KOKKOS_FUNCTION void add_in_any_mode(MemberWriter const& to, void* member,
+                                                       Index at, Real term) {
+  to.add<true>(member, at, term);
 }
 
 template <class F, class Steps = EveryStep>
@@ -81,13 +30,13 @@ struct Deposit {
   static constexpr int rows = dims >= 2 ? taps : 1;
   static constexpr bool merges = F::direct && warp::size > 1 && std::same_as<Steps, EveryStep>;
 
-  Job const& job;
-  Sink sink;
+  SampleJob const& job;
+  MemberWriter to;
   Steps steps = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Cursor<F> point(job, job.targets, thread);
-    for (int step = 0; step < point.warp_steps(); ++step, job.walk.advance(point.at)) {
+    for (int step = 0; step < point.warp_steps(); ++step, job.schedule.advance(point.at)) {
       if (!steps.has(step)) continue;
       bool const is_own = step < point.count;
       Real const weight = is_own ? point.weight() : 0;
@@ -95,7 +44,10 @@ struct Deposit {
       Real const value = is_own && point.lane < job.channels ? point.value(point.lane) : 0;
       point.locate(weight != 0);
       Runs runs;
-      if (merges && job.walk.lane_bits == 0) runs = Runs(thread, key_of(point));
+      if (merges && job.schedule.lane_bits == 0) {
+        std::int64_t const key = key_of(point);
+        runs = Runs(warp::lane(), key, key >= 0);
+      }
       over_channels(point, runs, weight, value);
     }
   }
@@ -103,7 +55,7 @@ struct Deposit {
   KOKKOS_FORCEINLINE_FUNCTION void over_channels(Cursor<F> const& point, Runs const& runs,
                                                  Real weight, Real first_value) const {
     SPOROS_NO_UNROLL
-    for (int first = 0; first < job.channels; first += job.walk.lanes()) {
+    for (int first = 0; first < job.channels; first += job.schedule.lanes()) {
       int const c = first + point.lane;
       bool const counts = point.live && c < job.channels;
       Real const value = counts && first > 0 ? point.value(c) : first_value;
@@ -148,7 +100,7 @@ struct Deposit {
       for (int i = 0; i < taps; ++i) terms[(r * taps) + i] = weighted(across.weight[i], of_row);
     }
     if constexpr (merges) runs.sum(terms);
-    if (!runs.leads) return;
+    if (!runs.leads()) return;
     SPOROS_UNROLL
     for (int r = 0; r < rows; ++r) {
       Int const row = plane + (dims >= 2 ? down.index[r] * stride[row_axis] : 0);
@@ -161,11 +113,11 @@ struct Deposit {
   KOKKOS_FORCEINLINE_FUNCTION void add(void* cells, Int at, Real term) const {
     if (term == 0) return;
     if constexpr (F::direct) {
-      add_real(sink.mode, static_cast<Real*>(cells) + at, term);
+      to.add<false>(cells, at, term);
     } else {
-      add_in_any_mode(sink, cells, at, term);
+      add_in_any_mode(to, cells, at, term);
     }
   }
 };
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

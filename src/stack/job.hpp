@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/indexing/axis_rule.hpp>
-#include <sporos/stack/engine.hpp>
+#include <sporos/accumulate/detail/writer.hpp>
+#include <sporos/core/detail/axis_rule.hpp>
+#include <sporos/stack/detail/erased_call.hpp>
 
 #include "core/grid.hpp"
 #include "core/scalars.hpp"
@@ -14,7 +15,7 @@
 
 // A checked call in the one form that the kernels take: points, each with a member and channels.
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 /// What a point has an offset in.
 enum Stream : std::uint8_t {
@@ -33,7 +34,7 @@ using Place = Kokkos::Array<Index, stream_count>;
 /// Deals the points out to threads. From its lowest bits up, a thread's number gives its lane among
 /// the channels, its place in a span of neighbouring points, and its row. It then takes up to
 /// `steps` points, a jump apart.
-struct Walk {
+struct PointSchedule {
   Grid<stream_count> rows;
   Place stride{}; ///< between neighbouring points
   Place jump{};   ///< between a thread's points
@@ -103,11 +104,11 @@ struct FrameTable {
 };
 
 /// The arrays hold numbers of the type `real`, and are null where the call has none.
-struct Job {
+struct SampleJob {
   Type real = Type::float32;
   int dims = 0;
   Sampler sampler;
-  Walk walk;
+  PointSchedule schedule;
   Picker picker;
   Members images;
   Members targets;
@@ -128,46 +129,58 @@ struct Job {
   bool all_small = false; ///< offsets within each member fit in 32 bits
 };
 
-/// How a deposit's terms reach the cells of `Job::targets`.
-struct Sink {
-  enum class Mode : std::uint8_t {
-    atomic,
-    exclusive, ///< no other thread adds to this one's members
-    scales,    ///< the first pass of a reproducible sum; the cells are `int32`
-    limbs      ///< the second, which adds to the entry of `limbs` that goes with the cell
-  };
+/// How a deposit's terms reach `SampleJob::targets`. Each member's address stands in for the
+/// writer's words or, in a reproducible sum, points among its scales.
+struct MemberWriter {
+  Writer writer{};
+  WriterThread worker{};
 
-  Mode mode = Mode::atomic;
-  std::int32_t const* scales = nullptr;
-  std::uint64_t* limbs = nullptr;
+  /// On a GPU, only a kernel that takes `AnyWords` has fixed-point or wider ones.
+  template <bool AnyWords, class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void add(void* member, Index at, Real term) const {
+    if (AnyWords && writer.scales != nullptr) {
+      writer.add_in_passes<shared_ways<>>(
+          worker, (static_cast<std::int32_t*>(member) - writer.scales) + at, term);
+    } else {
+      Writer own = writer;
+      own.words = member;
+      if (on_device && !AnyWords) own.is_wide = false;
+      own.add<shared_ways<>>(worker, at, term);
+    }
+  }
 };
 
 /// Chooses the walk over `points`. With `summed`, a thread takes the whole last axis.
-Walk plan_walk(DeviceLimits const& device, Shape const& points,
-               std::array<PerAxis, stream_count> const& strides, int channels, bool summed);
+PointSchedule schedule_points(DeviceLimits const& device, Shape const& points,
+                              std::array<PerAxis, stream_count> const& strides, int channels,
+                              bool summed);
 
-void launch_sample(Context const& context, Job const& job);
+void launch_sample(Context const& context, SampleJob const& job);
 
 /// The gradients of the coordinates and of the weights.
-void launch_slopes(Context const& context, Job const& job);
+void launch_slopes(Context const& context, SampleJob const& job);
 
-/// On a CPU, `Sink::Mode::exclusive` deals the slots out to the threads.
-void launch_deposit(Context const& context, Job const& job, Sink const& sink);
+/// The threads of a CPU that share a walk.
+int cpu_workers(DeviceLimits const& device, PointSchedule const& schedule);
+
+/// On a CPU, a plan that is exclusive deals the slots out to the threads.
+void launch_deposit(Context const& context, SampleJob const& job, WriteMode mode,
+                    MemberWriter const& to);
 
 /// Whether the job has two axes, the linear filter, no weights or frames, and these members in its
 /// own type.
-bool is_bilinear(Job const& job, Members const& members);
+bool is_bilinear(SampleJob const& job, Members const& members);
 
 enum class Work : std::uint8_t { values, slopes, add };
 
 /// One thread's share of such a job, on the first part of each element.
-void run_planar_on_cpu(Work work, Job const& job, Sink const& sink, Index thread);
+void run_planar_on_cpu(Work work, SampleJob const& job, MemberWriter const& to, Index thread);
 
 /// Whether it is also one for the GPU kernels of planar.cpp.
-bool is_planar(Context const& context, Job const& job, Members const& members);
-void launch_planar_sample(Context const& context, Job const& job);
+bool is_planar(Context const& context, SampleJob const& job, Members const& members);
+void launch_planar_sample(Context const& context, SampleJob const& job);
 
 /// Does a deposit, and the coordinates' gradient too if the job has one.
-void launch_planar_adjoint(Context const& context, Job const& job);
+void launch_planar_adjoint(Context const& context, SampleJob const& job);
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-#include <sporos/stack/member_table.hpp>
+#include <sporos/stack/detail/member_table.hpp>
 
-#include <sporos/core/overlap.hpp>
-#include <sporos/stack/taps.hpp>
+#include <sporos/core/detail/overlap.hpp>
+#include <sporos/stack/detail/taps.hpp>
 
 #include "core/messages.hpp"
 
@@ -12,7 +12,7 @@
 #include <sstream>
 #include <utility>
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 namespace {
 
 /// The scalars from an array's first to its last.
@@ -40,8 +40,7 @@ void add_counts(std::map<Index, Index>& counts, std::map<Index, Index>& more) {
 }
 
 bool same_extents(Shape const& a, Shape const& b) {
-  return a.axes == b.axes &&
-         std::equal(a.extent.begin(), a.extent.begin() + a.axes, b.extent.begin());
+  return a.axes == b.axes && std::equal(a.extent, a.extent + a.axes, b.extent);
 }
 
 } // namespace
@@ -253,4 +252,4 @@ void require_fixed_extents(char const* function, MemberTable const& table, Array
   }
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "stack/members.hpp"
 
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/core/fixed_point.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/detail/fixed_point.hpp>
 #include <sporos/stack/accumulator.hpp>
 
 #include "core/elementwise.hpp"
@@ -14,7 +14,7 @@
 #include <cstring>
 #include <vector>
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 namespace {
 
 /// Gives `count` words of each element one value, starting with word `first`.
@@ -84,12 +84,13 @@ struct AddCell {
 
 template <class Real>
 struct AddLimbs {
-  std::int32_t const* scales;
-  typename FixedPoint<Real>::Limbs const* limbs;
+  Writer from;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Scalars const& target, Index at, Index cell) const {
-    if (scales[cell] == FixedPoint<Real>::empty_scale) return;
-    target.set(at, FixedPoint<Real>::add_to(target.get<Real>(at), limbs[cell], scales[cell]));
+    using Fixed = FixedPoint<Real>;
+    if (from.scales[cell] == Fixed::empty_scale) return;
+    auto const* const limbs = static_cast<typename Fixed::Limbs const*>(from.words);
+    target.set(at, Fixed::add_to(target.get<Real>(at), limbs[cell], from.scales[cell]));
   }
 };
 
@@ -102,12 +103,11 @@ bool members_overlap(Context const& context, Images const& targets) {
          targets.table->require_writable(context.function(), nullptr).members_overlap;
 }
 
-template <class Add>
-void drain_by(Context const& context, Images const& targets, Packed const& from, Add const& add) {
-  int const bits = std::countr_zero(static_cast<unsigned>(size_of(from.cells.type)));
-  for_each_member_element(context, "contribute", targets, members_overlap(context, targets),
-                          Drain<Add>{from.members, address_word(from.cells.data), bits, 1,
-                                     census_of(targets).format.type, add});
+Destination words_for(Context& context, Census const& census, WritePlan const& plan) {
+  Index const cells = census.elements * census.format.parts;
+  return {{nullptr, census.format.type, {1, {cells}}, {1}, {}},
+          plan,
+          context.take<std::byte>(Destination::bytes_for(plan, cells))};
 }
 
 } // namespace
@@ -200,40 +200,47 @@ void pack_records(Context const& context, MemberTable const& table, Index* recor
       });
 }
 
-Packed pack_like(Context& context, Images const& images, Type type) {
-  Census const census = census_of(images);
-  Shape const shape{1, {census.elements * census.format.parts}};
-  Packed result{{}, temporary(context, type, shape, row_major_order(shape))};
-  if (images.table == nullptr) {
-    Array view = images.view;
-    view.data = result.cells.data;
+StagedMembers::StagedMembers(Context& context, Images const& targets, WritePlan const& plan)
+    : targets_(targets), words_(words_for(context, census_of(targets), plan)) {
+  Format const format = census_of(targets).format;
+  if (targets.table == nullptr) {
+    Array view = targets.view;
+    view.data = cells().data;
     view.stride = packed_strides(view.shape, row_major_order(view.shape));
-    result.members = Members({nullptr, view});
+    members_ = Members({nullptr, view});
   } else {
     auto* const records =
-        context.take<Index>(images.table->slot_numbers() * record_size(census.format.rank));
-    pack_records(context, *images.table, records, address_word(result.cells.data),
-                 census.format.parts * size_of(type));
-    result.members.records = records;
+        context.take<Index>(targets.table->slot_numbers() * record_size(format.rank));
+    pack_records(context, *targets.table, records, address_word(cells().data),
+                 format.parts * size_of(cells().type));
+    members_.records = records;
   }
-  result.members.format = {census.format.rank, type, census.format.parts};
-  return result;
+  // Kernels choose their form by this type, and their writer knows whether the words are wider.
+  members_.format = {format.rank, writer().scales != nullptr ? Type::int32 : plan.term,
+                     format.parts};
+  words_.clear(context);
 }
 
-void drain(Context const& context, Images const& targets, Packed const& from) {
-  drain_by(context, targets, from, AddCell{Scalars(from.cells)});
+Array StagedMembers::cells() const {
+  if (writer().scales != nullptr) return {writer().scales, Type::int32, {}, {}, {}};
+  return {writer().words, words_.plan().word, {}, {}, {}};
 }
 
-void drain_fixed_point(Context const& context, Images const& targets, Packed const& scales,
-                       void const* limbs, Type real) {
-  auto const* const scale = scales.cells.as<std::int32_t>();
-  if (real == Type::float32) {
-    drain_by(context, targets, scales,
-             AddLimbs<float>{scale, static_cast<FixedPoint<float>::Limbs const*>(limbs)});
-  } else {
-    drain_by(context, targets, scales,
-             AddLimbs<double>{scale, static_cast<FixedPoint<double>::Limbs const*>(limbs)});
-  }
+void StagedMembers::drain(Context const& context) const {
+  words_.fold(context);
+  auto const drain_by = [&]<class Add>(Add const& add) {
+    int const bits = std::countr_zero(static_cast<unsigned>(size_of(cells().type)));
+    for_each_member_element(context, "contribute", targets_, members_overlap(context, targets_),
+                            Drain<Add>{members_, address_word(cells().data), bits, 1,
+                                       census_of(targets_).format.type, add});
+  };
+  if (writer().scales == nullptr) return drain_by(AddCell{Scalars(cells())});
+  if (words_.plan().term == Type::float32) return drain_by(AddLimbs<float>{writer()});
+  drain_by(AddLimbs<double>{writer()});
+}
+
+void clear_packed(Context const& context, Array const& cells) {
+  fill(context, cells, -0.0);
 }
 
 void require_unchanged(Context const& context, MemberTable::Snapshot const& bound) {
@@ -262,4 +269,4 @@ void drain_packed(Context const& context, MemberTable::Snapshot const& bound, In
       Drain<AddCell>{numbered, 0, 0, format.parts, format.type, AddCell{Scalars(cells)}});
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

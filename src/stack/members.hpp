@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/stack/engine.hpp>
+#include <sporos/accumulate/detail/destination.hpp>
+#include <sporos/stack/detail/erased_call.hpp>
 
-#include "core/parallel.hpp"
 #include "stack/tuning.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -12,7 +13,7 @@
 
 // A stack or one plain View, as compiled kernels see it.
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 /// The records of a stack, or the one of a View, which travels in the kernel's argument.
 struct Members {
@@ -134,21 +135,27 @@ void for_each_member_element(Context const& context, char const* step, Images co
   for_each_member_element(context, step, Members(images), census_of(images), in_turn, f);
 }
 
-/// Temporary members like those of `images`, packed one after another, with scalars of `type`.
-struct Packed {
-  Members members;
-  Array cells;
+/// Members like those of `targets`, packed one after another in the words of a staged plan.
+class StagedMembers {
+public:
+  /// Takes the words, and clears them.
+  StagedMembers(Context& context, Images const& targets, WritePlan const& plan);
+
+  [[nodiscard]] Members const& members() const { return members_; }
+  [[nodiscard]] Writer const& writer() const { return words_.writer(); }
+
+  /// Adds the words to the targets.
+  void drain(Context const& context) const;
+
+private:
+  /// What the members' addresses point into.
+  [[nodiscard]] Array cells() const;
+
+  Images targets_;
+  Destination words_;
+  Members members_;
 };
-
-Packed pack_like(Context& context, Images const& images, Type type);
-
-/// Adds the packed members to those of `targets`, and clears them.
-void drain(Context const& context, Images const& targets, Packed const& from);
-
-/// The same for fixed-point sums. `scales` has a cell, and `limbs` an entry, for each scalar.
-void drain_fixed_point(Context const& context, Images const& targets, Packed const& scales,
-                       void const* limbs, Type real);
 
 void fill_with_zeros(Context const& context, Images const& targets);
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -15,7 +15,7 @@
 #include <functional>
 #include <type_traits>
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 namespace {
 
 struct MarkedSteps {
@@ -28,7 +28,7 @@ using One = std::integral_constant<int, 1>;
 
 /// The entries of some points in one of the arrays over the points.
 template <class Real>
-struct Entries {
+struct PointEntries {
   Real* first;
   Index jump;
   Index stride;
@@ -51,16 +51,16 @@ struct Entries {
     f(0, first, first + stride);
   }
 
-  [[nodiscard]] Entries channel(int c) const { return {first + (c * stride), jump, 0}; }
+  [[nodiscard]] PointEntries channel(int c) const { return {first + (c * stride), jump, 0}; }
 };
 
 /// Some points of a thread that lie on one image, of at least 2 x 2 pixels.
 template <class Real, int Size>
-struct Block {
+struct PointBlock {
   template <class T>
   using Column = std::array<T, Size>;
 
-  Job const& job;
+  SampleJob const& job;
   Place const& start; ///< of the thread
   Image<Bilinear<Real>> const& image;
   PixelMap<Real> maps[2];
@@ -73,7 +73,7 @@ struct Block {
   Column<Real[2]> above; ///< the pixels of one channel
   Column<Real[2]> below;
 
-  Block(Job const& job, Place const& start, Image<Bilinear<Real>> const& image)
+  PointBlock(SampleJob const& job, Place const& start, Image<Bilinear<Real>> const& image)
       : job(job), start(start), image(image) {
     for (int d = 0; d < 2; ++d)
       maps[d] = pixel_map(job.sampler.coordinates, static_cast<Real>(image.extent[d]));
@@ -82,12 +82,12 @@ struct Block {
   template <class T>
   [[nodiscard]] auto entries(T* data, Stream stream, Index stride) const {
     using Entry = std::conditional_t<std::is_const_v<T>, Real const, Real>;
-    Index const jump = job.walk.jump[stream];
-    return Entries<Entry>{static_cast<Entry*>(data) + start[stream] + (first_step * jump), jump,
-                          stride};
+    Index const jump = job.schedule.jump[stream];
+    return PointEntries<Entry>{static_cast<Entry*>(data) + start[stream] + (first_step * jump),
+                               jump, stride};
   }
 
-  [[nodiscard]] Entries<Real> values(int c) const {
+  [[nodiscard]] PointEntries<Real> values(int c) const {
     return entries(job.values, at_values, job.channel_stride).channel(c);
   }
 
@@ -150,15 +150,15 @@ struct Block {
   }
 
   /// Adds `above` and `below` to the pixels of the easy points.
-  void add(int c, Sink::Mode const mode) const {
-    Real* const upper = channel(c);
-    Real* const lower = upper + image.stride[0];
+  void add(int c, MemberWriter const to) const {
+    Index const upper = Index{c} * image.channel_stride;
+    Index const lower = upper + image.stride[0];
     Index const right = image.stride[1];
     for (int i = 0; i < count; ++i) {
       if (easy[i] == 0) continue;
       for (int k = 0; k < 2; ++k) {
-        add_real(mode, upper + offset[i] + (k * right), above[i][k]);
-        add_real(mode, lower + offset[i] + (k * right), below[i][k]);
+        to.add<false>(image.data, upper + offset[i] + (k * right), above[i][k]);
+        to.add<false>(image.data, lower + offset[i] + (k * right), below[i][k]);
       }
     }
   }
@@ -166,9 +166,9 @@ struct Block {
 
 /// While `take` has one block, the pixels of the next are fetched.
 template <class Real, class Take>
-void take_blocks(Job const& job, Place const& start, Image<Bilinear<Real>> const& image, int step,
-                 int end, bool* marks, Take const& take) {
-  Block<Real, tuning::cpu_block> blocks[] = {{job, start, image}, {job, start, image}};
+void take_blocks(SampleJob const& job, Place const& start, Image<Bilinear<Real>> const& image,
+                 int step, int end, bool* marks, Take const& take) {
+  PointBlock<Real, tuning::cpu_block> blocks[] = {{job, start, image}, {job, start, image}};
   blocks[0].locate(step, end);
   for (int turn = 0; step < end; turn = 1 - turn) {
     auto& block = blocks[turn];
@@ -184,10 +184,10 @@ void take_blocks(Job const& job, Place const& start, Image<Bilinear<Real>> const
 /// Calls `take(block)` for a thread's points, and then `general` for those that it has not left
 /// `easy`.
 template <class Real, class Take, class General>
-void easy_points_first(Job const& job, Members const& members, Index thread, Take const& take,
+void easy_points_first(SampleJob const& job, Members const& members, Index thread, Take const& take,
                        General const& general) {
-  Walk::Start const start = job.walk.start(thread);
-  Index const slot_jump = job.walk.jump[at_slot];
+  PointSchedule::Start const start = job.schedule.start(thread);
+  Index const slot_jump = job.schedule.jump[at_slot];
   bool marks[tuning::cpu_steps];
   for (int step = 0; step < start.count;) {
     int const slot = job.picker(start.at[at_slot] + (step * slot_jump));
@@ -202,7 +202,7 @@ void easy_points_first(Job const& job, Members const& members, Index thread, Tak
     }
     if (end - step < tuning::cpu_shortest_run) {
       with_built_vectors([&] {
-        for (Block<Real, 1> point(job, start.at, image); step < end; ++step) {
+        for (PointBlock<Real, 1> point(job, start.at, image); step < end; ++step) {
           point.locate(step, end);
           take(point);
           marks[step] = point.easy[0] == 0;
@@ -219,7 +219,7 @@ void easy_points_first(Job const& job, Members const& members, Index thread, Tak
 
 /// What it stores for a point that is not easy is replaced afterwards.
 template <class Real, int Size>
-void sample_block(Block<Real, Size>& b) {
+void sample_block(PointBlock<Real, Size>& b) {
   for (int c = 0; c < b.job.channels; ++c) {
     b.read(c);
     std::array<Real, Size> samples;
@@ -233,7 +233,7 @@ void sample_block(Block<Real, Size>& b) {
 }
 
 template <class Real, int Size>
-void differentiate_block(Block<Real, Size>& b) {
+void differentiate_block(PointBlock<Real, Size>& b) {
   std::array<Real, Size> slopes[2];
   for (auto& slope : slopes) std::fill_n(slope.begin(), +b.count, 0);
   for (int c = 0; c < b.job.channels; ++c) {
@@ -252,7 +252,7 @@ void differentiate_block(Block<Real, Size>& b) {
       slopes[d][i] = b.easy[i] != 0 ? slope : -Real{0};
     }
   }
-  Entries<Real> const out = b.entries(b.job.d_coords, at_d_coords, b.job.d_coord_stride);
+  PointEntries<Real> const out = b.entries(b.job.d_coords, at_d_coords, b.job.d_coord_stride);
   if (b.job.overwrite) out.for_each(b.count, [](int /*i*/, Real* d0, Real* d1) { *d0 = *d1 = 0; });
   out.for_each(b.count, [&](int i, Real* d0, Real* d1) {
     *d0 += slopes[0][i];
@@ -261,7 +261,7 @@ void differentiate_block(Block<Real, Size>& b) {
 }
 
 template <class Real, int Size>
-void deposit_block(Block<Real, Size>& b, Sink::Mode mode) {
+void deposit_block(PointBlock<Real, Size>& b, MemberWriter const& to) {
   for (int c = 0; c < b.job.channels; ++c) {
     b.values(c).for_each(b.count, [&](int i, Real const* in, Real const* /*next*/) {
       b.easy[i] &= int{is_finite(*in)};
@@ -278,12 +278,12 @@ void deposit_block(Block<Real, Size>& b, Sink::Mode mode) {
         b.below[i][k] = -(0 - (shares[k] * lower));
       }
     });
-    b.add(c, mode);
+    b.add(c, to);
   }
 }
 
 template <class Real>
-void run_easily(Work work, Job const& job, Sink const& sink, Index thread) {
+void run_easily(Work work, SampleJob const& job, MemberWriter const& to, Index thread) {
   using F = Bilinear<Real>;
   switch (work) {
   case Work::values:
@@ -296,15 +296,15 @@ void run_easily(Work work, Job const& job, Sink const& sink, Index thread) {
         [&](MarkedSteps steps) { Slopes<F, MarkedSteps>{job, steps}(thread); });
   case Work::add:
     return easy_points_first<Real>(
-        job, job.targets, thread, [&](auto& block) { deposit_block(block, sink.mode); },
-        [&](MarkedSteps steps) { Deposit<F, MarkedSteps>{job, sink, steps}(thread); });
+        job, job.targets, thread, [&](auto& block) { deposit_block(block, to); },
+        [&](MarkedSteps steps) { Deposit<F, MarkedSteps>{job, to, steps}(thread); });
   }
 }
 
 } // namespace
 
-void run_planar_on_cpu(Work work, Job const& job, Sink const& sink, Index thread) {
-  (job.real == Type::float32 ? run_easily<float> : run_easily<double>)(work, job, sink, thread);
+void run_planar_on_cpu(Work work, SampleJob const& job, MemberWriter const& to, Index thread) {
+  (job.real == Type::float32 ? run_easily<float> : run_easily<double>)(work, job, to, thread);
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-#include <sporos/stack/records.hpp>
+#include <sporos/stack/detail/records.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 Shape numbering_of(Shape shape) {
   constexpr int kept_bits = 3;
@@ -36,4 +36,4 @@ Shape position_in(Shape const& grid, Index number) {
   return position;
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

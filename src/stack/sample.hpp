@@ -5,20 +5,20 @@
 
 #include "stack/cursor.hpp"
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 template <class F, class Steps = EveryStep>
 struct Sample {
   using Real = typename F::Real;
-  Job const& job;
+  SampleJob const& job;
   Steps steps = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Cursor<F> point(job, job.images, thread);
     auto const read = [&](typename F::Int at) { return point.image.read(job.images, at); };
-    int const lanes = job.walk.lanes();
+    int const lanes = job.schedule.lanes();
     Real sum = 0; // of the lane's first channel; the others are summed where they are stored
-    for (int step = 0; step < point.count; ++step, job.walk.advance(point.at)) {
+    for (int step = 0; step < point.count; ++step, job.schedule.advance(point.at)) {
       if (!steps.has(step)) continue;
       Real const weight = point.weight();
       point.locate(weight != 0);
@@ -37,4 +37,4 @@ struct Sample {
   }
 };
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -5,7 +5,7 @@
 
 #include "stack/cursor.hpp"
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 /// A value and its derivative along each axis.
 template <class Real, int Dims>
@@ -45,13 +45,13 @@ template <class F, class Steps = EveryStep>
 struct Slopes {
   using Real = typename F::Real;
   using Sums = Jet<Real, F::dims>;
-  Job const& job;
+  SampleJob const& job;
   Steps steps = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     Cursor<F> point(job, job.images, thread);
-    int const lanes = job.walk.lanes();
-    for (int step = 0; step < point.warp_steps(); ++step, job.walk.advance(point.at)) {
+    int const lanes = job.schedule.lanes();
+    for (int step = 0; step < point.warp_steps(); ++step, job.schedule.advance(point.at)) {
       if (!steps.has(step)) continue;
       bool const is_own = step < point.count;
       Real const weight = is_own ? point.weight() : 0;
@@ -73,7 +73,7 @@ struct Slopes {
     auto const read = [&](typename F::Int at) { return point.image.read(job.images, at); };
     Sums sums;
     SPOROS_NO_UNROLL
-    for (int c = point.lane; c < job.channels; c += job.walk.lanes()) {
+    for (int c = point.lane; c < job.channels; c += job.schedule.lanes()) {
       add(sums, point.value(c),
           blend_jet(point.axes, point.image.stride, read, true,
                     point.image.channel(job.images, c)));
@@ -101,4 +101,4 @@ struct Slopes {
   }
 };
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

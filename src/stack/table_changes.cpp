@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // The changes to a `MemberTable`. In each, whatever can fail comes before the first write.
 
-#include <sporos/stack/member_table.hpp>
+#include <sporos/stack/detail/member_table.hpp>
 
 #include "core/messages.hpp"
-#include "core/parallel.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <limits>
 #include <utility>
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 namespace {
 
 /// What a replaced member weighs beyond its elements, so that tiny ones cannot pile up.
@@ -24,7 +24,7 @@ void queue_record(Context const& context, Index* to, Index const* from, int size
 }
 
 void require_possible_shape(char const* function, Name const& name, Shape const& shape) {
-  auto const* const extents = shape.extent.data();
+  auto const* const extents = shape.extent;
   if (std::any_of(extents, extents + shape.rank(), [](Index extent) { return extent < 0; }))
     fail<ShapeError>(function, name, " cannot have the shape ", shape);
   auto const is_too_large = [](Shape const& grid) {
@@ -156,7 +156,7 @@ MemberTable::Moved MemberTable::moved_to(Context const& context, Shape const& sh
 
 void MemberTable::resize(Context const& context, Index const* extents) {
   Shape shape = shape_;
-  std::copy_n(extents, shape.rank(), shape.extent.begin());
+  std::copy_n(extents, shape.rank(), shape.extent);
   require_possible_shape(context.function(), name(), shape);
   Shape const room = room_for(shape, room_);
   bool const moves = room != room_;
@@ -201,4 +201,4 @@ Index MemberTable::bytes() const {
          (std::ssize(retired_) * retired_overhead) + static_cast<Index>(records);
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include <sporos/stack/texture_stack.hpp>
 
-#include "core/cuda/texture.hpp"
+#include "core/backend/texture.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 
@@ -10,7 +10,7 @@
 
 #ifdef KOKKOS_ENABLE_CUDA
 
-namespace sporos::detail::stacks {
+namespace sporos::detail::stack {
 
 void require_texture_fits(Context const& context, Array const& image) {
   int const dims = image.shape.rank();
@@ -46,6 +46,6 @@ void set_texture(Context const& context, MemberTable& table, Index slot, Array c
   table.replace(context, slot, member, texture, Storage::own);
 }
 
-} // namespace sporos::detail::stacks
+} // namespace sporos::detail::stack
 
 #endif

@@ -5,7 +5,7 @@
 
 /// Every number that decides how fast stacks are sampled. None decides a promised result.
 /// Times are in ms on an H200, for the large and the small images of docs/stack.md.
-namespace sporos::detail::stacks::tuning {
+namespace sporos::detail::stack::tuning {
 
 /// The most points that a GPU thread takes. With 4 and 8, a sample takes 0.134 and 0.124 (large),
 /// or 0.110 and 0.094 (small).
@@ -51,4 +51,4 @@ inline constexpr Index elements_per_team = 32768;
 /// Teams that may be launched in vain, so that one large member among many small ones gets enough.
 inline constexpr Index spare_teams = Index{1} << 15;
 
-} // namespace sporos::detail::stacks::tuning
+} // namespace sporos::detail::stack::tuning

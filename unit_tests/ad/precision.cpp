@@ -36,7 +36,7 @@ struct Mixed {
     case 6: total += sum(Vector{w, x} * 2) - 2e6; break;
     case 7: total = Box<T>{static_cast<T>(x * w)}.content - 1e6; break;
     case 8: total = (w * 16777216 + (16777209 + form)) + (w < 1 + 1e-12 ? 2 : 0); break;
-    default: total = hypot(w, 0) * x - 1e6;
+    default: total = sporos::hypot(w, 0) * x - 1e6;
     }
     return total;
   }
@@ -48,9 +48,9 @@ struct Modes {
   int form;
 
   KOKKOS_FUNCTION Vector<double, 5> operator()() const {
-    auto const [a, da] = sporos::autodiff(Mixed{}, active(1.F), large, form, sporos::tape<0>);
-    auto const [b, db] = sporos::autodiff(Mixed{}, active(1.F), large, form, sporos::tape<32>);
-    return {a, b, da, db, sporos::jvp(Mixed{}, 1.F, 1.F, large, form)};
+    auto const [a, da] = sporos::autodiff(Mixed{}, active(1.F), +large, form, sporos::tape<0>);
+    auto const [b, db] = sporos::autodiff(Mixed{}, active(1.F), +large, form, sporos::tape<32>);
+    return {a, b, da, db, sporos::jvp(Mixed{}, 1.F, 1.F, +large, form)};
   }
 };
 

@@ -40,6 +40,33 @@ std::string ran(SumReport const& launch) {
 
 BOOST_AUTO_TEST_SUITE(sum_reports)
 
+BOOST_AUTO_TEST_CASE(the_method_follows_from_the_inputs_and_the_options) {
+  using enum sporos::detail::ad::Method;
+  using sporos::detail::ad::choose_method;
+  // A CPU goes forward until the leaves are many, or come from a list, or are themselves dual.
+  BOOST_CHECK(choose_method({.leaves = 12}) == forward);
+  BOOST_CHECK(choose_method({.leaves = 13}) == growing);
+  BOOST_CHECK(choose_method({.leaves = 3, .has_outside = true}) == growing);
+  BOOST_CHECK(choose_method({.leaves = 3, .is_nested = true}) == growing);
+  BOOST_CHECK(choose_method({.leaves = 3, .asked = 50}) == growing);
+  // A GPU keeps its tape in registers, unless that cannot succeed and the call can get memory.
+  BOOST_CHECK(choose_method({.on_gpu = true, .leaves = 64, .can_allocate = true}) == local);
+  BOOST_CHECK(choose_method({.on_gpu = true, .leaves = 65, .can_allocate = true}) == pooled);
+  BOOST_CHECK(choose_method({.on_gpu = true, .leaves = 65}) == local);
+  BOOST_CHECK(choose_method({.on_gpu = true, .has_outside = true, .can_allocate = true}) == pooled);
+  BOOST_CHECK(choose_method({.on_gpu = true, .has_outside = true}) == limited);
+  // A size that the user names is kept.
+  BOOST_CHECK(choose_method({.on_gpu = true, .leaves = 65, .asked = 9, .can_allocate = true}) ==
+              local);
+  BOOST_CHECK(
+      choose_method({.on_gpu = true, .leaves = 3, .can_allocate = true, .has_space = true}) ==
+      limited);
+  for (bool const on_gpu : {false, true}) {
+    BOOST_CHECK(choose_method({.on_gpu = on_gpu, .leaves = 100, .asked = 0}) == forward);
+    BOOST_CHECK(choose_method({.on_gpu = on_gpu}) == forward);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_entry_and_needs_no_tape) {
   auto const x = view_of<double**>("X", Numbers{0, 0, 0, 1, 0, 0}, 2, 3);
   auto const dx = view_of<double**>("dX", Numbers{}, 2, 3);

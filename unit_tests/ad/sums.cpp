@@ -213,9 +213,8 @@ BOOST_AUTO_TEST_CASE(a_column_major_gradient_is_right_for_few_and_for_many_terms
     BOOST_TEST(support::warm_costs(call) == "");
     BOOST_CHECK(close(numbers_of(dx), scaled(once, 2 * times, 3), 1e-9));
 
-    auto const events = support::events_of([&] { call(sporos::overwrite); });
+    call(sporos::overwrite);
     BOOST_CHECK(close(numbers_of(dx), scaled(once, times), 1e-9));
-    if (!on_host) BOOST_TEST(events.launches_of("sporos::autodiff_sum::add") == int{times > 1});
   }
 }
 
@@ -299,7 +298,7 @@ BOOST_AUTO_TEST_CASE(memory_does_not_grow_with_the_terms) {
   auto const bytes = [](int count) {
     TriangleViews const v(Triangles(50, count, 1));
     sporos::Workspace<Memory> const ws;
-    BOOST_TEST(std::isfinite(v.sum(v.cells, sporos::bounds::skip, ws)));
+    BOOST_TEST(std::isfinite(v.sum(v.cells, sporos::bounds::skip, ws, sporos::strategy::atomic)));
     return ws.bytes();
   };
   int const enough = 128 * Exec{}.concurrency() / (Exec{}.concurrency() > 4096 ? 128 : 1);

@@ -3,9 +3,9 @@
 #include <sporos/core/launch.hpp>
 
 #include "core/devices.hpp"
-#include "core/teams.hpp"
 #include "softmax/choice.hpp"
 #include "support/smaller_gpu.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <boost/test/unit_test.hpp>
 
@@ -70,11 +70,11 @@ boost::test_tools::assertion_result has_own_limits(boost::unit_test::test_unit_i
 }
 #endif
 
-namespace rowwise = sporos::detail::rowwise;
+namespace softmax = sporos::detail::softmax;
 
 /// Whether two teams fit on a multiprocessor, and all on the device if they wait for each other.
 bool is_launchable(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
-                   rowwise::Demand const& demand, sporos::detail::TeamShape const& shape) {
+                   softmax::Demand const& demand, sporos::detail::TeamShape const& shape) {
   Index const teams =
       sporos::occupancy(device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes})
           .teams_per_multiprocessor;
@@ -85,7 +85,7 @@ bool is_launchable(sporos::DeviceLimits const& device, sporos::detail::KernelTra
 
 /// Whether a launch is legal, and its groups reach every entry.
 bool is_sound(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
-              rowwise::Demand const& demand, rowwise::Tiling const& tiling) {
+              softmax::Demand const& demand, softmax::RowTiling const& tiling) {
   auto const& shape = tiling.shape;
   Index const groups = shape.league_size * shape.team_size / tiling.lanes / tiling.depth;
   Index const units = tiling.tiles * tiling.runs * demand.outer * shape.cluster_size;
@@ -96,11 +96,11 @@ bool is_sound(sporos::DeviceLimits const& device, sporos::detail::KernelTraits c
 }
 
 void check_sizes(sporos::DeviceLimits const& device, sporos::detail::KernelTraits const& kernel,
-                 rowwise::Demand demand) {
-  if (!rowwise::can_stage(device, demand.budget)) demand.staged = 0;
+                 softmax::Demand demand) {
+  if (!softmax::can_stage(device, demand.budget)) demand.staged = 0;
   for (demand.length = 1; demand.length < Index{1} << 33;
        demand.length += 1 + (demand.length / 9)) {
-    auto const schedule = rowwise::choose(device, kernel, demand);
+    auto const schedule = softmax::choose(device, kernel, demand);
     BOOST_TEST_REQUIRE((schedule.whole || schedule.split));
     for (auto const& tiling : {schedule.whole, schedule.split}) {
       bool const is_fine = !tiling || is_sound(device, kernel, demand, *tiling);
@@ -111,20 +111,20 @@ void check_sizes(sporos::DeviceLimits const& device, sporos::detail::KernelTrait
 }
 
 void check_flat_sizes(sporos::DeviceLimits const& device,
-                      sporos::detail::KernelTraits const& kernel, rowwise::Demand demand) {
+                      sporos::detail::KernelTraits const& kernel, softmax::Demand demand) {
   int found = 0;
   for (demand.length = 1; demand.length < Index{1} << 26;
        demand.length += 1 + (demand.length / 9)) {
-    if (auto const packed = rowwise::choose_packed(device, demand)) {
+    if (auto const packed = softmax::choose_packed(device, demand)) {
       Index const bytes = packed->room * demand.width * demand.entry_bytes * demand.staged;
       BOOST_TEST_REQUIRE((packed->stretch > 0 && bytes < packed->shape.scratch_bytes &&
                           packed->shape.scratch_bytes <= demand.budget),
                          "packed at length " << demand.length);
       ++found;
     }
-    auto const schedule = rowwise::choose_long(device, kernel, demand);
+    auto const schedule = softmax::choose_long(device, kernel, demand);
     if (!schedule) continue;
-    rowwise::Tiling const tiling = schedule->whole.value_or(rowwise::Tiling{});
+    softmax::RowTiling const tiling = schedule->whole.value_or(softmax::RowTiling{});
     auto const& shape = tiling.shape;
     Index const together = shape.stays_resident ? shape.league_size : shape.cluster_size;
     BOOST_TEST_REQUIRE((is_launchable(device, kernel, demand, shape) && together >= tiling.runs &&

@@ -80,8 +80,8 @@ void misuse_expressions(Kokkos::DefaultExecutionSpace const& exec,
   sporos::transpose(line);
   // error: sporos::take needs a selection
   sporos::take(a, line);
-  // error: sporos::take needs the indices themselves
-  sporos::take(a, plan);
+  // error: sporos::take by a plan has no bounds
+  sporos::take(a, plan, sporos::bounds::wrap);
   // error: sporos::lazy takes gradients of float
   sporos::lazy(i, i);
   // error: sporos::reduce drops the axis

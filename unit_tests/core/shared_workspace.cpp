@@ -14,9 +14,9 @@ constexpr int rounds = 20;
 /// A sum of its own, by a strategy that keeps all its state in temporaries.
 template <class Exec>
 struct Summer {
-  Summer(Exec const& instance, int seed)
-      : exec(instance), indices(Random(seed).indices(Pattern::uniform, 20000, 300)), i(indices),
-        a(filled({300}, 0)), v(filled({20000}, seed)) {}
+  Summer(Exec instance, int seed)
+      : exec(std::move(instance)), indices(Random(seed).indices(Pattern::uniform, 20000, 300)),
+        i(indices), a(filled({300}, 0)), v(filled({20000}, seed)) {}
 
   void add(sporos::Workspace<typename Exec::memory_space> const& ws) const {
     sporos::scatter_add(exec, a.view(), i.view(), v.view(), sporos::strategy::sorted,

@@ -42,7 +42,7 @@ BOOST_AUTO_TEST_CASE(scatter_and_gather_take_expressions) {
   BOOST_TEST(contents(y) == (Values{1, 5, 5, 4}));
 }
 
-BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_only_in_a_workspace) {
+BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_in_memory_that_is_kept) {
   using Columns = Kokkos::View<double**, Kokkos::LayoutLeft, Device::memory_space>;
   using sporos::bounds::skip;
   constexpr int rows = 5, width = 9, edges = 40;
@@ -74,6 +74,7 @@ BOOST_AUTO_TEST_CASE(indexed_tables_by_columns_are_transposed_only_in_a_workspac
     BOOST_TEST(contents(dx) == twice);
     return events.costs();
   };
+  check();
   BOOST_TEST(check() == "");
   sporos::Workspace<Device::memory_space> const workspace;
   check(workspace);

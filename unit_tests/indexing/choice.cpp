@@ -22,8 +22,8 @@ DeviceLimits cpu(int threads) {
   return {false, threads, 1, 1, 1, 1, 0, 32768, 32768, 0, 32 * mib};
 }
 
-std::vector<Problem> many_problems() {
-  std::vector<Problem> problems;
+std::vector<ScatterProblem> many_problems() {
+  std::vector<ScatterProblem> problems;
   for (Index updates = 1; updates <= Index{1} << 36; updates *= 64) {
     for (Index rows = 1; rows <= Index{1} << 36; rows *= 4) {
       for (Index const width : {1, 3, 128}) {
@@ -45,22 +45,24 @@ BOOST_AUTO_TEST_SUITE(choice)
 
 BOOST_AUTO_TEST_CASE(many_threads_and_a_huge_table_take_no_copy) {
   for (Index const updates : {Index{1} << 20, Index{1} << 30, Index{1} << 40}) {
-    Problem const problem{updates, Index{1} << 28};
-    BOOST_TEST((choose_method(problem, cpu(256), Strategy::automatic) != Method::duplicated));
-    BOOST_TEST((choose_method(problem, cpu(256), Strategy::automatic) != Method::sorted));
-    BOOST_TEST((choose_method(problem, cpu(256), Strategy::duplicated) != Method::duplicated));
+    ScatterProblem const problem{updates, Index{1} << 28};
+    BOOST_TEST(
+        (choose_method(problem, cpu(256), Strategy::automatic) != ScatterMethod::duplicated));
+    BOOST_TEST((choose_method(problem, cpu(256), Strategy::automatic) != ScatterMethod::sorted));
+    BOOST_TEST(
+        (choose_method(problem, cpu(256), Strategy::duplicated) != ScatterMethod::duplicated));
   }
 }
 
 BOOST_AUTO_TEST_CASE(copies_and_panels_stay_within_the_budget) {
-  BOOST_TEST(tuning::copies_budget == 256 * mib); // as documented
+  BOOST_TEST(copies_budget == 256 * mib); // as documented
   for (DeviceLimits const& device : {cpu(1), cpu(2), cpu(256), gpu}) {
-    for (Problem const& problem : many_problems()) {
+    for (ScatterProblem const& problem : many_problems()) {
       Index const panel = panel_width(problem, device) * problem.rows * problem.cell_bytes;
-      BOOST_TEST(panel <= tuning::copies_budget);
+      BOOST_TEST(panel <= copies_budget);
       for (Strategy const strategy : strategies) {
-        if (choose_method(problem, device, strategy) != Method::duplicated) continue;
-        BOOST_TEST(copy_count(problem, device) * problem.table_bytes() <= tuning::copies_budget);
+        if (choose_method(problem, device, strategy) != ScatterMethod::duplicated) continue;
+        BOOST_TEST(copy_count(problem, device) * problem.table_bytes() <= copies_budget);
       }
     }
   }
@@ -68,54 +70,53 @@ BOOST_AUTO_TEST_CASE(copies_and_panels_stay_within_the_budget) {
 
 BOOST_AUTO_TEST_CASE(each_choice_can_serve_its_problem) {
   for (DeviceLimits const& device : {cpu(1), cpu(256), gpu}) {
-    for (Problem problem : many_problems()) {
+    for (ScatterProblem problem : many_problems()) {
       for (Strategy const strategy : strategies) {
-        Method const method = choose_method(problem, device, strategy);
-        BOOST_TEST((!device.is_gpu || method != Method::owned));
-        BOOST_TEST((problem.rows <= most_keyed_rows || method == Method::atomic));
+        ScatterMethod const method = choose_method(problem, device, strategy);
+        BOOST_TEST((!device.is_gpu || method != ScatterMethod::owned));
+        BOOST_TEST((problem.rows <= most_keyed_rows || method == ScatterMethod::atomic));
       }
       problem.has_atomics = false;
       for (Strategy const strategy : strategies) {
-        Method const method = choose_method(problem, device, strategy);
-        BOOST_TEST((method != Method::atomic && method != Method::cached));
-        BOOST_TEST((!device.is_gpu || method == Method::sorted));
+        ScatterMethod const method = choose_method(problem, device, strategy);
+        BOOST_TEST((method != ScatterMethod::atomic && method != ScatterMethod::cached));
+        BOOST_TEST((!device.is_gpu || method == ScatterMethod::sorted));
       }
     }
   }
 }
 
 BOOST_AUTO_TEST_CASE(more_columns_than_cached_can_number_go_elsewhere) {
-  Problem const problem{1, 1, (Index{1} << 32) + 4};
+  ScatterProblem const problem{1, 1, (Index{1} << 32) + 4};
   for (DeviceLimits const& device : {cpu(256), gpu}) {
     for (Strategy const strategy : strategies) {
-      BOOST_TEST((choose_method(problem, device, strategy) != Method::cached));
+      BOOST_TEST((choose_method(problem, device, strategy) != ScatterMethod::cached));
     }
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_strategy_that_can_serve_is_used) {
-  Problem const problem{mib, 100};
+  ScatterProblem const problem{mib, 100};
   for (DeviceLimits const& device : {cpu(8), gpu}) {
-    BOOST_TEST((choose_method(problem, device, Strategy::atomic) == Method::atomic));
-    BOOST_TEST((choose_method(problem, device, Strategy::cached) == Method::cached));
-    BOOST_TEST((choose_method(problem, device, Strategy::duplicated) == Method::duplicated));
-    BOOST_TEST((choose_method(problem, device, Strategy::sorted) == Method::sorted));
+    BOOST_TEST((choose_method(problem, device, Strategy::atomic) == ScatterMethod::atomic));
+    BOOST_TEST((choose_method(problem, device, Strategy::cached) == ScatterMethod::cached));
+    BOOST_TEST((choose_method(problem, device, Strategy::duplicated) == ScatterMethod::duplicated));
+    BOOST_TEST((choose_method(problem, device, Strategy::sorted) == ScatterMethod::sorted));
   }
 }
 
 BOOST_AUTO_TEST_CASE(the_teams_of_a_cached_scatter_fit_every_device) {
-  constexpr Index kept_by_kokkos = (256 + 2) * sizeof(double);
   for (DeviceLimits const& device :
        {devices::t4, devices::v100, devices::l40s, devices::a100, devices::h100}) {
     for (Index const rows : {256, 1 << 13, 1 << 20}) {
       Batch batch;
-      batch.index =
-          RowIndex(nullptr, Type::int32, 1 << 23, 1, AxisRule(rows, 0, Bounds::skip, Type::int32));
+      batch.index = IndexReader(nullptr, Type::int32, 1 << 23, 1,
+                                AxisRule(rows, 0, Bounds::skip, Type::int32));
       batch.columns = Grid<2>({1, {1}}, {}, {PerAxis{}, PerAxis{}});
       CachedLayout const layout = lay_out_cached(batch, device, 4, 4, 4);
       Index const scratch = std::max(layout.local_cache.bytes(4), layout.window_cache.bytes(4));
       BOOST_TEST(scratch > 0);
-      BOOST_TEST(occupancy(device, {256, 64, scratch + kept_by_kokkos}).teams_per_multiprocessor ==
+      BOOST_TEST(occupancy(device, {256, 64, scratch}).teams_per_multiprocessor ==
                  tuning::resident_teams);
     }
   }

@@ -196,7 +196,11 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_plan_keeps_at_most_8_bytes_an_index_and_8_a_targ
       BOOST_TEST_INFO_SCOPE(describe(pattern) << ", indices and targets " << describe(size));
       Table const indices = Random(7).indices(pattern, size[0], size[1]);
       Plan<Exec> plan;
-      Events const events = events_of([&] { plan = plan_of<Exec>(indices, size[1]); });
+      sporos::release_temporaries();
+      Events const events = events_of([&] {
+        plan = plan_of<Exec>(indices, size[1]);
+        sporos::release_temporaries();
+      });
       BOOST_CHECK_LE(static_cast<Size>(plan.bytes()), 8 * size[0] + 8 * size[1]);
       BOOST_CHECK_EQUAL(static_cast<Size>(plan.bytes()), events.bytes_kept);
     }

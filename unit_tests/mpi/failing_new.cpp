@@ -12,7 +12,7 @@ namespace {
 
 thread_local std::optional<int> news_left;
 
-bool grants(std::size_t bytes) {
+[[maybe_unused]] bool grants(std::size_t bytes) {
   return bytes < 4096 || !news_left || --*news_left >= 0;
 }
 
@@ -32,6 +32,7 @@ bool FailingNew::has_failed() {
 
 } // namespace mpi_test
 
+#ifndef __CUDA_ARCH__ // nvcc would compile these for the device too
 // NOLINTBEGIN(cppcoreguidelines-no-malloc)
 void* operator new(std::size_t bytes, std::align_val_t alignment,
                    std::nothrow_t const& /*tag*/) noexcept {
@@ -59,3 +60,4 @@ void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
   std::free(memory);
 }
 // NOLINTEND(cppcoreguidelines-no-malloc)
+#endif

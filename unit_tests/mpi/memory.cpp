@@ -64,8 +64,8 @@ struct Scarce {
   /// The plan and the halo have not yet taken what they keep, such as their staging buffers.
   void reset() {
     for (List const& list : {A, dA, v, dv, B, dW}) Kokkos::deep_copy(list, 1);
-    auto& buffers = sporos::detail::ranks::default_transport().buffers;
-    auto const usual = std::exchange(buffers, sporos::detail::ranks::Buffers::staged);
+    auto& buffers = sporos::detail::mpi::default_transport().buffers;
+    auto const usual = std::exchange(buffers, sporos::detail::mpi::Buffers::staged);
     halo.is_built() ? make_halo() : make_plan();
     buffers = usual;
   }
@@ -177,7 +177,8 @@ BOOST_AUTO_TEST_CASE(tapes_that_grow_or_are_measured_fail_on_all_ranks) {
                            sporos::gathered<1>(A, plan), sporos::shared(W, dW), options...);
     };
     check_failures(call);
-    check_failures<FailingNew>(call);
+    // Only a CPU's tapes come from `new`.
+    if (std::is_same_v<Device, support::Host>) check_failures<FailingNew>(call);
   };
   check(sporos::overwrite);
   check(sporos::reproducible);

@@ -64,8 +64,8 @@ BOOST_AUTO_TEST_CASE(a_warm_call_allocates_nothing) {
 }
 
 BOOST_AUTO_TEST_CASE(staging_goes_through_memory_that_the_plan_keeps) {
-  auto& buffers = sporos::detail::ranks::default_transport().buffers;
-  auto const usual = std::exchange(buffers, sporos::detail::ranks::Buffers::staged);
+  auto& buffers = sporos::detail::mpi::default_transport().buffers;
+  auto const usual = std::exchange(buffers, sporos::detail::mpi::Buffers::staged);
   plan = sporos::mpi::make_plan(MPI_COMM_WORLD, Device{}, A.view(), indices());
   buffers = usual;
   char const* const asked = std::getenv("SPOROS_MPI_BUFFERS");
@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(staging_goes_through_memory_that_the_plan_keeps) {
 }
 
 BOOST_AUTO_TEST_CASE(a_long_message_goes_in_pieces) {
-  auto& piece_bytes = sporos::detail::ranks::default_transport().piece_bytes;
+  auto& piece_bytes = sporos::detail::mpi::default_transport().piece_bytes;
   auto const usual = std::exchange(piece_bytes, 13);
   Random random(4);
   Table const rows = random.indices(Pattern::uniform, 200, 30);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/errors.hpp>
+#include <sporos/core/temporaries.hpp>
 
 #include <Kokkos_Core.hpp>
 #include <boost/test/unit_test.hpp>
@@ -12,10 +13,12 @@
 
 namespace support {
 
-/// While it lives, one of the allocations that are labelled `sporos::...` fails. They count from 0.
+/// While it lives, the allocations that are labelled `sporos::...` fail, but for the first few.
+/// It empties the pools, so that every temporary is such an allocation.
 class FailingAllocation {
 public:
   explicit FailingAllocation(int which) {
+    sporos::release_temporaries();
     left() = which;
     Kokkos::Tools::Experimental::set_allocate_data_callback(on_allocate);
   }
@@ -40,7 +43,7 @@ private:
 
   static void on_allocate(Kokkos_Profiling_SpaceHandle space, char const* label,
                           void const* address, std::uint64_t bytes) {
-    if (!std::string_view(label).starts_with("sporos::") || left()-- != 0) return;
+    if (!std::string_view(label).starts_with("sporos::") || left()-- > 0) return;
     if (!give_back<Kokkos::HostSpace>(space.name, address, bytes))
       give_back<Kokkos::DefaultExecutionSpace::memory_space>(space.name, address, bytes);
     throw std::bad_alloc();

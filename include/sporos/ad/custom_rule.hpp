@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/call.hpp>
-#include <sporos/ad/lifting.hpp>
+#include <sporos/ad/detail/call.hpp>
+#include <sporos/core/detail/ad_lifting.hpp>
 #include <sporos/small/vector.hpp>
 
 #include <concepts>
@@ -92,8 +92,9 @@ private:
   }
 };
 
-/// `function` and `derivative` are called on plain numbers. With several arguments, `derivative`
-/// returns a `Vector`.
+/// `function` and `derivative` are called on plain numbers. With `round(x)` and `1.0` for the two,
+/// the rule has the value 3 and the slope 1 at 2.7. With several arguments, `derivative` returns a
+/// `Vector`.
 template <class Function, class Derivative>
 SPOROS_INLINE CustomRule<Function, Derivative> custom_rule(Function function,
                                                            Derivative derivative) {

@@ -1,108 +1,20 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/autodiff.hpp>
-#include <sporos/small/matrix.hpp>
-
+#include <sporos/ad/detail/jacobian.hpp>
 #include <type_traits>
 
-// Derivatives of `g(x, constants...)` by `x`, on the host and in kernels. Where a result is a
-// matrix, its rows and columns are the leaves in the order of their declaration.
+// In the examples, `g(x)` is `x[0] * x[0] * x[1]`, `x` is {3, 2} and `v` is {1, 1}.
 
 namespace sporos {
-namespace detail::ad {
 
-/// `x`, moving at `rates`. A rate of 0 is left out.
-template <class S, class X>
-SPOROS_INLINE auto moving(X const& x, typename S::Inner const* rates) {
-  using Real = typename S::Inner;
-  return map_numbered(x, 0, [&](auto const& leaf, int i) {
-    return in_place_of(leaf,
-                       S(static_cast<Real>(leaf), 0, rates[i], depth<Real> > 0 || rates[i] != 0));
-  });
-}
-
-/// The leaves of `x`, and then those of its direction `v`.
-template <class X, class V, class Real>
-SPOROS_INLINE void flatten_with_direction(X const& x, V const& v, Real* leaves) {
-  require_differentiable<X>();
-  static_assert(SameLeaves<X, V>, "sporos: the direction must have the type of x");
-  flatten(x, leaves);
-  flatten(v, leaves + leaves_in<X>);
-}
-
-/// `x`, with its leaves from `first` on moving along one direction each.
-template <class S, int Width, class X>
-SPOROS_INLINE auto moving_from(X const& x, int first, int rate = 1) {
-  require_differentiable<X>();
-  using Real = typename S::Inner;
-  return map_numbered(x, 0, [&](auto const& leaf, int i) {
-    return in_place_of(leaf,
-                       S(static_cast<Real>(leaf), i % Width, Real(rate), i - (i % Width) == first));
-  });
-}
-
-template <class S, class G, class X, class... Rest>
-SPOROS_INLINE auto call_forward(G const& g, X x, Rest const&... constants) {
-  static_assert(options_are_checked<Takes<>, Rest...>);
-  auto const y = call_with<S>(g, x, constants...);
-  require_differentiable<std::remove_const_t<decltype(y)>>();
-  return map_leaves(y, []<class T>(T const& leaf) { return typename Outermost<S, T>::type(leaf); });
-}
-
-/// Stores the derivatives of the leaves of `y` along its first `count` directions, in rows that are
-/// `stride` apart. Returns whether one has met a kink.
-template <int Width, class Y, class Real>
-SPOROS_INLINE bool store_tangents(Y const& y, Real* rows, int stride, int count) {
-  bool met = false;
-  map_numbered(y, 0, [&](auto const& leaf, int row) {
-    for (int k = 0; k < Width; ++k) {
-      if (k < count) rows[(row * stride) + k] = leaf.tangent(k) + 0;
-    }
-    met = met || met_kink(leaf);
-    return leaf;
-  });
-  return met;
-}
-
-template <class X>
-inline constexpr int jacobian_width = leaves_in<X> <= widest_forward ? leaves_in<X> : 8;
-
-/// Returns whether `g` has met a kink.
-template <class Real, class G, class X, class... Rest>
-SPOROS_INLINE bool store_jacobian(Real* entries, G const& g, X const& x, Rest const&... constants) {
-  constexpr int columns = leaves_in<X>;
-  constexpr int width = jacobian_width<X>;
-  using S = Forward<Real, width, G>;
-  bool met = false;
-  for (int first = 0; first < columns; first += width) {
-    auto const y = call_forward<S>(g, moving_from<S, width>(x, first), constants...);
-    met = store_tangents<width>(y, entries + first, columns, columns - first) || met;
-  }
-  return met;
-}
-
-/// The gradient at `x`, whose leaves are `S` and so carry its derivative along their direction.
-template <class S, class G, class X, class... Rest>
-SPOROS_INLINE auto moving_gradient(G const& g, X const& x, Rest const&... rest) {
-  static_assert(options_are_checked<Takes<TapeSize>, Rest...>);
-  return unpack(pointers_to<false>(rest...), [&]<class... C>(C const*... constants) {
-    static_assert(!(Treatment<C>::varies || ...),
-                  "sporos::hvp and hessian take constants after their first argument");
-    return differentiate<S, tape_nodes<Rest...>>(
-        make_call(g, ScalarResult{}, Varied<X>{x}, Fixed<C const&>{*constants}...));
-  });
-}
-
-} // namespace detail::ad
-
-/// The gradient, of the type of `x`. Option: `tape`.
+/// The gradient, of the type of `x`: {12, 9}. Option: `tape`.
 template <class G, class X, class... Rest>
 SPOROS_INLINE X gradient(G const& g, X const& x, Rest const&... constants) {
   return sporos::get<1>(autodiff(g, active(x), constants...));
 }
 
-/// The derivative along `v`, of the type that `g` returns.
+/// The derivative along `v`, of the type that `g` returns: 21.
 template <class G, class X, class V, class... Rest>
 SPOROS_INLINE auto jvp(G const& g, X const& x, V const& v, Rest const&... constants) {
   using namespace detail;
@@ -129,7 +41,8 @@ SPOROS_INLINE auto jvp(G const& g, X const& x, V const& v, Rest const&... consta
   return map_numbered<true>(y, 0, [&](S const& /*leaf*/, int i) { return slopes[i]; });
 }
 
-/// The `Matrix` with a row for each leaf of the result, and a column for each of `x`.
+/// The `Matrix` with a row for each leaf of the result, and a column for each of `x`. For a
+/// function that returns `Vector{g(x), x[1]}` it is {{12, 9}, {0, 1}}.
 template <class G, class X, class... Rest>
 SPOROS_INLINE auto jacobian(G const& g, X const& x, Rest const&... constants) {
   using namespace detail;
@@ -152,7 +65,7 @@ SPOROS_INLINE auto jacobian(G const& g, X const& x, Rest const&... constants) {
   return result;
 }
 
-/// The Hessian times `v`, of the type of `x`. Option: `tape`.
+/// The Hessian times `v`, of the type of `x`: {10, 6}. Option: `tape`.
 template <class G, class X, class V, class... Rest>
 SPOROS_INLINE X hvp(G const& g, X const& x, V const& v, Rest const&... constants) {
   using namespace detail;
@@ -170,7 +83,8 @@ SPOROS_INLINE X hvp(G const& g, X const& x, V const& v, Rest const&... constants
   return gradient_like(x, product);
 }
 
-/// The symmetric `Matrix` of second derivatives; for a scalar `x`, a scalar. Option: `tape`.
+/// The symmetric `Matrix` of second derivatives: {{4, 6}, {6, 0}}.
+/// For a scalar `x` it is a scalar. Option: `tape`.
 template <class G, class X, class... Rest>
 SPOROS_INLINE auto hessian(G const& g, X const& x, Rest const&... constants) {
   using namespace detail;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/tuple.hpp>
+#include <sporos/core/detail/tuple.hpp>
 
 #include <cstddef>
 #include <type_traits>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/edge.hpp>
-#include <sporos/ad/lifting.hpp>
+#include <sporos/ad/detail/edge.hpp>
+#include <sporos/core/detail/ad_lifting.hpp>
 
 #include <Kokkos_Core.hpp>
 

@@ -76,7 +76,7 @@ inline constexpr bool can_access = Kokkos::SpaceAccessibility<Exec, Space>::acce
 /// Fails to compile unless the elements of `From` can be converted to those of `To`.
 template <class To, class From>
 constexpr void require_convertible() {
-  static_assert(leaf_count<Element<From>> == leaf_count<Element<To>> || Scalar<From>,
+  static_assert(leaf_count<Element<From>> == leaf_count<Element<To>> || LeafNumber<From>,
                 "sporos: the arrays' elements must have the same number of entries");
   static_assert(Complex<Leaf<Element<To>>> || !Complex<Leaf<Element<From>>>,
                 "sporos: complex values cannot go into a real array");

@@ -21,7 +21,7 @@ template <class T>
 concept AdScalar = Lifted<T> && requires { typename T::Inner; };
 
 template <class T>
-concept PlainNumber = std::is_arithmetic_v<T> || Scalar<T>;
+concept PlainNumber = std::is_arithmetic_v<T> || LeafNumber<T>;
 
 template <class T>
 concept Number = PlainNumber<T> || AdScalar<T>;

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/detail/rules.hpp>
 #include <sporos/core/lift.hpp>
-#include <sporos/core/rules.hpp>
 
 #include <concepts>
 #include <type_traits>
 
 // The math functions, for plain numbers, AD scalars and lazy expressions alike. They return
-// `decltype(auto)` to pass on the `const` of ad/precision.hpp.
+// `decltype(auto)` to pass on the `const` of detail/ad_precision.hpp.
 
 namespace sporos {
 namespace detail {

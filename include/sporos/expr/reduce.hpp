@@ -1,121 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/expr/assign.hpp>
-#include <sporos/expr/reduce_options.hpp>
-
-#include <algorithm>
-#include <concepts>
+#include <sporos/expr/detail/total.hpp>
 
 namespace sporos {
-namespace detail::expr {
 
-/// Adds up the packs that it is taken through, in the terms' own type.
-template <class T, class Reader, int L, int N>
-struct AddUp {
-  static constexpr int variables = L;
-  static constexpr int pack = N;
-
-  struct State {
-    StateOf<N, Reader> terms;
-    Entries<T, N> sums;
-  };
-
-  Reader reader;
-
-  SPOROS_INLINE void operator()(State& state, Place<L, N> const& place) const {
-    reader.fetch(state.terms, place);
-    for_each_live<N>(place.live, [&](int i) {
-      state.sums.entry[i] += convert<T>(reader.value(state.terms, i));
-    });
-  }
-
-  SPOROS_INLINE T finish(State const& state) const {
-    T all = state.sums.entry[0];
-    for_each_live<N>(all_live<N> - 1, [&](int i) { all += state.sums.entry[i]; });
-    return all;
-  }
-};
-
-/// An item of `Kokkos::parallel_reduce`: one pack on a GPU, and a stretch of them on a CPU.
-template <class Sum, class Body, bool OnGpu, Regularity Known>
-struct SumKernel {
-  static constexpr Index packs = OnGpu ? 1 : 128;
-
-  Loop loop;
-  Body body;
-
-  SPOROS_INLINE void operator()([[maybe_unused]] Index item, [[maybe_unused]] Sum& total) const {
-    if constexpr (OnGpu) {
-      typename Body::State state{};
-      body(state, loop.place<Body::variables, Body::pack, Known>(item));
-      total += body.finish(state);
-    } else {
-      KOKKOS_IF_ON_HOST((total += walk_on_cpu(loop, body, item * packs,
-                                              std::min(loop.items, (item + 1) * packs));))
-    }
-  }
-};
-
-template <class T, class Exec, class Node>
-T sum_of(Exec const& exec, Context& context, Node const& node) {
-  using Sum = Total<Operation::sum, T>;
-  Once<Exec> binder{exec, context};
-  auto const reader = node.bind(plain_frame<rank_of<Node>>(), binder);
-  using Body = AddUp<T, std::remove_const_t<decltype(reader)>, at_least_one<rank_of<Node>>,
-                     pack_size<Exec, Element<Node>>>;
-  Body body{reader};
-  Forms forms;
-  body.reader.collect(forms);
-  Loop const loop = arrange(context.limits(), forms, extents_of(node), Body::pack, false);
-  Sum total{};
-  auto const launch = [&](auto known) {
-    using Kernel = SumKernel<Sum, Body, is_gpu<Exec>, decltype(known)::value>;
-    // Kokkos launches 8 teams for each multiprocessor, so 5 to 7 at a time would leave a tail.
-    constexpr int resident =
-        decltype(known)::value == Regularity::dense && sizeof(typename Body::State) <= 96 ? 8 : 4;
-    Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>,
-                        Kokkos::LaunchBounds<threads_per_team, resident>> const
-        policy(exec, 0, ceil_div(loop.items, Kernel::packs));
-    Kokkos::parallel_reduce(context.label("sum"),
-                            Kokkos::Experimental::require(policy, as_argument), Kernel{loop, body},
-                            total);
-  };
-  if constexpr (is_gpu<Exec>) {
-    with_regularity<Body::pack>(loop.regularity, launch);
-  } else {
-    launch(std::integral_constant<Regularity, Regularity::wide>{});
-  }
-  return convert<T>(total);
-}
-
-/// The entries of `node` in a temporary with one axis.
-template <class Exec, class Node>
-Array flattened(Exec const& exec, Context& context, Node const& node) {
-  auto const terms = temporary_for<Element<Node>>(context, node);
-  compute(exec, context, terms, node);
-  return Strided<Element<Node>, 1>{terms.data, {node.size()}, {1}}.erased();
-}
-
-/// The sums of `node` through the indexing engine, in a temporary.
-template <bool TakesAll, class Exec, class Source, class Node>
-auto reproducible_sums(Exec const& exec, Context& context, Source const& source, Node const& node,
-                       Array const& offsets) {
-  auto const sums = temporary_for<Element<Node>>(context, node);
-  if constexpr (TakesAll) {
-    sum_reproducibly(context, sums.erased(), flattened(exec, context, source), 0, {});
-  } else {
-    sum_reproducibly(context, sums.erased(),
-                     in_memory<Element<Source>>(exec, context, source).erased(), node.axis,
-                     offsets);
-  }
-  return stored(sums);
-}
-
-} // namespace detail::expr
-
-/// The sum of all entries. It returns a scalar, so it fences. Integers are summed in 64 bits.
-/// Options: `reproducible`, a `Workspace`.
+/// The sum of all entries: with `a` = {1, 2, 3}, `sum(exec, a * a)` is 14. It returns a scalar, so
+/// it fences. Integers are summed in 64 bits. Options: `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, ReadableArray Source, class... Options>
 auto sum(Exec const& exec, Source const& source, Options const&... options) {
   using namespace detail;
@@ -139,9 +30,10 @@ auto sum(Exec const& exec, Source const& source, Options const&... options) {
 }
 
 /// Combines the entries along an axis, which `out` lacks: by default the last, or all if `out` has
-/// rank 0. With `segments` it combines runs of the axis, by default the first, and `out` has an
-/// entry for each. Options: `op` (by default `sum`), `axis`, `segments` with `bounds::check` or
-/// `bounds::skip`, `reproducible` for sums, a `Workspace`.
+/// rank 0. So {{1, 2}, {3, 4}} gives {3, 7} or 10. With `segments` it combines runs of the axis, by
+/// default the first: {1, 2, 4} with offsets {0, 2, 3} gives {3, 4}.
+/// Options: `op` (by default `sum`), `axis`, `segments` with `bounds::check` or `bounds::skip`,
+/// `reproducible` for sums, a `Workspace`.
 template <ExecutionSpace Exec, OutputArray Out, ReadableArray Source, class... Options>
 void reduce(Exec const& exec, Out const& out, Source const& source, Options const&... options) {
   using namespace detail;

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <sporos/core/errors.hpp>
-#include <sporos/indexing/engine.hpp>
+#include <sporos/indexing/detail/erased_call.hpp>
 
 #include <concepts>
 
 namespace sporos {
 
 /// Copies the entries of `source` that `where` selects: `result(k, ...) = source(where(k), ...)`.
-/// Options: `bounds`, a `Workspace`.
+/// Source {10, 20, 30} and indices {2, 0, 2} give {30, 10, 30}. Options: `bounds`, a `Workspace`.
 template <ExecutionSpace Exec, OutputArray Result, ReadableArray Source, Selection Where,
           class... Options>
 void gather(Exec const& exec, Result const& result, Source const& source, Where const& where,
@@ -32,6 +32,7 @@ void gather(Exec const& exec, Result const& result, Source const& source, Where 
 }
 
 /// Adds the gradient of `gather` to `d_source`: an entry gets the sum over the places that read it.
+/// Of three entries, indices {2, 0, 2} and `d_result` {1, 2, 3} add {2, 0, 4}.
 /// Options: `bounds`, `strategy`, `overwrite`, `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, GradientArray SourceGradient, Selection Where,
           ReadableArray ResultGradient, class... Options>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/core/errors.hpp>
-#include <sporos/indexing/engine.hpp>
+#include <sporos/indexing/detail/erased_call.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -71,8 +71,9 @@ private:
   std::shared_ptr<detail::PlanData> data_;
 };
 
-/// Checks and analyses `where` for arrays like `target`. The indices may be on the host. It fences.
-/// Options: `bounds`, a `Workspace`.
+/// Checks and analyses `where` for arrays like `target`. With `plan` made from {2, 0, 2},
+/// `scatter_add(exec, A, plan, 1)` adds {1, 0, 2} to `A`, and checks no index again.
+/// The indices may be on the host. It fences. Options: `bounds`, a `Workspace`.
 template <ExecutionSpace Exec, InputArray Target, Selection Where, class... Options>
 Plan<typename Target::memory_space> make_plan(Exec const& exec, Target const& target,
                                               Where const& where, Options const&... options) {
@@ -85,6 +86,8 @@ template <class Space>
 struct detail::SelectorTraits<Plan<Space>> {
   static constexpr int axes = known_at_run_time;
   static constexpr int rank = known_at_run_time;
+
+  static std::shared_ptr<PlanData> const& data_of(Plan<Space> const& plan) { return plan.data_; }
 
   template <class Exec>
   static void describe(Plan<Space> const& plan, Selectors& into) {

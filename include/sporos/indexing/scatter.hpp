@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/core/errors.hpp>
-#include <sporos/indexing/engine.hpp>
+#include <sporos/indexing/detail/erased_call.hpp>
 
 #include <concepts>
 #include <type_traits>
@@ -52,7 +52,9 @@ constexpr void require_gradient_type() {
 
 } // namespace detail
 
-/// Adds each value to the entry of `target` that `where` selects. Every repeat counts.
+/// Adds each value to the entry of `target` that `where` selects. Every repeat counts:
+/// target {0, 0, 0}, indices {2, 0, 2} and values {1, 2, 3} give {2, 0, 4}.
+/// Throws IndexError, ShapeError or AliasError before it writes. Fences once, unless bounds::skip.
 /// Options: `bounds`, `strategy`, `include_old` or `exclude_old`, `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, OutputArray Target, Selection Where, Values Source, class... Options>
 void scatter_add(Exec const& exec, Target const& target, Where const& where, Source const& values,
@@ -65,8 +67,8 @@ void scatter_add(Exec const& exec, Target const& target, Where const& where, Sou
   scatter_any<Options...>(exec, context, target, where, held);
 }
 
-/// Combines each value into the entry of `target` that `where` selects, by an operation from
-/// `sporos::op`. An entry that nothing selects keeps its value. Other options: as `scatter_add`.
+/// As `scatter_add`, with an operation from `sporos::op`. Unselected entries keep their values:
+/// by `op::max`, target {0, 9, 0}, indices {2, 0, 2} and values {1, 2, 3} give {2, 9, 3}.
 template <ExecutionSpace Exec, OutputArray Target, Selection Where, Values Source, class... Options>
 void scatter(Exec const& exec, Target const& target, Where const& where, Source const& values,
              Options const&... options) {
@@ -82,6 +84,7 @@ void scatter(Exec const& exec, Target const& target, Where const& where, Source 
 /// Adds the gradients of `scatter` to `d_target` and `d_values`, given the gradient `d_result` of
 /// the target after the call. Either may be `none`, and so may `target_before` and `values` for
 /// `op::sum`, `op::mean` and `op::last`. Options: those of the forward call, and `overwrite`.
+/// In the example of `scatter`, `d_result` {10, 20, 30} adds {0, 20, 0} and {0, 10, 30}.
 template <ExecutionSpace Exec, GradientArray TargetGradient, GradientArray ValuesGradient,
           class Target, Selection Where, class Source, ReadableArray ResultGradient,
           class... Options>

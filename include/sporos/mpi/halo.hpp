@@ -3,7 +3,7 @@
 
 #include <sporos/core/array_options.hpp>
 #include <sporos/indexing/scatter.hpp>
-#include <sporos/mpi/engine.hpp>
+#include <sporos/mpi/detail/erased_call.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -22,7 +22,8 @@ class Halo {
 public:
   using memory_space = Space;
 
-  /// Gives each ghost the value of its owner. Options: `bounds::skip`, a `Workspace`.
+  /// Gives each ghost the value of its owner. In the example of `make_halo`, {1, 2, 0} and {3, 0}
+  /// become {1, 2, 3} and {3, 2}. Options: `bounds::skip`, a `Workspace`.
   template <ExecutionSpace Exec, OutputArray View, class... Options>
   void gather(Exec const& exec, View const& array, Options const&... options) const {
     using namespace detail;
@@ -30,7 +31,8 @@ public:
     call<true>("mpi::Halo::gather", exec, array, options...);
   }
 
-  /// Adds each ghost to its owner, and leaves the ghosts as they are.
+  /// Adds each ghost to its owner, and leaves the ghosts as they are. In the same example,
+  /// {1, 2, 10} and {3, 20} become {1, 22, 10} and {13, 20}.
   /// Options: `include_old` or `exclude_old`, `reproducible`, `bounds::skip`, a `Workspace`.
   template <ExecutionSpace Exec, OutputArray View, class... Options>
   void scatter_add(Exec const& exec, View const& array, Options const&... options) const {
@@ -53,7 +55,7 @@ public:
   [[nodiscard]] bool is_built() const { return pattern_ != nullptr; }
 
   /// The memory that it holds on this rank.
-  [[nodiscard]] std::size_t bytes() const { return detail::ranks::sizes_of(pattern_.get()).bytes; }
+  [[nodiscard]] std::size_t bytes() const { return detail::mpi::sizes_of(pattern_.get()).bytes; }
 
 private:
   template <ExecutionSpace Exec, InputArray Owned, InputArray Ghosts, class... Options>
@@ -71,19 +73,21 @@ private:
                   "sporos::bounds::clamp and sporos::bounds::wrap make no sense for a halo");
     constexpr IndexingOptions settings = indexing_options<Range, Options...>();
     Context context(function, exec, options...);
-    ranks::enter(function, pattern_.get(), settings.bounds, [&](ranks::Across const& across) {
-      auto const [owned, ghosts] = halo_parts(function, *pattern_, describe<Exec>(array));
-      Gathers ? run_gather(context, ghosts, owned, across, settings)
-              : run_scatter(context, owned, across, ghosts, settings);
-    });
+    detail::mpi::enter(
+        function, pattern_.get(), settings.bounds, [&](detail::mpi::Across const& across) {
+          auto const [owned, ghosts] = halo_parts(function, *pattern_, describe<Exec>(array));
+          Gathers ? run_gather(context, ghosts, owned, across, settings)
+                  : run_scatter(context, owned, across, ghosts, settings);
+        });
   }
 
-  std::shared_ptr<detail::ranks::Pattern const> pattern_;
+  std::shared_ptr<detail::mpi::Pattern const> pattern_;
 };
 
-/// Finds the owner of each ghost by its id. Ids are any integers, in any order, and may be on the
-/// host. One rank owns each, and a ghost may repeat or belong to its own rank. It is collective,
-/// and fences. Option: a `Workspace`.
+/// Finds the owner of each ghost by its id. If rank 0 owns {5, 7} and has the ghost {9}, and rank 1
+/// owns {9} and has the ghost {7}, their arrays have rows for the ids {5, 7, 9} and {9, 7}. Ids are
+/// any integers, in any order, and may be on the host. One rank owns each, and a ghost may repeat
+/// or belong to its own rank. It is collective, and fences. Option: a `Workspace`.
 template <ExecutionSpace Exec, InputArray Owned, InputArray Ghosts, class... Options>
 Halo<typename Exec::memory_space> make_halo(MPI_Comm comm, Exec const& exec, Owned const& owned_ids,
                                             Ghosts const& ghost_ids, Options const&... options) {
@@ -94,12 +98,13 @@ Halo<typename Exec::memory_space> make_halo(MPI_Comm comm, Exec const& exec, Own
                     rank_of<Ghosts> == 1,
                 "sporos::mpi::make_halo takes two rank-1 Views of integers");
   Context context("mpi::make_halo", exec, options...);
-  auto const copy = ranks::duplicate(context.function(), comm);
-  ranks::Agreement agreement(context.function(), *copy);
+  auto const copy = detail::mpi::duplicate(context.function(), comm);
+  detail::mpi::Agreement agreement(context.function(), *copy);
   Halo<Space> halo;
   halo.pattern_ = agreement.guard([&] {
-    return ranks::build_halo(context, agreement, copy, &ranks::allocate_lasting<Space>,
-                             describe<OrHost<Exec>>(owned_ids), describe<OrHost<Exec>>(ghost_ids));
+    return detail::mpi::build_halo(context, agreement, copy, &detail::mpi::allocate_lasting<Space>,
+                                   describe<OrHost<Exec>>(owned_ids),
+                                   describe<OrHost<Exec>>(ghost_ids));
   });
   return halo;
 }

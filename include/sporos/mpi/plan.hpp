@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/core/errors.hpp>
-#include <sporos/mpi/engine.hpp>
+#include <sporos/mpi/detail/erased_call.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -12,11 +12,11 @@
 #include <memory>
 
 namespace sporos {
-namespace detail::ranks {
+namespace detail::mpi {
 
 struct Access;
 
-} // namespace detail::ranks
+} // namespace detail::mpi
 
 namespace mpi {
 
@@ -33,8 +33,8 @@ public:
   template <ExecutionSpace Exec, InputArray Target, Selection Indices, class... Options>
   void rebuild(Exec const& exec, Target const& owned, Indices const& indices,
                Options const&... options) {
-    build("rebuild", detail::ranks::communicator_of("rebuild", pattern_.get()), exec, owned,
-          indices, options...);
+    build("rebuild", detail::mpi::communicator_of("rebuild", pattern_.get()), exec, owned, indices,
+          options...);
   }
 
   [[nodiscard]] bool is_built() const { return pattern_ != nullptr; }
@@ -49,18 +49,16 @@ public:
   [[nodiscard]] std::size_t bytes() const { return sizes().bytes; }
 
 private:
-  friend struct detail::ranks::Access;
+  friend struct detail::mpi::Access;
 
   template <ExecutionSpace Exec, InputArray Target, Selection Indices, class... Options>
   friend Plan<typename Target::memory_space> make_plan(MPI_Comm, Exec const&, Target const&,
                                                        Indices const&, Options const&...);
 
-  [[nodiscard]] detail::ranks::Sizes sizes() const {
-    return detail::ranks::sizes_of(pattern_.get());
-  }
+  [[nodiscard]] detail::mpi::Sizes sizes() const { return detail::mpi::sizes_of(pattern_.get()); }
 
   template <class Exec, class Target, class Indices, class... Options>
-  void build(char const* function, std::shared_ptr<detail::ranks::Communicator const> const& comm,
+  void build(char const* function, std::shared_ptr<detail::mpi::Communicator const> const& comm,
              Exec const& exec, Target const& owned, Indices const& indices,
              Options const&... options) {
     using namespace detail;
@@ -72,61 +70,65 @@ private:
                   "sporos: the Plan is not accessible from the execution space");
     constexpr Bounds bounds = picked<Bounds::check, Options...>;
     Context context(function, exec, options...);
-    ranks::Agreement agreement(function, *comm);
+    detail::mpi::Agreement agreement(function, *comm);
     if (pattern_) agreement.concerns(pattern_.get());
     pattern_ = agreement.guard([&] {
       Written const nothing{}; // g++ 13 warns of a temporary here
       auto const& settled = settled_selection(exec, context, indices, nothing);
       Selector const selector = describe_selection<OrHost<Exec>>(settled).list[0];
-      return ranks::build_pattern(context, agreement, comm, &ranks::allocate_lasting<Space>,
-                                  describe<Exec>(owned), selector.indices, selector.origin, bounds);
+      return detail::mpi::build_pattern(
+          context, agreement, comm, &detail::mpi::allocate_lasting<Space>, describe<Exec>(owned),
+          selector.indices, selector.origin, bounds);
     });
   }
 
-  std::shared_ptr<detail::ranks::Pattern const> pattern_;
+  std::shared_ptr<detail::mpi::Pattern const> pattern_;
 };
 
 /// Checks and analyses this rank's `indices` into the array that the ranks' `owned` blocks make, in
-/// the order of the ranks. The indices may be on the host. It is collective, and fences.
+/// the order of the ranks: if rank 0 owns {10, 20} and rank 1 {30}, the indices {2, 0} gather
+/// {30, 10} on either. They may be on the host. It is collective, and fences.
 /// Options: `bounds`, a `Workspace`.
 template <ExecutionSpace Exec, InputArray Target, Selection Indices, class... Options>
 Plan<typename Target::memory_space> make_plan(MPI_Comm comm, Exec const& exec, Target const& owned,
                                               Indices const& indices, Options const&... options) {
   char const* const function = "mpi::make_plan";
   Plan<typename Target::memory_space> plan;
-  plan.build(function, detail::ranks::duplicate(function, comm), exec, owned, indices, options...);
+  plan.build(function, detail::mpi::duplicate(function, comm), exec, owned, indices, options...);
   return plan;
 }
 
 } // namespace mpi
 
-struct detail::ranks::Access {
+struct detail::mpi::Access {
   template <class Exec, class Space>
-  static Pattern const* pattern_for(mpi::Plan<Space> const& plan) {
+  static Pattern const* pattern_for(sporos::mpi::Plan<Space> const& plan) {
     static_assert(can_access<Exec, Space>,
                   "sporos: the Plan is not accessible from the execution space");
     return pattern_of(plan);
   }
 
   template <class Space>
-  static Pattern const* pattern_of(mpi::Plan<Space> const& plan) {
+  static Pattern const* pattern_of(sporos::mpi::Plan<Space> const& plan) {
     return plan.pattern_.get();
   }
 };
 
 template <class Space>
-struct detail::SelectorTraits<mpi::Plan<Space>> {
+struct detail::SelectorTraits<sporos::mpi::Plan<Space>> {
   static constexpr int axes = known_at_run_time;
   static constexpr int rank = known_at_run_time;
-  static constexpr bool has_engine = true;
+  static constexpr bool runs_its_own_calls = true;
 
   template <class Exec, class Run>
-  static void enter(Context& context, mpi::Plan<Space> const& plan, Bounds bounds, Run const& run) {
-    ranks::enter(context.function(), ranks::Access::pattern_for<Exec>(plan), bounds, run);
+  static void enter(Context& context, sporos::mpi::Plan<Space> const& plan, Bounds bounds,
+                    Run const& run) {
+    detail::mpi::enter(context.function(), detail::mpi::Access::pattern_for<Exec>(plan), bounds,
+                       run);
   }
 
   template <class Exec>
-  static void describe(mpi::Plan<Space> const& /*plan*/, Selectors& /*into*/) {
+  static void describe(sporos::mpi::Plan<Space> const& /*plan*/, Selectors& /*into*/) {
     static_assert(!ExecutionSpace<Exec>,
                   "sporos::mpi::Plan serves only scatter, gather, their adjoints, and "
                   "gathered in autodiff_sum and hvp_sum");

@@ -1,64 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/config.hpp>
-#include <sporos/core/math.hpp>
-
 #include <concepts>
-#include <type_traits>
-
-// What `Vector`, `Matrix` and `Labelled` share. Each is an aggregate of `entry_count` `entries`,
-// and names the same shape with other entries `With<U>`. Entry types mix as they do in arithmetic.
+#include <sporos/small/detail/map_entries.hpp>
 
 namespace sporos {
-namespace detail {
-
-template <class T>
-concept SmallArray = requires { typename T::template With<int>; } && T::entry_count > 0;
-
-template <class A, class B>
-concept SameShape = SmallArray<A> && SmallArray<B> &&
-                    std::same_as<typename A::template With<int>, typename B::template With<int>>;
-
-/// Whether entries become AD scalars, or those of another precision, which is the one conversion
-/// between small arrays.
-template <class From, class To>
-concept Promotes = AdScalar<To> && !std::same_as<From, To> && std::convertible_to<From, To>;
-
-/// The array of `f(entry of first, entries of others...)`, taken in order.
-template <class F, SmallArray First, class... Others>
-SPOROS_INLINE constexpr auto map_entries(F&& f, First const& first, Others const&... others) {
-  using Entry = std::remove_cvref_t<decltype(f(first.entries[0], others.entries[0]...))>;
-  typename First::template With<Entry> result{};
-  SPOROS_UNROLL_SMALL
-  for (int i = 0; i < First::entry_count; ++i)
-    result.entries[i] = f(first.entries[i], others.entries[i]...);
-  return result;
-}
-
-template <class To, SmallArray From>
-SPOROS_INLINE constexpr auto convert_entries(From const& from) {
-  return map_entries([](auto const& x) { return static_cast<To>(x); }, from);
-}
-
-template <class A>
-SPOROS_INLINE constexpr bool equal_entries(A const& a, A const& b) {
-  for (int i = 0; i < A::entry_count; ++i) {
-    if (a.entries[i] != b.entries[i]) return false;
-  }
-  return true;
-}
-
-/// A power of two that brings a length near 1, if its square or the inverse of that is near the end
-/// of the range of `T`. Else 1.
-template <class T>
-SPOROS_INLINE T scale_for_length(T length) {
-  constexpr T far = sizeof(T) == 4 ? 0x1p50 : 0x1p480;
-  constexpr T scale = sizeof(T) == 4 ? 0x1p100 : 0x1p600;
-  return length < 1 / far ? scale : length > far ? 1 / scale : 1;
-}
-
-} // namespace detail
 
 template <detail::SmallArray A>
 SPOROS_INLINE constexpr auto operator-(A const& a) {

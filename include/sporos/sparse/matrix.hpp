@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/sum/indices.hpp>
-#include <sporos/ad/sum/source.hpp>
-#include <sporos/core/allocation.hpp>
-#include <sporos/sparse/engine.hpp>
+#include <sporos/ad/detail/sum/indices.hpp>
+#include <sporos/ad/detail/sum/source.hpp>
+#include <sporos/core/detail/allocation.hpp>
+#include <sporos/sparse/detail/assembly.hpp>
 
 #include <KokkosSparse_CrsMatrix.hpp>
 
 namespace sporos {
 
-/// A matrix of zeros with a `Block` x `Block` block for each two nodes that share a cell, and the
-/// columns of each row in order. `nodes` has a row for each node; `cells` is as for `gathered`.
+/// A matrix of zeros with a `Block` x `Block` block for each two nodes that share a cell. With
+/// `Block` 1, the cells {{0, 1}, {1, 2}} give rows with the columns {0, 1}, {0, 1, 2} and {1, 2},
+/// in that order. `nodes` has a row for each node; `cells` is as for `gathered`.
 /// It fences. Options: `bounds`, a `Workspace`.
 template <int Block, ExecutionSpace Exec, class Nodes, class Cells, class... Options>
 auto make_matrix(Exec const& exec, Nodes const& nodes, Cells const& cells,
@@ -26,9 +27,9 @@ auto make_matrix(Exec const& exec, Nodes const& nodes, Cells const& cells,
   using Columns = typename Matrix::index_type::non_const_type;
 
   Context context("make_matrix", exec, options...);
-  sparse::Pattern const pattern(context, ad::describe_any<Exec>(nodes),
-                                ad::IndexKind<Cells>::template describe<Exec>(cells), Block,
-                                picked<Bounds::check, Options...>);
+  sparse::NodePairs const pattern(context, ad::describe_any<Exec>(nodes),
+                                  ad::IndexKind<Cells>::template describe<Exec>(cells), Block,
+                                  picked<Bounds::check, Options...>);
   pattern.require_fit(type_of<typename Offsets::value_type>);
   auto const offsets = allocate_view<Offsets>("sporos::matrix::offsets", pattern.rows() + 1, exec);
   auto const columns = allocate_view<Columns>("sporos::matrix::columns", pattern.entries(), exec);

@@ -38,6 +38,7 @@ struct WeightsWithGradient {
 
 /// Gives each member coordinates in the user's units: the sampler sees `(x - origin) / spacing`.
 /// Each View has the stack's axes and then one entry a coordinate, or those alone for all members.
+/// With origin 10 and spacing 2, the point 13 is at 1.5.
 template <InputArray Origin, InputArray Spacing>
 detail::FramesOption<Origin, Spacing> frames(Origin const& origin, Spacing const& spacing) {
   static_assert(!detail::Complex<Leaf<detail::Element<Origin>>> &&

@@ -1,54 +1,56 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/stack/engine.hpp>
+#include <sporos/stack/detail/erased_call.hpp>
 
 // `coords(k, d)` is a point in the order of the axes, and `which(k)` picks its member. Without
 // `which`, the stack's axes come first in `coords` and the values, or the image is one plain View.
 // Options: `weights`, `frames`, `bounds` (of `which`), `reproducible`, a `Workspace`, and for the
-// calls that add, `overwrite`.
+// calls that add, `overwrite` and `strategy`.
 
 namespace sporos {
 
-/// `out(k)`, or `out(k, c)` with channels, is the image's value at point `k`.
-template <ExecutionSpace Exec, OutputArray Out, detail::stacks::Source Images, class Which,
+/// `out(k)`, or `out(k, c)` with channels, is the image's value at point `k`. By default, the image
+/// {10, 20, 40} at the points 0.5 and 1.25 gives {15, 25}.
+template <ExecutionSpace Exec, OutputArray Out, detail::stack::Source Images, class Which,
           ReadableArray Coords, class... Options>
 void sample(Exec const& exec, Out const& out, Images const& images, Which const& which,
             Coords const& coords, Sampler const& sampler, Options const&... options) {
-  using namespace detail::stacks;
+  using namespace detail::stack;
   require_real_output<Out>();
   detail::Context context("sample", exec, options...);
-  InputReader<Exec> const read{exec, context, {detail::describe<Exec>(out)}};
-  Call call = call_with<Direction::sample>(read, which, coords, sampler, options...);
+  PointInputReader<Exec> const read{exec, context, {detail::describe<Exec>(out)}};
+  SampleCall call = call_with<CallKind::sample>(read, which, coords, sampler, options...);
   call.images = describe_images<Exec>(images);
   call.values = detail::describe<Exec>(out).as_reals();
   run_sample(context, call);
 }
 
-template <ExecutionSpace Exec, OutputArray Out, detail::stacks::Source Images, ReadableArray Coords,
+template <ExecutionSpace Exec, OutputArray Out, detail::stack::Source Images, ReadableArray Coords,
           class... Options>
 void sample(Exec const& exec, Out const& out, Images const& images, Coords const& coords,
             Sampler const& sampler, Options const&... options) {
   sporos::sample(exec, out, images, none, coords, sampler, options...);
 }
 
-/// Adds the gradients of `sample` to `d_images` and `d_coords`. Either may be `sporos::none`.
+/// Adds the gradients of `sample` to `d_images` and `d_coords`. Either may be `sporos::none`. In
+/// the example of `sample`, `d_out` {2, 4} adds {1, 4, 1} and {20, 80}.
 template <ExecutionSpace Exec, class ImageGradient, GradientArray CoordGradient,
-          detail::stacks::Source Images, class Which, ReadableArray Coords, ReadableArray Incoming,
+          detail::stack::Source Images, class Which, ReadableArray Coords, ReadableArray Incoming,
           class... Options>
 void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradient const& d_coords,
                     Images const& images, Which const& which, Coords const& coords,
                     Incoming const& d_out, Sampler const& sampler, Options const&... options) {
-  using namespace detail::stacks;
+  using namespace detail::stack;
   static_assert(std::same_as<ImageGradient, None> ||
                     (AnyStack<Images> ? AnyStack<ImageGradient> : InputArray<ImageGradient>),
                 "sporos: the gradient of a stack is a stack, and that of a View a View");
   require_real_output<ImageGradient>();
   require_real_output<CoordGradient>();
   detail::Context context("sample_adjoint", exec, options...);
-  InputReader<Exec> const read{
+  PointInputReader<Exec> const read{
       exec, context, {detail::describe<Exec>(d_coords), describe_images<Exec>(d_images).view}};
-  Call call = call_with<Direction::adjoint>(read, which, coords, sampler, options...);
+  SampleCall call = call_with<CallKind::adjoint>(read, which, coords, sampler, options...);
   call.images = describe_images<Exec>(images);
   call.targets = describe_images<Exec>(d_images);
   call.d_coords = detail::describe<Exec>(d_coords);
@@ -57,7 +59,7 @@ void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradie
 }
 
 template <ExecutionSpace Exec, class ImageGradient, GradientArray CoordGradient,
-          detail::stacks::Source Images, ReadableArray Coords, ReadableArray Incoming,
+          detail::stack::Source Images, ReadableArray Coords, ReadableArray Incoming,
           class... Options>
 void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradient const& d_coords,
                     Images const& images, Coords const& coords, Incoming const& d_out,
@@ -66,18 +68,18 @@ void sample_adjoint(Exec const& exec, ImageGradient const& d_images, CoordGradie
                          options...);
 }
 
-/// The transpose of `sample`: adds `q(k)` to the pixels around point `k`, by their weights.
-/// `q` may be one value for all points.
-template <ExecutionSpace Exec, detail::stacks::Source Patches, class Which, ReadableArray Coords,
+/// The transpose of `sample`: adds `q(k)`, or one `q` for all, to the pixels around point `k`, by
+/// their weights. To three pixels, `q` {2, 4} at the points 0.5 and 1.25 adds {1, 4, 1}.
+template <ExecutionSpace Exec, detail::stack::Source Patches, class Which, ReadableArray Coords,
           class Charges, class... Options>
   requires ReadableArray<Charges> || Value<Charges>
 void deposit(Exec const& exec, Patches const& patches, Which const& which, Coords const& coords,
              Charges const& q, Sampler const& sampler, Options const&... options) {
-  using namespace detail::stacks;
+  using namespace detail::stack;
   require_real_output<Patches>();
   detail::Context context("deposit", exec, options...);
-  InputReader<Exec> const read{exec, context, {describe_images<Exec>(patches).view}};
-  Call call = call_with<Direction::deposit>(read, which, coords, sampler, options...);
+  PointInputReader<Exec> const read{exec, context, {describe_images<Exec>(patches).view}};
+  SampleCall call = call_with<CallKind::deposit>(read, which, coords, sampler, options...);
   call.targets = describe_images<Exec>(patches);
   static_assert(detail::Complex<Leaf<typename Patches::value_type>> ==
                     detail::Complex<Leaf<detail::Element<Charges>>>,
@@ -86,7 +88,7 @@ void deposit(Exec const& exec, Patches const& patches, Which const& which, Coord
   run_adjoint(context, call);
 }
 
-template <ExecutionSpace Exec, detail::stacks::Source Patches, ReadableArray Coords, class Charges,
+template <ExecutionSpace Exec, detail::stack::Source Patches, ReadableArray Coords, class Charges,
           class... Options>
   requires ReadableArray<Charges> || Value<Charges>
 void deposit(Exec const& exec, Patches const& patches, Coords const& coords, Charges const& q,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/detail/overlap.hpp>
 #include <sporos/core/errors.hpp>
-#include <sporos/core/overlap.hpp>
+#include <sporos/stack/detail/slot_table.hpp>
 #include <sporos/stack/interpolate.hpp>
-#include <sporos/stack/slots.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -22,15 +22,15 @@ namespace sporos {
 /// Copies of a stack share it. `device()` is what a kernel captures.
 template <class DataType, int Rank = 1,
           MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-class Stack : public detail::stacks::Slots<Rank, Space> {
-  using Slots = detail::stacks::Slots<Rank, Space>;
-  using Storage = detail::stacks::Storage;
+class Stack : public detail::stack::SlotTable<Rank, Space> {
+  using SlotTable = detail::stack::SlotTable<Rank, Space>;
+  using Storage = detail::stack::Storage;
 
 public:
   using member_type = Kokkos::View<DataType, Kokkos::LayoutStride, Space>;
   using value_type = typename member_type::value_type;
   using device_type = DeviceStack<DataType, Rank, Space>;
-  using typename Slots::Slot;
+  using typename SlotTable::Slot;
   static constexpr int member_rank = static_cast<int>(member_type::rank());
 
   static_assert(member_rank >= 1 && member_rank <= max_rank,
@@ -40,10 +40,10 @@ public:
 
   /// A stack of no slots.
   Stack() : Stack(std::string()) {}
-  explicit Stack(std::string label) : Slots(std::move(label), format()) {}
+  explicit Stack(std::string label) : SlotTable(std::move(label), format()) {}
 
   /// A stack of empty slots.
-  template <detail::stacks::Subscript... Extents>
+  template <detail::stack::Subscript... Extents>
   Stack(std::string label, Extents... extents) : Stack(std::move(label)) {
     this->resize(typename Space::execution_space(), extents...);
   }
@@ -51,7 +51,7 @@ public:
   /// Copies `image` into a slot, from any memory space and layout, converting its numbers.
   template <ExecutionSpace Exec, class View>
   void set(Exec const& exec, Slot const& slot, View const& image) const {
-    using namespace detail::stacks;
+    using namespace detail::stack;
     require_member<View>();
     using From = typename View::non_const_value_type;
     if constexpr (!std::same_as<From, std::remove_const_t<value_type>>) {
@@ -61,7 +61,7 @@ public:
       static_assert(parts_of<From> == parts_of<value_type>,
                     "sporos::Stack::set cannot make complex numbers of real ones");
     }
-    detail::Context const context = Slots::call("Stack::set", exec);
+    detail::Context const context = SlotTable::call("Stack::set", exec);
     detail::Array const from = describe_member(image);
     Index const number = locate(context, slot, from);
     MemberTable& table = this->table();
@@ -83,8 +83,8 @@ public:
                       std::convertible_to<typename View::value_type*, value_type*>,
                   "sporos::Stack::adopt needs a View of the stack's element type and memory "
                   "space; set copies from others");
-    detail::Context const context = Slots::call("Stack::adopt", exec);
-    Index const number = locate(context, slot, detail::stacks::describe_member(view));
+    detail::Context const context = SlotTable::call("Stack::adopt", exec);
+    Index const number = locate(context, slot, detail::stack::describe_member(view));
     hold(context, number, member_type(view),
          view.use_count() > 0 ? Storage::shared : Storage::borrowed);
   }
@@ -100,9 +100,9 @@ public:
 
   /// Gives this stack the slots of `model`, with uninitialised members of the same extents.
   template <ExecutionSpace Exec>
-  void allocate_like(Exec const& exec, detail::stacks::MemberTable const& model) const {
-    detail::Context const context = Slots::call("zeros_like", exec);
-    this->table().resize(context, model.shape().extent.data());
+  void allocate_like(Exec const& exec, detail::stack::MemberTable const& model) const {
+    detail::Context const context = SlotTable::call("zeros_like", exec);
+    this->table().resize(context, model.shape().extent);
     for (Index number = 0, count = model.slot_numbers(); number < count; ++number) {
       if (model.owner(number) == nullptr) continue;
       hold(context, number, allocate(exec, number, model.member(number).shape), Storage::own);
@@ -110,8 +110,8 @@ public:
   }
 
 private:
-  static detail::stacks::Format format() {
-    using namespace detail::stacks;
+  static detail::stack::Format format() {
+    using namespace detail::stack;
     if constexpr (Value<value_type>) {
       return {member_rank, detail::type_of<PartOf<value_type>>, parts_of<value_type>};
     } else {
@@ -132,7 +132,7 @@ private:
     for (int axis = static_cast<int>(member_type::rank_dynamic()); axis < member_rank; ++axis) {
       fixed[axis] = static_cast<Index>(member_type::static_extent(axis));
     }
-    detail::stacks::require_fixed_extents(context.function(), this->table(), image, fixed);
+    detail::stack::require_fixed_extents(context.function(), this->table(), image, fixed);
     return this->table().locate(context.function(), slot.at);
   }
 
@@ -144,15 +144,15 @@ private:
             Storage storage) const {
     auto owner = detail::allocating(context.function(), sizeof(member_type),
                                     [&] { return std::make_shared<member_type>(member); });
-    this->table().replace(context, number, detail::stacks::describe_member(member),
-                          std::move(owner), storage);
+    this->table().replace(context, number, detail::stack::describe_member(member), std::move(owner),
+                          storage);
   }
 
   /// An uninitialised, row-major member.
   template <class Exec>
   [[nodiscard]] member_type allocate(Exec const& exec, Index number,
                                      detail::Shape const& shape) const {
-    Index record[detail::stacks::record_size(member_rank)] = {};
+    Index record[detail::stack::record_size(member_rank)] = {};
     Index stride = 1;
     for (int axis = member_rank - 1; axis >= 0; --axis) {
       record[1 + (2 * axis)] = shape.extent[axis];
@@ -163,8 +163,8 @@ private:
     return detail::allocating(label.c_str(), stride * sizeof(value_type), [&] {
       return Kokkos::View<typename member_type::non_const_data_type, Kokkos::LayoutStride, Space>(
           Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label),
-          detail::stacks::strided_layout(detail::stacks::MemberShape<member_rank>(record),
-                                         std::make_index_sequence<std::size_t{2} * member_rank>{}));
+          detail::stack::strided_layout(detail::stack::MemberShape<member_rank>(record),
+                                        std::make_index_sequence<std::size_t{2} * member_rank>{}));
     });
   }
 };
@@ -177,13 +177,13 @@ void fill(Exec const& exec, Stack<DataType, Rank, Space> const& stack, T const& 
                 "sporos: the stack is not accessible from the execution space");
   static_assert(!std::is_const_v<Item>, "sporos::fill cannot write a stack of const elements");
   std::remove_const_t<Item> item{};
-  if constexpr (Value<Item> && detail::Scalar<T>) {
+  if constexpr (Value<Item> && detail::LeafNumber<T>) {
     auto* const leaves = reinterpret_cast<Leaf<Item>*>(&item);
     std::fill_n(leaves, leaf_count<Item>, static_cast<Leaf<Item>>(value));
   } else {
     item = value;
   }
-  detail::stacks::fill_members(detail::Context("fill", exec), stack.table(), &item);
+  detail::stack::fill_members(detail::Context("fill", exec), stack.table(), &item);
 }
 
 /// A new stack whose members have the extents of those of `stack`, and hold zeros.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/context.hpp>
-#include <sporos/expr/tiling.hpp>
+#include <sporos/core/detail/context.hpp>
+#include <sporos/expr/detail/tiling.hpp>
 
 #include "core/grid.hpp"
 

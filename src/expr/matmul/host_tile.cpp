@@ -2,7 +2,7 @@
 // The products of a tile on a CPU. In scratch the entries of a row are neighbours, so a block's
 // rows are vectors.
 
-#include <sporos/expr/tiling.hpp>
+#include <sporos/expr/detail/tiling.hpp>
 
 #include "core/widest_vectors.hpp"
 

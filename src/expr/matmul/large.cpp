@@ -7,8 +7,8 @@
 #ifdef SPOROS_ENABLE_KOKKOS_KERNELS
 
 #include "core/elementwise.hpp"
-#include "core/parallel.hpp"
 #include "expr/tuning.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <KokkosBatched_Gemm_Decl.hpp>
 #include <KokkosBlas3_gemm.hpp>

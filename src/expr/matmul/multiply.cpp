@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // Chooses how arrays are multiplied.
 
-#include <sporos/expr/engine.hpp>
-#include <sporos/expr/tile_kernel.hpp>
+#include <sporos/expr/detail/erased.hpp>
+#include <sporos/expr/detail/tile_kernel.hpp>
 
-#include "core/parallel.hpp"
 #include "expr/matmul/batch.hpp"
+#include "expr/tuning.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <cstdlib>
 #include <utility>
@@ -53,6 +54,23 @@ void multiply_by_blocks(Context const& context, Products<T> const& products) {
 template void multiply_by_blocks(Context const&, Products<float> const&);
 template void multiply_by_blocks(Context const&, Products<double> const&);
 
+struct SumStretches {
+  Products<float> whole;
+  float const* parts;
+  Index size;
+  Index count;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    double sum = 0;
+    SPOROS_UNROLL_BY_4
+    for (Index part = 0; part < count; ++part) sum += parts[(part * size) + i];
+    Index const row = i / whole.columns;
+    auto const out = whole[row / whole.rows][0];
+    out.first[(row % whole.rows * out.row_step) + (i % whole.columns * out.column_step)] =
+        static_cast<float>(sum);
+  }
+};
+
 namespace {
 
 template <class T>
@@ -72,6 +90,32 @@ bool multiply_in_tiles(Context& context, Products<T> const& p) {
         return compute_in_tiles(exec, context, array(p.out, 0, p.rows, p.columns), node, node);
       },
       context.instance());
+}
+
+/// A long `float` sum drifts. So stretches of the inner axis are products of their own, which are
+/// then summed in `double`.
+void multiply_in_stretches(Context& context, Products<float> const& whole) {
+  Context::Scope const scope(context);
+  constexpr Index length = tuning::product_stretch;
+  Index const count = ceil_div(whole.inner, length);
+  Index const size = whole.batch.size * whole.rows * whole.columns;
+  auto* const parts = context.take<float>(count * size);
+
+  Products<float> p = whole;
+  p.out = {parts, p.columns, 1};
+  Index matrices = p.rows * p.columns;
+  for (int axis = 0; axis < p.batch.rank; matrices *= p.batch.extent[axis++].value())
+    p.batch.stride[axis][0] = matrices;
+  Products<float> last = p;
+  last.inner -= (count - 1) * length;
+  last.out.first += (count - 1) * size;
+  last.a.first += (count - 1) * length * p.a.column_step;
+  last.b.first += (count - 1) * length * p.b.row_step;
+  multiply_by_blocks(context, last);
+  p.inner = length;
+  p.batch.append(count - 1, {size, length * p.a.column_step, length * p.b.row_step});
+  multiply_by_blocks(context, p);
+  for_each(context, "stretches", size, SumStretches{whole, parts, size, count}, count);
 }
 
 template <class T>
@@ -97,6 +141,10 @@ void multiply_as(Context& context, Array const& out, Array const& a, Array const
       all_a.shape.extent[row + 1],
       {out.shape, memory_order(out, (1U << row) - 1), {out.stride, all_a.stride, all_b.stride}}};
   if (multiply_in_tiles(context, p)) return;
+  if constexpr (std::same_as<T, float>) {
+    if (p.inner > 2 * tuning::product_stretch && p.rows * p.columns <= small_table)
+      return multiply_in_stretches(context, p);
+  }
 
   if (p.rows == 1 || (p.columns > 1 && std::abs(p.out.column_step) < std::abs(p.out.row_step))) {
     std::swap(p.a, p.b);

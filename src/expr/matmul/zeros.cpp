@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // Keeps what a gradient leaves out of a product from spreading as 0 times NaN or infinity.
 
-#include <sporos/core/special_values.hpp>
-#include <sporos/expr/engine.hpp>
+#include <sporos/core/detail/special_values.hpp>
+#include <sporos/expr/detail/erased.hpp>
 
 #include "core/elementwise.hpp"
 

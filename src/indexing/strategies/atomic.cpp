@@ -2,8 +2,8 @@
 
 // Plain atomics: as fast as anything while targets are spread out, and serial where they collide.
 
-#include "core/parallel.hpp"
 #include "indexing/strategies/strategies.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <variant>
 

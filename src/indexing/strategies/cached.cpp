@@ -4,14 +4,14 @@
 // neighbours merge in registers, hot cells in team scratch, and a table too large for the cache is
 // taken a window at a time. So this kernel needs to know nothing about the indices.
 
-#include <sporos/core/cuda/warp.hpp>
+#include <sporos/core/backend/warp.hpp>
 
-#include "core/parallel.hpp"
 #include "indexing/strategies/cached_layout.hpp"
 #include "indexing/strategies/column_walk.hpp"
 #include "indexing/strategies/strategies.hpp"
-#include "indexing/strategies/team_cache.hpp"
 #include "indexing/tuning.hpp"
+#include <sporos/accumulate/detail/team_cache.hpp>
+#include <sporos/core/detail/launcher.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -22,7 +22,7 @@
 namespace sporos::detail {
 namespace {
 
-struct Pattern {
+struct AccessPattern {
   bool is_local; ///< updates that follow each other have nearby rows, as a mesh's do: no windows
   bool rises;    ///< rows go up steadily: neighbouring lanes should take neighbouring updates,
                  ///< since atomics on one sector cost as much as one
@@ -31,6 +31,10 @@ struct Pattern {
 template <class Op>
 struct CachedScatter {
   using Total = typename Op::Total;
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = true;
+  static constexpr int most_threads = gpu_team_size;
+  static constexpr int least_resident = tuning::resident_teams;
 
   Op op;
   Batch batch;
@@ -39,21 +43,23 @@ struct CachedScatter {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
-    int const lane = team.team_rank() % warp::size;
+    int const lane = team.rank() % warp::size;
 
-    Pattern const pattern = sample(lane);
+    AccessPattern const pattern = sample(lane);
     if (pattern.is_local && pass > 0) return;
 
-    Index const warp_number =
-        ((Index{team.league_rank()} * team.team_size()) + team.team_rank()) / warp::size;
+    Index const warp_number = ((team.league_rank() * team.size()) + team.rank()) / warp::size;
     Index const panel = layout.warps_per_panel.quotient(warp_number);
     WarpShare const share =
         share_of(warp_number - (panel * layout.warps_per_panel.value()), pattern);
-    TeamCache<Op> const cache(team, op, pattern.is_local ? layout.local_cache : layout.window_cache,
-                              share.first_row);
+    TeamCache<Op> const cache(op, pattern.is_local ? layout.local_cache : layout.window_cache,
+                              team.scratch(), team_hash(team), share.first_row);
+    cache.clear(team);
+    team.barrier();
     if (panel * layout.lanes < batch.width() && share.tiles > 0) {
       ColumnWalk<Op>(op, batch, layout, cache, share, lane, panel).run();
     }
+    team.barrier();
     cache.flush(team, [&](std::uint32_t row, std::uint32_t column, Total total) {
       apply_shared(op,
                    static_cast<Total*>(batch.table) + (row * batch.row_stride) +
@@ -64,7 +70,7 @@ struct CachedScatter {
 
   /// Any answer gives the right result, as long as every warp has the same. They all look at the
   /// same few indices, spread over the batch.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pattern sample(int lane) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION AccessPattern sample(int lane) const {
     if (layout.sample_step == 0) return {layout.windows == 1, false};
     Index const k = lane * layout.sample_step;
     std::int64_t const index = batch.index.raw(k);
@@ -80,7 +86,7 @@ struct CachedScatter {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WarpShare share_of(Index number,
-                                                               Pattern pattern) const {
+                                                               AccessPattern pattern) const {
     Index const tile = layout.groups * updates_per_load;
     Index const warps = layout.warps_per_panel.value();
     // A run of tiles keeps a team's cache useful where the hot rows change along the updates.
@@ -122,8 +128,11 @@ void scatter_cached(Context const& context, Batch const& batch, Reduction const&
               std::max(layout.local_cache.bytes(cell_bytes), layout.window_cache.bytes(cell_bytes));
           // A launch a window, or the teams that run ahead would bring a second one into the cache.
           for (int pass = 0; pass < layout.windows; ++pass) {
-            for_each_team<tuning::resident_teams>(context, "cached", layout.teams, scratch,
-                                                  CachedScatter<Op>{op, batch, layout, pass});
+            launch_teams(context, "cached",
+                         {.league_size = layout.teams,
+                          .team_size = team_size(context.limits()),
+                          .scratch_bytes = scratch},
+                         CachedScatter<Op>{op, batch, layout, pass});
           }
         }
       },

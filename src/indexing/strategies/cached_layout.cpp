@@ -2,9 +2,11 @@
 
 #include "indexing/strategies/cached_layout.hpp"
 
-#include "core/parallel.hpp"
+#include <sporos/accumulate/detail/runs.hpp>
+
 #include "indexing/choice.hpp"
 #include "indexing/tuning.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -26,15 +28,11 @@ int lanes_across_columns(Batch const& batch, int warp_size) {
   return static_cast<int>(panels == 1 ? batch.width() : std::min<Index>(wanted, warp_size));
 }
 
-Index team_cache_bytes(DeviceLimits const& device) {
-  return std::min(tuning::cache_bytes, resident_team_scratch(device, tuning::resident_teams));
-}
-
 /// Clearing and flushing a slot costs about as much as an update, so a team with few gets few.
 class CacheSizer {
 public:
   CacheSizer(DeviceLimits const& device, Index width, Index cell_bytes, Index values_per_team)
-      : width_(width), bytes_(team_cache_bytes(device)), cell_bytes_(cell_bytes),
+      : width_(width), bytes_(cached_needs(device).scratch_bytes), cell_bytes_(cell_bytes),
         worthwhile_(values_per_team / 2) {}
 
   [[nodiscard]] bool uses_all_scratch() const { return worthwhile_ >= bytes_ / cell_bytes_; }
@@ -82,19 +80,23 @@ Index window_count(Batch const& batch, DeviceLimits const& device, int lanes, In
 
 } // namespace
 
+KernelNeeds cached_needs(DeviceLimits const& device) {
+  return needs_for(
+      device, tuning::resident_teams,
+      std::min(tuning::cache_bytes, resident_team_scratch(device, tuning::resident_teams)));
+}
+
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,
                             Index cell_bytes, Index footprint) {
   CachedLayout layout{};
   layout.lanes = lanes_across_columns(batch, device.warp_size);
   layout.groups = device.warp_size / layout.lanes;
-  for (int lane = layout.lanes; lane < device.warp_size; lane += layout.lanes) {
-    layout.later_groups |= warp::Mask{1} << lane;
-  }
+  layout.later_groups = multiples_of(layout.lanes, device.warp_size);
   Index const tile = Index{layout.groups} * updates_per_load;
   Index const tiles = ceil_div(batch.count(), tile);
   Index const panels = ceil_div(batch.width(), layout.lanes);
 
-  RowIndex const& index = batch.index;
+  IndexReader const& index = batch.index;
   layout.index_is_words = !index.wide && index.rule.bounds <= Bounds::skip;
   layout.values_packed = has_packed_columns(batch, value_bytes);
   layout.is_one_packed_column =
@@ -109,10 +111,7 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
   // The resident warps take one panel after another, if that keeps it in the cache and gives each
   // enough to do. Otherwise panels go side by side, and share the lines of a row.
   int const warps_per_team = team_size(device) / device.warp_size;
-  KernelNeeds const needs{team_size(device), 0, team_cache_bytes(device)};
-  Index const warps =
-      Index{device.multiprocessors} * warps_per_team *
-      std::clamp(occupancy(device, needs).teams_per_multiprocessor, 1, tuning::resident_teams);
+  Index const warps = warps_per_team * resident_teams(device, cached_needs(device));
   Index const together = layout.sweeps && layout.lanes == device.warp_size
                              ? panels
                              : std::min(ceil_div(tuning::least_tiles * warps, tiles), panels);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/warp.hpp>
+#include <sporos/core/backend/warp.hpp>
 #include <sporos/core/launch.hpp>
 
 #include "core/grid.hpp"
 #include "indexing/batch.hpp"
-#include "indexing/strategies/team_cache.hpp"
+#include <sporos/accumulate/detail/team_cache.hpp>
 
 #include <cstdint>
 
@@ -44,6 +44,9 @@ struct CachedLayout {
 
 /// How far apart the updates are whose rows are compared. A prime, to fit no mesh's period.
 inline constexpr int sample_reach = 37;
+
+/// What a team of the kernel takes, with all of its cache.
+KernelNeeds cached_needs(DeviceLimits const& device);
 
 /// `footprint` is the bytes of cache that one cell of the table takes.
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/core/cuda/warp.hpp>
+#include <sporos/accumulate/detail/runs.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/backend/warp.hpp>
 
 #include "indexing/batch.hpp"
 #include "indexing/strategies/cached_layout.hpp"
-#include "indexing/strategies/team_cache.hpp"
+#include <sporos/accumulate/detail/team_cache.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -158,21 +159,8 @@ private:
   template <bool Simple>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Run join_across_groups(Run run) const {
     int const lanes = Simple ? 1 : layout_.lanes;
-    Row const before = warp::read_lane(run.row, lane_ - lanes);
-    bool const follows = lane_ >= lanes && run.row == before && run.row != no_row;
-    warp::Mask const followers = warp::ballot(follows);
-    if (followers == 0) return run;
-    // The bits of this lane's column in the later groups; the lowest that is set ends the run.
-    warp::Mask const stops = (~followers >> lane_) & layout_.later_groups;
-    int const reach =
-        Kokkos::min(Kokkos::Experimental::countr_zero_builtin(stops), warp::size - lane_);
-    SPOROS_UNROLL
-    for (int times = 1; times < warp::size; times *= 2) {
-      if (!Simple && times >= layout_.groups) break;
-      Total const other = warp::read_lane(run.total, lane_ + (times * lanes));
-      if (times * lanes < reach) run.total = op_.join(run.total, other);
-    }
-    return {follows ? no_row : run.row, run.total};
+    Runs const runs(lane_, run.row, run.row != no_row, lanes, layout_.later_groups);
+    return {runs.leads() ? run.row : no_row, runs.joined(op_, run.total)};
   }
 
   template <bool Simple>

@@ -3,10 +3,10 @@
 // On a CPU an atomic costs as much as ten plain additions, so threads are kept apart instead: by
 // owning part of the table, or by having a copy of it. Both run the same serial loops.
 
-#include <sporos/core/cuda/pack.hpp>
+#include <sporos/core/backend/pack.hpp>
 
-#include "core/parallel.hpp"
 #include "indexing/strategies/strategies.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -17,16 +17,16 @@ namespace {
 
 using Row = std::uint32_t;
 
-struct Span {
+struct OwnedRange {
   Index begin;
   Index end;
 };
 
 /// What one thread does.
 struct Share {
-  Span updates;
-  Span rows;
-  Span columns;
+  OwnedRange updates;
+  OwnedRange rows;
+  OwnedRange columns;
   Index copy_offset = 0;
 };
 
@@ -36,7 +36,7 @@ public:
   static constexpr int capacity = 512;
 
   /// Loads the block from update `first` on.
-  void load(RowIndex const index, Index first, Index end, Span owned) {
+  void load(IndexReader const index, Index first, Index end, OwnedRange owned) {
     auto const length = static_cast<int>(std::min<Index>(capacity, end - first));
     auto const lowest = static_cast<Row>(owned.begin);
     auto const span = static_cast<Row>(owned.end - owned.begin);
@@ -192,14 +192,14 @@ void apply_share(Batch const& batch, Reduction const& reduction, Share const& sh
       reduction);
 }
 
-Span part_of(Index count, Index parts, Index part) {
+OwnedRange part_of(Index count, Index parts, Index part) {
   return {part_begin(count, parts, part), part_begin(count, parts, part + 1)};
 }
 
 /// Rows that include those of the updates. The search ends once it has found most of the table.
-Span rows_reached(RowIndex const& index, Span updates) {
+OwnedRange rows_reached(IndexReader const& index, OwnedRange updates) {
   Index const rows = index.rule.extent;
-  Span reached{rows, 0};
+  OwnedRange reached{rows, 0};
   Block block;
   for (Index first = updates.begin; first < updates.end; first += Block::capacity) {
     block.load(index, first, updates.end, {0, rows});
@@ -229,7 +229,7 @@ void scatter_owned(Context const& context, Batch const& batch, Reduction const& 
       batch.width() >= threads && (!batch.values_are_by_rows() || batch.rows() < threads);
   for_each_task(context, "owned", static_cast<int>(threads), [&](int thread) {
     Share share = everything(batch);
-    Span& owned = own_columns ? share.columns : share.rows;
+    OwnedRange& owned = own_columns ? share.columns : share.rows;
     owned = part_of(owned.end, threads, thread);
     if (owned.begin < owned.end) apply_share(batch, reduction, share);
   });
@@ -244,7 +244,7 @@ void scatter_private(Context const& context, Batch const& batch, Reduction const
     share.copy_offset = copy * copies.size;
     bool const is_small =
         batch.rows() * batch.width() * 8 < share.updates.end - share.updates.begin;
-    Span const rows = is_small ? share.rows : rows_reached(batch.index, share.updates);
+    OwnedRange const rows = is_small ? share.rows : rows_reached(batch.index, share.updates);
     if (rows.begin >= rows.end) return;
     prepare(copy, rows.begin * batch.row_stride, ((rows.end - 1) * batch.row_stride) + row_cells);
     apply_share(batch, reduction, share);

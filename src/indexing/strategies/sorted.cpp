@@ -22,7 +22,7 @@ void join_by_rows(Context& context, Transfer transfer, Combiner const& combiner,
   bool const transposes = context.limits().is_gpu &&
                           is_fastest_along(table, transfer.map.row_axes()) &&
                           table.shape.size() <= transfer.values.shape.size() / 2 &&
-                          table.shape.size() * size_of(table.type) <= tuning::copies_budget;
+                          table.shape.size() * size_of(table.type) <= copies_budget;
   if (transposes) {
     transfer.table =
         temporary(context, table.type, table.shape, order_by_rows(table, transfer.map));

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/cuda/pack.hpp>
-#include <sporos/core/cuda/warp.hpp>
-#include <sporos/core/fixed_point.hpp>
+#include <sporos/core/backend/pack.hpp>
+#include <sporos/core/backend/warp.hpp>
+#include <sporos/core/detail/fixed_point.hpp>
 
 #include "indexing/segments.hpp"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include "core/parallel.hpp"
 #include "indexing/batch.hpp"
 #include "indexing/strategies/tree_kernels.hpp"
 #include "indexing/tuning.hpp"
+#include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -47,12 +47,11 @@ void for_each_in_turns(Context const& context, char const* step, Index units, In
   });
 }
 
-template <int Lanes, class Kernel>
+template <int Lanes, int Resident = tuning::tree_resident_teams, class Kernel>
 void launch_tree(Context const& context, char const* step, TreeWork const& work, Index units,
                  Kernel const& kernel) {
   if (context.limits().is_gpu) {
-    for_each_on_gpu<Kokkos::LaunchBounds<tuning::tree_team_size, tuning::tree_resident_teams>>(
-        context, step, units * Lanes, kernel);
+    for_each_on_gpu<tuning::tree_team_size, Resident>(context, step, units * Lanes, kernel);
   } else if constexpr (Lanes == 1) {
     for_each_in_turns(context, step, units,
                       ceil_div(work.segments.updates * work.columns.size, units), kernel);
@@ -66,7 +65,8 @@ void join_values(Context const& context, Op const& op, TreeWork const& work,
   Index const items = pieces + (work.long_only ? 0 : work.segments.count.bound);
   JoinValues<Op, Lanes, P, Spread> const kernel{
       op, work, TreeThread<Lanes, P>::fastest(work, items), pieces, totals};
-  launch_tree<Lanes>(context, "join_values", work, items * ceil_div(work.columns.size, P), kernel);
+  launch_tree<Lanes, Spread ? tuning::spread_resident_teams : tuning::tree_resident_teams>(
+      context, "join_values", work, items * ceil_div(work.columns.size, P), kernel);
 }
 
 template <class Op>

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/detail/call.hpp>
+#include <sporos/ad/detail/sum/source.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <utility>
+
+// A function with all its arguments, as the kernel of a sum sees it.
+
+namespace sporos::detail::ad {
+
+/// Takes a term's value from what the function returns, and stores the rest.
+template <class States>
+struct KeepState {
+  States const& states;
+  Index term;
+  bool writes;
+
+  template <class Result>
+  SPOROS_INLINE auto operator()(Result const& result) const {
+    if constexpr (std::same_as<States, None>) {
+      return result;
+    } else {
+      static_assert(!Number<Result>, "sporos::output needs a function that returns a pair");
+      auto const& [value, state] = result;
+      if (writes) replace<EntryOf<States>>(states(term), plain(state));
+      return value;
+    }
+  }
+
+private:
+  template <class X>
+  SPOROS_INLINE static auto plain(X const& state) {
+    if constexpr (Differentiable<X> && Differentiable<EntryOf<States>>) {
+      using Real = typename decltype(find_leaf<EntryOf<States>>())::type;
+      return map_leaves(state, CastTo<Real>{});
+    } else if constexpr (Number<X>) {
+      return static_cast<EntryOf<States>>(primal(state));
+    } else {
+      return state;
+    }
+  }
+};
+
+/// `Seeds`, `Values` and `States` are those of the options `seed`, `terms` and `output`, or `None`.
+template <class ModeType, int Directions, class F, class Seeds, class Values, class States,
+          class... Bound>
+struct BoundFunction {
+  using Mode = ModeType;
+  using Real = typename Mode::Real;
+  static constexpr int directions = Directions;
+  static constexpr int total_count = (1 + ... + Bound::totals);
+
+  F f;
+  Seeds seeds;
+  Values values;
+  States states;
+  Tuple<Bound...> arguments;
+
+  [[nodiscard]] SPOROS_INLINE Real weight([[maybe_unused]] Index term) const {
+    if constexpr (std::same_as<Seeds, None>) {
+      return 1;
+    } else if constexpr (Kokkos::is_view_v<Seeds>) {
+      return static_cast<Real>(seeds.access(axes_of<Seeds> == 0 ? 0 : term));
+    } else {
+      return static_cast<Real>(seeds);
+    }
+  }
+
+  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, bool writes) const {
+    return call(term, writes, std::index_sequence_for<Bound...>{});
+  }
+
+  template <class Call, class Result, class Totals>
+  SPOROS_INLINE void store(Term<Mode> const& term, Result const& result, Totals* totals,
+                           Real* scratch) const {
+    totals[0].add(primal(result.value));
+    if constexpr (!std::same_as<Values, None>) {
+      if (!Mode::reproducible || term.worker.pass == Pass::terms)
+        values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
+    }
+    store<Call>(term, result.by, totals, scratch, std::index_sequence_for<Bound...>{});
+  }
+
+  template <int Lanes, std::size_t... I>
+  SPOROS_INLINE void emit(int lane, WriterThread const& worker, Index tile, int count,
+                          Real const* scratch, std::index_sequence<I...> /*all*/) const {
+    (slot<I>(arguments).emit(std::integral_constant<int, Lanes>{}, lane, worker, tile, count,
+                             scratch + int{first_staged<I>}),
+     ...);
+  }
+
+  SPOROS_INLINE void expect(Index term) const {
+    unpack(arguments, [&](auto const&... argument) { (argument.expect(term), ...); });
+  }
+
+  /// An entry's gradient leaves at once, and so cannot be staged, counted twice or taken back.
+  static constexpr bool allows_by_entry = std::same_as<States, None> && !Mode::reproducible &&
+                                          !AdScalar<typename Mode::T> &&
+                                          (0 + ... + Bound::staged) == 0;
+
+  static constexpr bool has_caches = (Bound::has_cache || ...);
+  static constexpr bool finds_hessian = (Bound::moves_one_leaf || ...);
+
+  /// An `output` may have replaced an input by the end of the first run.
+  static constexpr bool may_read_again = std::same_as<States, None>;
+
+  using Numbers = std::index_sequence_for<Bound...>;
+  static constexpr int staged = (0 + ... + Bound::staged);
+
+  template <std::size_t I>
+  static constexpr int first_total = 1 + sum_before<I, Bound::totals...>;
+
+private:
+  template <std::size_t I>
+  static constexpr int first_staged = Mode::tile * sum_before<I, Bound::staged...>;
+
+  template <std::size_t... I>
+  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, bool writes,
+                                        std::index_sequence<I...> /*all*/) const {
+    return make_call(f, KeepState<States>{states, term.number, writes},
+                     slot<I>(arguments).input(term)...);
+  }
+
+  template <class Call, class T, class Totals, std::size_t... I>
+  SPOROS_INLINE void store([[maybe_unused]] Term<Mode> const& term, [[maybe_unused]] T const* by,
+                           [[maybe_unused]] Totals* totals, [[maybe_unused]] Real* scratch,
+                           std::index_sequence<I...> /*all*/) const {
+    (slot<I>(arguments).store(term, by + Call::template first<I>, totals + int{first_total<I>},
+                              scratch + int{first_staged<I>}),
+     ...);
+  }
+};
+
+template <class BoundFunction>
+using CallOf = decltype(std::declval<BoundFunction const&>().call(
+    std::declval<Term<typename BoundFunction::Mode> const&>(), true));
+
+template <class Mode, int Directions, class F, class Seeds, class Values, class States,
+          class... Bound>
+BoundFunction<Mode, Directions, F, Seeds, Values, States, Bound...>
+bind_function(F const& f, Seeds const& seeds, Values const& values, States const& states,
+              Bound const&... bound) {
+  return {f, seeds, values, states, {{bound}...}};
+}
+
+} // namespace sporos::detail::ad

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/detail/by_entry.hpp>
+#include <sporos/ad/detail/method.hpp>
+#include <sporos/ad/detail/sum/bound_function.hpp>
+#include <sporos/ad/detail/sum/host_tapes.hpp>
+#include <sporos/ad/detail/sum/second_order.hpp>
+#include <sporos/ad/detail/sum/totals.hpp>
+#include <sporos/ad/detail/sweeps.hpp>
+#include <sporos/core/backend/converged.hpp>
+#include <sporos/core/detail/launcher.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+// The one kernel of a sum. A team takes tile after tile; a thread differentiates a term at a time.
+
+namespace sporos::detail::ad {
+
+/// What one launch does, beyond what the compiler knows.
+struct Launch {
+  Index first_term = 0;
+  Index runs = 0; ///< terms times directions
+  Index teams = 0;
+  Pass pass = Pass::terms;
+  bool is_trial = false; ///< only finds out what the tapes need, and writes no output
+  Writer totals{};
+  TeamCaches caches{};
+  TapePool tapes{};
+  HostTape* host_tapes = nullptr; ///< for terms that outgrow `tapes` on a CPU
+  TapeUse* use = nullptr;         ///< if a report waits for it
+  TapeNeeds* needs = nullptr;
+  TapeNeeds const* left_over = nullptr; ///< by an earlier launch, whose terms this one skips
+};
+
+template <class BoundFunction, int Nodes>
+inline constexpr bool tries_by_entry =
+    BoundFunction::allows_by_entry && CallOf<BoundFunction>::has_small_list && Nodes == any_tape;
+
+/// `Nodes` is what `sporos::tape` asks for. `Lanes` is the size of a team: 1 on a CPU.
+template <class BoundFunction, Method How, int Nodes, int Lanes>
+struct SumKernel {
+  using Mode = typename BoundFunction::Mode;
+  using Real = typename Mode::Real;
+  using T = typename Mode::T;
+  using Call = CallOf<BoundFunction>;
+  using Result = Derivatives<T, Call::leaves>;
+  using Totals = Total<Real, Mode::reproducible>;
+  using Word = std::conditional_t<Mode::reproducible, std::uint64_t, Real>;
+  static constexpr bool on_gpu = Lanes > 1;
+  static constexpr bool on_host = !on_gpu;
+  static constexpr bool has_caches = on_gpu && BoundFunction::has_caches && How != Method::measure;
+  static constexpr int most_threads = Lanes;
+
+  /// Threads that share nothing need no tiles, whose counting is a fifth of a short term's time.
+  static constexpr bool goes_alone = on_gpu && BoundFunction::staged == 0 && Mode::tile == Lanes &&
+                                     !needs_tape_memory(How) && BoundFunction::directions == 1;
+
+  /// A replayed tape waits on its local memory, which more threads hide. 1000 shared weights take
+  /// 19.4 ms with the 178 registers that nvcc would choose, and 12.2 with 128.
+  static constexpr int least_resident =
+      Call::replays && (How == Method::pooled || How == Method::limited) ? 512 / Lanes : 1;
+
+  BoundFunction job;
+  Launch launch;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
+    // A build for a GPU compiles each kernel for both sides.
+    if constexpr (on_device == (Lanes > 1)) run(team);
+  }
+
+private:
+  /// What a thread keeps from term to term.
+  struct Thread {
+    WriterThread worker;
+    Index number;
+    Totals totals[BoundFunction::total_count];
+    TapeNeeds needs;
+  };
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(Team const& team) const {
+    int const lane = team.rank();
+    Index const own = team.league_rank();
+    auto* const scratch = reinterpret_cast<Real*>(team.scratch());
+    Index const number = (own * Lanes) + lane;
+    Thread thread{{static_cast<int>(number / warp::size), launch.pass}, number, {}, {}};
+    if constexpr (has_caches) thread.worker = launch.caches.template open<Word>(team, launch.pass);
+    if constexpr (How != Method::measure) {
+      SPOROS_UNROLL_SMALL
+      for (int i = 0; i < BoundFunction::total_count; ++i)
+        thread.totals[i].start(launch.totals, launch.pass, i);
+    }
+
+    if (launch.left_over == nullptr || launch.left_over->all > 0) {
+      if constexpr (goes_alone) {
+        Index const step = launch.teams * Lanes;
+        for (Index run = number; run < launch.runs; run += step) {
+          if (run + step < launch.runs) job.expect(run + step);
+          work(thread, run, lane, true, scratch);
+        }
+      } else {
+        take_tiles(team, thread, scratch);
+      }
+    }
+
+    if ((How == Method::measure || How == Method::by_entry) && thread.needs.all > 0) {
+      DeviceAtomics::max(&launch.needs->most, thread.needs.most);
+      DeviceAtomics::add(&launch.needs->all, thread.needs.all);
+    }
+    if constexpr (How != Method::measure) {
+      SPOROS_UNROLL_SMALL
+      for (int i = 0; i < BoundFunction::total_count; ++i)
+        thread.totals[i].flush(launch.totals, thread.worker, i);
+    }
+    if constexpr (has_caches) launch.caches.template close<Word>(team);
+  }
+
+  SPOROS_INLINE void expect(Index run, int lane) const {
+    if (BoundFunction::directions == 1 && lane < Mode::tile && run < launch.runs) job.expect(run);
+  }
+
+  /// The teams of a GPU stay close to each other, and those of a CPU far apart.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void take_tiles(Team const& team, Thread& thread,
+                                              Real* scratch) const {
+    [[maybe_unused]] int const lane = team.rank();
+    Index const own = team.league_rank();
+    Index const tiles = ceil_div(launch.runs, Mode::tile);
+    Index const begin = Lanes > 1 ? own : tiles * own / launch.teams;
+    Index const end = Lanes > 1 ? tiles : tiles * (own + 1) / launch.teams;
+    for (Index tile = begin; tile < end; tile += Lanes > 1 ? launch.teams : 1) {
+      Index const first = tile * Mode::tile;
+      auto const count = static_cast<int>(Kokkos::min<Index>(Mode::tile, launch.runs - first));
+      if constexpr (Lanes > 1) {
+        Index const next = first + (launch.teams * Mode::tile) + lane;
+        expect(next, lane);
+        work(thread, first + lane, lane, lane < count, scratch);
+      } else {
+        for (int i = 0; i < count; ++i) work(thread, first + i, i, true, scratch);
+      }
+      if constexpr (How == Method::growing) {
+        if (launch.host_tapes[own].is_short) return;
+        if (launch.is_trial) continue;
+      }
+      if constexpr (BoundFunction::staged > 0 && How != Method::measure) {
+        team.barrier();
+        job.template emit<Lanes>(lane, thread.worker, tile, count, scratch,
+                                 typename BoundFunction::Numbers{});
+        team.barrier();
+      }
+    }
+  }
+
+  /// With a tape in memory, every thread of a warp calls it.
+  SPOROS_INLINE SPOROS_FLATTEN void work(Thread& thread, Index run, int in_tile, bool exists,
+                                         Real* scratch) const {
+    Index const number = launch.first_term + (exists ? run / BoundFunction::directions : 0);
+    Term<Mode> const term{thread.worker,
+                          number,
+                          static_cast<int>(run % BoundFunction::directions),
+                          in_tile,
+                          job.weight(number),
+                          scratch + (Mode::tile * BoundFunction::staged)};
+    if constexpr (How == Method::pooled || How == Method::limited) {
+      if constexpr (tries_by_entry<BoundFunction, Nodes>) {
+        Result unused;
+        exists = exists && !sweep_by_entry<false>(job.call(term, false), unused);
+      }
+      work_in_pool(thread, term, exists, scratch);
+    } else if (exists) {
+      bool const is_trial =
+          How == Method::measure ||
+          ((How == Method::growing || How == Method::by_entry) && launch.is_trial);
+      Call const call = job.call(term, !is_trial && launch.pass == Pass::terms);
+      Result result;
+      if constexpr (How == Method::growing) result = Result(); // or g++ warns that it may be unset
+      if constexpr (How == Method::measure) {
+        Index const nodes = nodes_needed(call, result);
+        thread.needs = {Kokkos::max(thread.needs.most, nodes), thread.needs.all + nodes};
+        return;
+      } else if constexpr (How == Method::by_entry) {
+        if (!sweep_by_entry<true>(call, result, is_trial))
+          return static_cast<void>(++thread.needs.all);
+      } else if constexpr (How == Method::growing) {
+        if (!sweep_on_host(thread, call, result)) return;
+      } else if constexpr (How == Method::local) {
+        sweep_in_registers(term, call, result);
+      } else {
+        sweep_forward(call, result);
+      }
+      if (!is_trial) finish(term, call, result, thread, scratch);
+    }
+  }
+
+  SPOROS_INLINE void finish(Term<Mode> const& term, [[maybe_unused]] Call const& call,
+                            Result& result, Thread& thread, Real* scratch) const {
+    if constexpr (BoundFunction::finds_hessian && How != Method::local)
+      add_other_side(call, result);
+    job.template store<Call>(term, result, thread.totals, scratch);
+  }
+
+  SPOROS_INLINE static void note(int& most, int value) {
+    if (value > peek(&most)) DeviceAtomics::max(&most, value);
+  }
+
+  SPOROS_INLINE void note_outgrown() const {
+    if (launch.use != nullptr) note(launch.use->was_outgrown, 1);
+  }
+
+  SPOROS_INLINE void sweep_without_tape(Call const& call, Result& result) const {
+    note_outgrown();
+    sweep_forward(call, result);
+  }
+
+  SPOROS_INLINE void sweep_in_registers([[maybe_unused]] Term<Mode> const& term, Call const& call,
+                                        Result& result) const {
+    if constexpr (AdScalar<T> && BoundFunction::may_read_again) {
+      bool const fits = sweep_as_if_all_move<nodes_for(Nodes)>(call, result);
+      if (fits && !has_nan(result) && !(BoundFunction::finds_hessian && result.met_kink)) return;
+      if (!fits) note_outgrown();
+      // A second tape for these few terms would double nvcc's time.
+      Term<Mode> const again = afresh(term);
+      if constexpr (BoundFunction::finds_hessian) {
+        sweep_both_sides(job.call(again, false), result);
+      } else {
+        sweep_forward(job.call(again, false), result);
+      }
+    } else if (!sweep_locally<nodes_for(Nodes)>(call, result)) {
+      sweep_without_tape(call, result);
+    }
+  }
+
+  /// Returns false if there is no memory for the term.
+  SPOROS_INLINE bool sweep_on_host(Thread const& thread, Call const& call, Result& result) const {
+    if constexpr (tries_by_entry<BoundFunction, Nodes>) {
+      if (sweep_by_entry<true>(call, result, launch.is_trial)) return true;
+    }
+    HostTape& tape = launch.host_tapes[thread.number];
+    while (!tape.is_short) {
+      TapeRoom<T> room = tape.memory.template room<T>();
+      if (room.capacity == 0) room = room_of(thread);
+      int const capacity = room.capacity;
+      if (launch.is_trial) room.capacity = -1; // nothing fits, so the run only counts
+      int const nodes = sweep_in(room, call, result);
+      tape.longest = Kokkos::max(tape.longest, nodes);
+      if (nodes <= capacity) return true;
+      KOKKOS_IF_ON_HOST((tape.is_short = !tape.memory.try_to_grow(nodes, sizeof(TapeNode<T>));))
+    }
+    return false;
+  }
+
+  /// The tapes of a warp are interleaved, or with `whole` are one.
+  [[nodiscard]] SPOROS_INLINE TapeRoom<T> room_of(Thread const& thread, bool whole = false) const {
+    int const capacity = launch.tapes.capacity;
+    auto const lane = static_cast<int>(thread.number % warp::size);
+    auto* const nodes =
+        static_cast<TapeNode<T>*>(launch.tapes.nodes) + ((thread.number - lane) * capacity);
+    return whole ? TapeRoom<T>{nodes, capacity * warp::size, 1}
+                 : TapeRoom<T>{nodes + lane, capacity, warp::size};
+  }
+
+  /// Terms that are too long for their own tape take turns with that of the whole warp.
+  SPOROS_INLINE void work_in_pool(Thread& thread, Term<Mode> const& term, bool pending,
+                                  Real* scratch) const {
+    auto const lane = static_cast<int>(thread.number % warp::size);
+    // The inputs are read once, since the first attempt may replace them with its output.
+    Call const call = job.call(term, launch.pass == Pass::terms);
+    bool is_too_long = false;
+    SPOROS_NO_UNROLL
+    for (int turn = -1; turn < warp::size;) {
+      if (pending && (turn < 0 || turn == lane)) {
+        TapeRoom<T> const room = room_of(thread, turn >= 0);
+        Result result;
+        int const nodes = sweep_in(room, call, result);
+        if (launch.use != nullptr) note(launch.use->longest, nodes);
+        pending = nodes > room.capacity;
+        if (!pending) finish(term, call, result, thread, scratch);
+        is_too_long = pending && turn >= 0;
+        pending = pending && turn < 0;
+      }
+      warp::barrier();
+      turn = Kokkos::Experimental::countr_zero_builtin(warp::ballot(pending));
+    }
+    if (!is_too_long) return;
+    if constexpr (How == Method::pooled) {
+      Kokkos::abort("sporos: a function took another path when it was called again");
+    } else {
+      Result result;
+      sweep_without_tape(call, result);
+      finish(term, call, result, thread, scratch);
+    }
+  }
+};
+
+} // namespace sporos::detail::ad

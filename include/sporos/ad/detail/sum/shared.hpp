@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/detail/small_view.hpp>
+#include <sporos/ad/detail/sum/source.hpp>
+
+namespace sporos::detail::ad {
+
+template <class Mode, class Bound>
+struct WeightsInput {
+  using Real = typename Mode::Real;
+  static constexpr int leaves = 0;
+
+  /// How a replayed tape rounds may depend on its room.
+  static constexpr bool replays = !Mode::reproducible;
+
+  Bound const& bound;
+  Term<Mode> term;
+
+  [[nodiscard]] SPOROS_INLINE int size() const { return bound.size; }
+
+  template <class Seed>
+  [[nodiscard]] SPOROS_INLINE auto lift(Seed const& seed, int first) const {
+    return LiftedView<decltype(bound.view), decltype(bound.reader), Seed>(bound.view, bound.reader,
+                                                                          seed, first);
+  }
+
+  SPOROS_INLINE void add(int leaf, typename Mode::T const& derivative) const {
+    add_share(leaf, term.share(derivative));
+  }
+
+  SPOROS_INLINE void add_share(int leaf, Real share) const {
+    term.template add<shared_ways<>>(bound.to, 0, leaf, share);
+  }
+};
+
+template <class Mode, class View, class Reader>
+struct BoundWeights : Argument {
+  View view;
+  Reader reader;
+  RowWriter to;
+  int size;
+
+  [[nodiscard]] SPOROS_INLINE WeightsInput<Mode, BoundWeights> input(Term<Mode> const& term) const {
+    return {*this, term};
+  }
+};
+
+/// An argument that is the same for every term, and a constant.
+template <class X>
+struct ConstantArgument : Argument {
+  X value;
+
+  template <class Exec>
+  void announce(SumDriver& sum) {
+    if constexpr (Kokkos::is_view_v<X>) sum.reads(describe_any<Exec>(value));
+  }
+
+  template <class Mode>
+  [[nodiscard]] ConstantArgument bind(SumDriver& /*sum*/, auto const& /*exec*/) const {
+    return *this;
+  }
+
+  [[nodiscard]] SPOROS_INLINE Fixed<X const&> input(auto const& /*term*/) const { return {value}; }
+};
+
+template <class From>
+struct Shared : From {
+  using View = decltype(From::values);
+  static constexpr bool is_weights = true; ///< which gives its `WeightGradientSum` scratch
+
+  template <class Exec>
+  void announce(SumDriver& sum) {
+    static_assert(axes_of<View> < max_rank, "sporos::shared takes a View of at most 5 axes");
+    static_assert(From::varies, "sporos::direction needs a gradient in sporos::shared");
+    this->template announce_arrays<Exec>(sum);
+    sum.require_countable(describe_any<Exec>(this->values), size());
+    if constexpr (!From::holds_structs) sum.expect_weights(this->target);
+  }
+
+  template <class Mode, class Exec>
+  auto bind(SumDriver& sum, Exec const& exec) {
+    this->template prepare_target<Mode>(sum, exec, 1, size());
+    if constexpr (From::holds_structs) sum.expect_weights(this->target);
+    return BoundWeights<Mode, View, decltype(this->template reader<Mode>())>{
+        {},
+        this->values,
+        this->template reader<Mode>(),
+        sum.open(as_one_row(this->target)),
+        static_cast<int>(size())};
+  }
+
+private:
+  [[nodiscard]] Index size() const { return this->values.size() * From::entry_leaves; }
+};
+
+} // namespace sporos::detail::ad

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/detail/call.hpp>
+#include <sporos/ad/detail/local_tape.hpp>
+#include <sporos/ad/detail/long_tape.hpp>
+#include <sporos/ad/detail/method.hpp>
+#include <sporos/ad/detail/replay_tape.hpp>
+#include <sporos/ad/detail/replayed.hpp>
+#include <sporos/ad/reverse.hpp>
+#include <sporos/core/forward.hpp>
+
+#include <Kokkos_Core.hpp>
+
+// The ways to get a call's gradient in the number type `T`. All give the same, up to rounding.
+
+namespace sporos::detail::ad {
+
+/// A value, and its derivatives by the leaves of the `Varied` inputs.
+template <class T, int Leaves>
+struct Derivatives {
+  Widened<T> value;
+  T by[Leaves > 0 ? Leaves : 1];
+  bool met_kink = false; ///< known if `T` is an AD scalar
+};
+
+template <class T, class Tape, class Call, class Result>
+SPOROS_INLINE auto recorder(Call const& call, Result& result) {
+  return [&](Tape const& tape) {
+    using S = Reverse<T, Tape>;
+    auto const y = call.template run<S>([tape](auto const& x, int leaf) {
+      return in_place_of(x, S(static_cast<T>(x), T(1), tape, leaf < Call::leaves ? leaf : ~leaf));
+    });
+    result.value = y.value();
+    result.met_kink = met_kink(y);
+    return core_of(y).as_result(tape);
+  };
+}
+
+template <class T, int Leaves>
+SPOROS_INLINE auto taker(Derivatives<T, Leaves>& result) {
+  return [&](auto const& derivative) {
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < Leaves; ++i) result.by[i] = derivative(i);
+  };
+}
+
+/// Returns false if the function has more than `Nodes` nodes.
+template <int Nodes, class Call, class T>
+SPOROS_INLINE bool sweep_locally(Call const& call, Derivatives<T, Call::leaves>& result) {
+  static_assert(!Call::has_outside);
+  using Tape = LocalTape<T, Call::leaves + Nodes>;
+  return Tape::differentiate(Call::leaves, recorder<T, Tape>(call, result), taker(result));
+}
+
+/// A CPU's tape stays in its cache, and there one run is faster than two.
+template <class Call, bool OnGpu>
+inline constexpr bool replays_on = Call::replays && OnGpu;
+
+/// Runs the function once, and leaves the result in the tape's open node.
+template <class Tape, class Call>
+SPOROS_INLINE auto run_on(Tape& tape, Call const& call) {
+  using S = Replayed<Tape>;
+  auto const y = call.template run<S>(typename S::template Seed<false>{&tape});
+  tape.add_node();
+  core_of(y).enter(tape);
+  return y.value();
+}
+
+/// As `sweep_in`. One copy of the function's code serves all its runs, so that they round and
+/// branch alike.
+template <class Call, class T>
+SPOROS_INLINE int sweep_replayed(TapeRoom<T> const& room, Call const& call,
+                                 Derivatives<T, Call::leaves>& result) {
+  ReplayTape<T, Call> tape(room, call);
+  tape.record(true);
+  SPOROS_NO_UNROLL
+  while (true) {
+    result.value = run_on(tape, call);
+    if (tape.replays()) break;
+    if (tape.sweep()) {
+      tape.replay();
+    } else if (tape.sums_grow()) {
+      tape.record(false);
+    } else {
+      return tape.needs();
+    }
+  }
+  tape.end_replay();
+  taker(result)([&](int leaf) { return tape.adjoint(leaf); });
+  return tape.needs();
+}
+
+/// What it needs if no sum may grow.
+template <class T, class Call>
+SPOROS_INLINE int measure_replayed(Call const& call) {
+  CellCounter<T> tape(Call::leaves);
+  run_on(tape, call);
+  return tape.needs();
+}
+
+/// Returns the nodes that the function needs. If `room` has fewer, only the value is known.
+template <class Call, class T>
+SPOROS_INLINE int sweep_in(TapeRoom<T> const& room, Call const& call,
+                           Derivatives<T, Call::leaves>& result) {
+  if constexpr (replays_on<Call, on_device>) {
+    return sweep_replayed(room, call, result);
+  } else {
+    return LongTape<T>::differentiate(room, Call::leaves, recorder<T, LongTape<T>>(call, result),
+                                      taker(result),
+                                      [&](int leaf, T const& term) { call.emit(leaf, term); });
+  }
+}
+
+/// A room in which `sweep_in` is sure to succeed.
+template <class Call, class T>
+SPOROS_INLINE int nodes_needed(Call const& call, Derivatives<T, Call::leaves>& result) {
+  if constexpr (replays_on<Call, on_device>) {
+    return measure_replayed<T>(call);
+  } else {
+    return LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
+  }
+}
+
+/// Starts in `room`, and moves to `memory` if the function is longer. For the host.
+template <class Call, class T>
+SPOROS_INLINE void sweep_growing(TapeRoom<T> room, [[maybe_unused]] HostTapeMemory& memory,
+                                 Call const& call, Derivatives<T, Call::leaves>& result) {
+  for (int nodes = 0; (nodes = sweep_in(room, call, result)) > room.capacity;) {
+    KOKKOS_IF_ON_HOST((memory.grow(nodes, sizeof(TapeNode<T>));))
+    room = memory.room<T>();
+  }
+}
+
+/// Seeds a run in forward mode, in which the leaves from `first` on move.
+template <class T, class Call>
+struct ForwardSeed {
+  static constexpr int width = Call::has_outside || Call::leaves > widest_forward ? 8
+                               : Call::leaves > 0                                 ? Call::leaves
+                                                                                  : 1;
+  using Moving = Forward<T, width, Call>;
+
+  int first;
+
+  SPOROS_INLINE auto operator()(auto const& x, int leaf) const {
+    return in_place_of(
+        x, Moving(static_cast<T>(x), leaf % width, T(1), leaf - (leaf % width) == first));
+  }
+};
+
+/// Needs no tape, but runs the function once for every few leaves.
+template <class Call, class T>
+SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>& result) {
+  using Seed = ForwardSeed<T, Call>;
+  constexpr int leaves = Call::leaves;
+  constexpr int width = Seed::width;
+  int const all_leaves = call.all_leaves();
+  int first = 0;
+  SPOROS_NO_UNROLL
+  do {
+    auto const returned = call.template run<typename Seed::Moving>(Seed{first});
+    auto const& y = core_of(returned);
+    result.value = returned.value();
+    result.met_kink = met_kink(y);
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < leaves; ++i) {
+      if (i - (i % width) == first) result.by[i] = y.tangent(i % width);
+    }
+    if constexpr (Call::has_outside) {
+      for (int k = 0; k < width; ++k) {
+        if (first + k >= leaves && y.moves_along(k)) call.emit(first + k, y.tangent(k));
+      }
+    }
+    first += width;
+  } while (first < all_leaves);
+}
+
+/// The best way that needs no memory from the caller.
+template <class T, int Nodes, class Call>
+SPOROS_INLINE Derivatives<T, Call::leaves> differentiate(Call const& call) {
+  constexpr int nodes = nodes_for(Nodes);
+  Derivatives<T, Call::leaves> result;
+  constexpr Method method = method_for<T, Call, on_device, Nodes>;
+  if constexpr (method == Method::forward) {
+    sweep_forward(call, result);
+  } else if constexpr (method == Method::growing) {
+    constexpr int capacity = nodes + Call::leaves < 1024 ? nodes + Call::leaves : 1024;
+    TapeNode<T> own[capacity];
+    HostTapeMemory memory;
+    sweep_growing({own, capacity}, memory, call, result);
+  } else if constexpr (method == Method::limited) {
+    constexpr int capacity = nodes + Call::leaves;
+    TapeNode<T> own[capacity];
+    if (sweep_in({own, capacity}, call, result) > capacity) sweep_forward(call, result);
+  } else {
+    if (!sweep_locally<nodes>(call, result)) sweep_forward(call, result);
+  }
+  return result;
+}
+
+} // namespace sporos::detail::ad

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/context.hpp>
+#include <sporos/core/errors.hpp>
+#include <sporos/expr/detail/misfit.hpp>
+#include <sporos/indexing/detail/erased_call.hpp>
+
+#include <cstdint>
+#include <vector>
+
+// The part of expressions that is compiled once, with their types erased.
+
+namespace sporos::detail::expr {
+
+/// A View that an expression reads.
+struct Read {
+  Array values;              ///< the part of it that the expression names
+  Array gradient;            ///< all of it; false if there is none
+  bool in_place;             ///< each element of the result reads only its own place
+  bool adds_in_place = true; ///< the same for the gradient
+};
+
+using Reads = std::vector<Read>;
+
+/// Throws `AliasError` unless `output` is apart from all that is read, or may be `in_place` and is.
+/// Returns whether it is apart.
+bool require_apart(char const* function, Array const& output, Reads const& reads, bool in_place);
+
+/// The same for each gradient in `reads`, where the incoming gradient has the shape `extents`.
+void require_gradients_apart(char const* function, Reads const& reads, Shape const& extents,
+                             bool overwrite);
+
+/// These read their arrays, fence, and throw `IndexError` for what lies outside `axis` of `source`.
+/// If `reached` is an array, only those indices count where its broadcast is not 0.
+void check_picked(Context const& context, Array const& indices, Array const& reached, int origin,
+                  Sketch const& source, int axis);
+void check_segments(Context const& context, Array const& offsets, Sketch const& source, int axis);
+
+/// The one selector of a plan, after checking that it fits `source` and has indices of `rank`.
+Selector planned_selector(PlanData const& plan, Sketch const& source, int rank);
+
+/// Assigns to `sums` what `terms` has for each of its rows.
+void sum_by_plan(Context& context, Array const& sums, PlanData const& plan, Array const& terms);
+
+/// What messages call a temporary that holds an expression.
+Name name_of_temporary();
+
+void fill_with(Context const& context, Array const& to, int value);
+
+void clear_gradients(Context const& context, Reads const& reads);
+
+/// For arrays of bytes: an entry of `to` tells whether any that it broadcasts to in `from` is set.
+void merge_marks(Context const& context, Array const& to, Array const& from);
+
+/// `out = a b` over the last two axes, for `float` or `double`. The batches of `a` and `b`
+/// broadcast.
+void multiply(Context& context, Array const& out, Array const& a, Array const& b);
+
+enum class Factor : std::uint8_t { left, right };
+
+/// Corrects `out = a b` to leave out the terms in which the factor `sparse` is 0. Only an entry
+/// that is NaN can differ, so only those are computed again.
+void leave_out_zeros(Context const& context, Array const& out, Array const& a, Array const& b,
+                     Factor sparse);
+
+/// Adds each term to the cell of `gradient` that has its number in row-major order, unless that is
+/// negative.
+void add_terms(Context& context, Array const& gradient, Array const& cells, Array const& terms,
+               IndexingOptions const& options);
+
+/// Sums `terms` along an axis as `reproducible` promises: in the segments of `offsets` if there are
+/// any. `out` keeps the axis.
+void sum_reproducibly(Context& context, Array const& out, Array const& terms, int axis,
+                      Array const& offsets);
+
+} // namespace sporos::detail::expr
