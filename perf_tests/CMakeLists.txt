@@ -1,16 +1,23 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 find_package(benchmark 1.7 REQUIRED)
 
+option(SPOROS_OPTIMIZE_BENCHMARKS "Optimise the benchmarks, as their times need" ON)
+if(NOT SPOROS_OPTIMIZE_BENCHMARKS)
+  add_compile_options(-O0)
+endif()
+
 add_executable(
   sporos_benchmarks
   main.cpp
   accumulate/cases.cpp
   expr/cases.cpp
   harness/harness.cpp
+  ad/element_cases.cpp
   ad/list_cases.cpp
   ad/mesh_cases.cpp
   ad/neighbourhood.cpp
   ad/sacado.cpp
+  ad/three_body_cases.cpp
   indexing/cases.cpp
   indexing/neighbourhood.cpp
   indexing/workloads.cpp

@@ -36,17 +36,19 @@ sporos_warnings(sporos_unit_tests)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(sporos_test_main PRIVATE -O0)
   target_compile_options(sporos_unit_tests PRIVATE -O0)
+  function(optimize pattern level)
+    set(files ${strict_sources})
+    list(FILTER files INCLUDE REGEX "${pattern}")
+    if(files)
+      # g++ cannot see that derivatives are read only if their tape was long enough.
+      set_source_files_properties(${files} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+        COMPILE_OPTIONS "${level};$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+    endif()
+  endfunction()
   # The long sums would run for minutes, and the linker may take their kernels from either file.
-  set(wanted "/(long_sums|every_call)")
+  optimize("/(long_sums|every_call)" -O2)
   if(SPOROS_OPTIMIZE_TESTS)
-    string(APPEND wanted "|/(ad|expr)/[^/]*$")
-  endif()
-  set(optimized ${strict_sources})
-  list(FILTER optimized INCLUDE REGEX "${wanted}")
-  if(optimized)
-    # g++ cannot see that derivatives are read only if their tape was long enough.
-    set_source_files_properties(${optimized} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-      COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+    optimize("/(ad|expr)/[^/]*$" -O1)
   endif()
 endif()
 

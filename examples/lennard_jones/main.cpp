@@ -12,15 +12,18 @@ namespace examples {
 namespace {
 
 /// An atom has half the energy of each of its pairs.
+struct HalfPair {
+  template <class V>
+  KOKKOS_FUNCTION auto operator()(int /*j*/, V const& other, V const& own) const {
+    auto const s6 = sporos::pow(squared_norm(own - other), -3);
+    return 2 * s6 * (s6 - 1);
+  }
+};
+
 struct LennardJones {
-  template <class T, class List>
-  KOKKOS_FUNCTION T operator()(sporos::Vector<T, 3> const& x, List const& neighbors) const {
-    T energy = 0;
-    for (int j = 0; j < neighbors.size(); ++j) {
-      T const s6 = sporos::pow(squared_norm(x - neighbors[j]), -3);
-      energy += 2 * s6 * (s6 - 1);
-    }
-    return energy;
+  template <class V, class List>
+  KOKKOS_FUNCTION auto operator()(V const& own, List const& neighbors) const {
+    return sporos::sum_over(neighbors, HalfPair{}, own);
   }
 };
 

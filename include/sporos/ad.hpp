@@ -4,5 +4,7 @@
 #include <sporos/ad/autodiff.hpp>
 #include <sporos/ad/custom_rule.hpp>
 #include <sporos/ad/derivatives.hpp>
+#include <sporos/ad/scalar.hpp>
 #include <sporos/ad/sum.hpp>
+#include <sporos/ad/sum_over.hpp>
 #include <sporos/small.hpp>

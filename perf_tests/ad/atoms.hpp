@@ -40,14 +40,15 @@ struct Atoms {
 };
 
 struct LennardJones {
-  template <class Own, class List>
-  KOKKOS_FUNCTION auto operator()(Own const& x, List const& neighbors) const {
-    typename Own::value_type energy = 0;
-    for (int j = 0; j < neighbors.size(); ++j) {
-      auto const s6 = sporos::pow(squared_norm(x - neighbors[j]), -3);
-      energy += 2 * s6 * (s6 - 1);
-    }
-    return energy;
+  template <class U, class V>
+  KOKKOS_FUNCTION auto operator()(int /*j*/, U const& other, V const& own) const {
+    auto const s6 = sporos::pow(squared_norm(own - other), -3);
+    return 2 * s6 * (s6 - 1);
+  }
+
+  template <class V, class List>
+  KOKKOS_FUNCTION auto operator()(V const& own, List const& neighbors) const {
+    return sporos::sum_over(neighbors, *this, own);
   }
 };
 

@@ -8,8 +8,8 @@
 
 namespace perf::ad {
 
-inline int lattice_side(Suite const& suite) {
-  return std::max(static_cast<int>(std::lround(100 / std::cbrt(suite.scale()))), 2);
+inline int lattice_side(Suite const& suite, int at_full_size = 100) {
+  return std::max(static_cast<int>(std::lround(at_full_size / std::cbrt(suite.scale()))), 2);
 }
 
 inline int sample_count(Suite const& suite) {
@@ -18,6 +18,12 @@ inline int sample_count(Suite const& suite) {
 
 /// Energies of a tetrahedral mesh.
 void add_mesh_cases(Suite& suite);
+
+/// Elements with several quadrature points.
+void add_element_cases(Suite& suite);
+
+/// Nested loops over neighbours.
+void add_three_body_cases(Suite& suite);
 
 /// Neighbour lists and shared weights.
 void add_list_cases(Suite& suite);

@@ -63,6 +63,16 @@ static inline std::int64_t count_apart(Array<double*> const& got, Array<double*>
   return wrong + apart;
 }
 
+template <class Matrix>
+static void multiply(Matrix const& matrix, Array<double*> const& x, Array<double*> const& y) {
+  Kokkos::parallel_for(
+      "perf::multiply", Range(0, y.extent_int(0)), KOKKOS_LAMBDA(int row) {
+        y(row) = 0;
+        for (auto at = matrix.graph.row_map(row); at < matrix.graph.row_map(row + 1); ++at)
+          y(row) += matrix.values(at) * x(matrix.graph.entries(at));
+      });
+}
+
 /// Times a checked call, and reports what it took of the Workspace and of a thread.
 inline void time_sum(Case& run, sporos::Workspace<Memory> const& workspace,
                      sporos::SumReport const& launch, double bytes, Case::Call const& call) {

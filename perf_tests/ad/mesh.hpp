@@ -143,14 +143,4 @@ static void assemble_by_hand(Mesh const& mesh, Matrix const& matrix) {
       });
 }
 
-template <class Matrix>
-static void multiply(Matrix const& matrix, Array<double*> const& x, Array<double*> const& y) {
-  Kokkos::parallel_for(
-      "perf::multiply", Range(0, y.extent_int(0)), KOKKOS_LAMBDA(int row) {
-        y(row) = 0;
-        for (auto at = matrix.graph.row_map(row); at < matrix.graph.row_map(row + 1); ++at)
-          y(row) += matrix.values(at) * x(matrix.graph.entries(at));
-      });
-}
-
 } // namespace perf::ad

@@ -27,6 +27,7 @@ class Case:
     plan_bytes: float | None = None
     label: str = ""
     local_bytes: float | None = None  # what a GPU thread keeps in memory
+    registers: float | None = None
 
 
 @dataclass

@@ -63,5 +63,6 @@ def run_cases(binary: Path, groups: list[str], pattern: str, scale: int, budget_
                 run.get("plan_bytes"),
                 run.get("label", ""),
                 run.get("local_bytes"),
+                run.get("registers"),
             )
     return results

@@ -50,7 +50,6 @@ struct SumOfPartials {
   int team_size;
   Scalars totals;
   Scalars value; ///< takes the first total too, without its rounding to the type of the others
-  bool adds;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
@@ -65,9 +64,8 @@ struct SumOfPartials {
     if (team.rank() > 0) return;
     for (int other = 1; other * warp::size < team_size; ++other) sum += of_warps[other];
     Index const number = team.league_rank();
-    double const first = sum + (adds && number == 0 ? value.get<double>(0) : 0);
-    totals.set(number, sum + (adds ? totals.get<double>(number) : 0));
-    if (number == 0) value.set(0, first);
+    totals.set(number, sum);
+    if (number == 0) value.set(0, sum);
   }
 };
 
@@ -90,6 +88,7 @@ RowWriter SumDriver::open(Array const& gradient) {
 }
 
 void SumDriver::expect_weights(Array const& gradient) {
+  weights_ += gradient.shape.size();
   expect(as_one_row(gradient), {.terms = terms_ * gradient.shape.size(), .skips_cache = true});
 }
 
@@ -168,8 +167,8 @@ Writer SumDriver::totals(TeamShape const& shape, int count) {
   if (settings_.reproducible) return exact_totals(count).writer();
   if (!totals_) totals_ = rows_of(context_, settings_.real, count, 1);
   Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
-  partial_totals_.push_back(rows_of(context_, Type::float64, warps, count));
-  return {.words = partial_totals_.back().data, .copy_stride = count};
+  partial_totals_ = rows_of(context_, Type::float64, warps, count);
+  return {.words = partial_totals_.data, .copy_stride = count};
 }
 
 void SumDriver::add_all_group_sums() {
@@ -182,30 +181,30 @@ void SumDriver::reserve_finish() {
 }
 
 Array SumDriver::finish(Array const& value) {
-  for (Array const& partial : partial_totals_) {
+  if (!settings_.reproducible) {
     int const count = static_cast<int>(totals_.shape.extent[0]);
     int const threads = std::min(+SumOfPartials::most_threads, context_.limits().threads_per_team);
     kernel_traits<SumOfPartials>(context_);
     launch_teams(context_, "totals", {count, threads, 1, threads * Index{sizeof(double)}},
-                 SumOfPartials{partial.as<double>(), partial.shape.extent[0], count, threads,
-                               Scalars(totals_), Scalars(value ? value : totals_),
-                               &partial != partial_totals_.data()});
+                 SumOfPartials{partial_totals_.as<double>(), partial_totals_.shape.extent[0], count,
+                               threads, Scalars(totals_), Scalars(value ? value : totals_)});
   }
   destinations_.close();
   add_all_group_sums();
-  if (value && partial_totals_.empty()) deliver(context_, value, totals_, 0, false);
+  if (value && settings_.reproducible) deliver(context_, value, totals_, 0, false);
   return totals_;
 }
 
 SumReport SumDriver::report(char const* method, TeamShape const& shape, KernelTraits const& kernel,
-                            int tape_nodes) const {
+                            int tape_nodes, bool is_taped) const {
   LaunchReport launch;
   launch.strategy = method;
   launch.league_size = shape.league_size;
   launch.team_size = shape.team_size;
   launch.registers_per_thread = kernel.registers_per_thread;
   launch.scratch_bytes = shape.scratch_bytes;
-  return {with_limits(context_.limits(), launch), kernel.local_bytes, tape_nodes};
+  return {with_limits(context_.limits(), launch), kernel.local_bytes, tape_nodes,
+          is_taped ? terms_ : 0};
 }
 
 Array as_one_row(Array array) {
@@ -235,10 +234,17 @@ bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int
 } // namespace detail::ad
 
 std::ostream& operator<<(std::ostream& out, SumReport const& report) {
-  return out << static_cast<LaunchReport const&>(report)
-             << "local memory:    " << report.local_bytes
-             << " bytes a thread\ntape in memory:  " << report.tape_nodes
-             << " nodes for the longest term\n";
+  out << static_cast<LaunchReport const&>(report) << "local memory:    " << report.local_bytes
+      << " bytes a thread\ntape in memory:  " << report.tape_nodes
+      << " nodes for the longest term\n";
+  if (report.taped_terms > 0) {
+    out << "slow way:        " << report.taped_terms
+        << " terms took a tape in memory; write any loops with sporos::sum_over\n";
+  } else if (report.local_bytes >= detail::ad::tuning::spilled_tape_bytes) {
+    out << "slow way:        all terms keep derivatives in local memory; write their loops with "
+           "sporos::sum_over or unroll them, and put their branches into sporos::preaccumulate\n";
+  }
+  return out;
 }
 
 } // namespace sporos

@@ -19,8 +19,7 @@ struct Chain {
   }
 };
 
-/// The sum of a list, which goes by entry. If it `multiplies`, their product, which does not and
-/// takes a node for each entry but the first.
+/// The sum of a list or, if it `multiplies`, the product. Each entry but the first takes a node.
 struct SumOrProduct {
   template <class List>
   KOKKOS_FUNCTION auto operator()(List const& list, int multiplies) const {

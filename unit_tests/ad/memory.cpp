@@ -111,7 +111,7 @@ BOOST_AUTO_TEST_CASE(a_plan_takes_its_last_temporaries_before_the_first_write) {
   BOOST_TEST(survived_failures(call, [&] { return numbers_of(dx); }) > 0);
 }
 
-BOOST_AUTO_TEST_CASE(lists_that_need_tapes_after_all_leave_the_gradient_whole) {
+BOOST_AUTO_TEST_CASE(lists_that_need_tapes_leave_the_gradient_whole) {
   for (int const spare_rows : {0, many_spare_rows}) {
     ThreeLists const lists({0, 1, 0}, spare_rows);
     BOOST_TEST(survived_failures([&] { lists.gradient(); }, [&] { return numbers_of(lists.dx); }) >

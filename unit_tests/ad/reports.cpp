@@ -14,14 +14,14 @@ using sporos::SumReport;
 namespace {
 
 struct LennardJones {
-  template <class Own, class List>
-  KOKKOS_FUNCTION auto operator()(Own const& x, List const& neighbors) const {
-    typename Own::value_type energy = 0;
-    for (int j = 0; j < neighbors.size(); ++j) {
-      auto const s6 = sporos::pow(squared_norm(x - neighbors[j]), -3);
-      energy += 2 * s6 * (s6 - 1);
-    }
-    return energy;
+  template <class V>
+  KOKKOS_FUNCTION auto operator()(int /*j*/, V const& other, V const& own) const {
+    auto const s6 = sporos::pow(squared_norm(own - other), -3);
+    return 2 * s6 * (s6 - 1);
+  }
+
+  KOKKOS_FUNCTION auto operator()(auto const& own, auto const& neighbors) const {
+    return sporos::sum_over(neighbors, *this, own);
   }
 };
 
@@ -67,7 +67,31 @@ BOOST_AUTO_TEST_CASE(the_method_follows_from_the_inputs_and_the_options) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_entry_and_needs_no_tape) {
+BOOST_AUTO_TEST_CASE(a_body_and_a_call_in_a_kernel_go_forward_if_they_are_small) {
+  using enum sporos::detail::ad::Method;
+  using namespace sporos::detail::ad;
+  BOOST_CHECK(choose_method({.on_gpu = true, .leaves = 12}) == forward);
+  BOOST_CHECK(choose_method({.on_gpu = true, .leaves = 13, .is_body = true}) == local);
+  BOOST_CHECK(choose_method({.leaves = 12, .is_nested = true, .is_body = true}) == forward);
+  BOOST_CHECK(choose_method({.leaves = 13, .is_body = true}) == limited);
+  // A caller in forward mode lends its directions, unless the body's own are fewer.
+  BOOST_CHECK(choose_body_mode(9, 12, any_tape) == BodyMode::forward);
+  BOOST_CHECK(choose_body_mode(9, 1, any_tape) == BodyMode::as_caller);
+  BOOST_CHECK(choose_body_mode(24, 0, any_tape) == BodyMode::swept);
+}
+
+BOOST_AUTO_TEST_CASE(only_subscripts_that_may_be_many_need_a_census) {
+  using enum sporos::detail::ad::Method;
+  using sporos::detail::ad::choose_for_outside;
+  BOOST_CHECK(choose_for_outside({.reads_weights = true}, 3, false, pooled) == pooled);
+  BOOST_CHECK(choose_for_outside({.has_bodies = true}, 1000, false, pooled) == by_iteration);
+  BOOST_CHECK(choose_for_outside({true, false, true}, 64, true, pooled) == by_iteration);
+  BOOST_CHECK(choose_for_outside({true, false, true}, 65, false, pooled) == census);
+  BOOST_CHECK(choose_for_outside({true, true, false}, 0, false, pooled) == census);
+  BOOST_CHECK(choose_for_outside({true, true, false}, 0, true, pooled) == pooled);
+}
+
+BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_iteration_and_needs_no_tape) {
   auto const x = view_of<double**>("X", Numbers{0, 0, 0, 1, 0, 0}, 2, 3);
   auto const dx = view_of<double**>("dX", Numbers{}, 2, 3);
   auto const neighbors = view_of<int*>("neighbors", std::vector{1, 0}, 2);
@@ -76,26 +100,23 @@ BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_entry_and_needs_no_tape) {
   sporos::autodiff_sum(Exec{}, 2, LennardJones{}, each<3>(x, dx),
                        sporos::ragged<3>(x, dx, neighbors, offsets), report(launch));
   BOOST_CHECK(close(numbers_of(dx), {24, 0, 0, -24, 0, 0}));
-  BOOST_TEST(ran(launch) == "by entry, 0");
+  BOOST_TEST(ran(launch) == "by iteration, 0");
   BOOST_TEST(launch.league_size == 1);
   BOOST_TEST(launch.team_size == (on_host ? 1 : 128));
   std::ostringstream text;
   text << launch;
-  BOOST_TEST(text.str().starts_with("strategy:        by entry\n"));
+  BOOST_TEST(text.str().starts_with("strategy:        by iteration\n"));
   BOOST_TEST(text.str().ends_with("tape in memory:  0 nodes for the longest term\n"));
+  launch.local_bytes = 20000;
+  text << launch;
+  BOOST_TEST(text.str().ends_with("put their branches into sporos::preaccumulate\n"));
 }
 
-BOOST_AUTO_TEST_CASE(only_the_lists_that_lack_the_form_count_for_the_tape) {
+BOOST_AUTO_TEST_CASE(plain_loops_over_lists_take_a_tape) {
   SumReport launch;
   ThreeLists({0, 0, 1}).gradient(report(launch));
-  BOOST_TEST(ran(launch) == "tape in memory, 2");
-  sporos::Workspace<Memory> const ws;
-  ThreeLists({0, 0, 0}).gradient(report(launch), sporos::tape_space(ws, 50));
-  BOOST_TEST(ran(launch) == "by entry, 0");
-  ThreeLists({0, 1, 0}).gradient(report(launch), sporos::tape_space(ws, 50));
   BOOST_TEST(ran(launch) == "tape in memory, 4");
-  ThreeLists({0, 0, 0}).gradient(report(launch), sporos::reproducible);
-  BOOST_TEST(ran(launch) == "tape in memory, 4");
+  BOOST_TEST(launch.taped_terms == 3);
 }
 
 BOOST_AUTO_TEST_CASE(a_term_that_outgrows_its_room_grows_the_tape_or_goes_forward) {

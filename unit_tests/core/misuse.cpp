@@ -129,6 +129,26 @@ void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> 
   // error: scalars of two different AD calls meet
   sporos::gradient([](auto x) { return sporos::gradient([&](auto y) { return x * y; }, 1.0); },
                    1.0);
+  // error: scalars of two different AD calls meet, as when the body of sum_over
+  sporos::gradient(
+      [](auto x) { return sporos::sum_over(2, [&](int, auto y) { return x * y; }, x); }, 1.0);
+  // error: has captured what is differentiated; pass that as an argument
+  sporos::gradient([](auto x) { return sporos::sum_over(2, [&](int i) { return i * x; }); }, 1.0);
+  // error: the function cannot be called with AD scalars
+  sporos::gradient([](auto x) { return sporos::preaccumulate([](double y) { return y; }, x); },
+                   1.0);
+  // error: a plain variable cannot take up what is differentiated
+  sporos::gradient(
+      [](auto x) {
+        double total = 0;
+        total += x;
+        return total;
+      },
+      1.0);
+  // error: must return a real number or a small array
+  sporos::sum_over(2, [](int) { return Opaque{}; });
+  // error: sporos::sum_over runs over an integer count, a list or its pairs
+  sporos::sum_over(2.0, same);
   // error: has a second derivative only if its derivative is a custom_rule too
   sporos::hessian(sporos::custom_rule(same, same), 1.0);
   // error: term_index belong to autodiff_sum

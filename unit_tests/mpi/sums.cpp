@@ -48,7 +48,8 @@ struct Weighted {
   template <class Ends, class V, class W, class Nodes>
   KOKKOS_FUNCTION auto operator()(Ends const& ends, V const& v, W const& w,
                                   Nodes const& nodes) const {
-    return (v(0, 1) * ends[0][0]) + ((w(0, 1) + w(1, 0)) * ends[1][1]) +
+    auto const opposite = [](int i, auto const& of) { return of(i, 1 - i); };
+    return (v(0, 1) * ends[0][0]) + (sporos::sum_over(2, opposite, w) * ends[1][1]) +
            (nodes(0).charge * ends[1][0]);
   }
 };

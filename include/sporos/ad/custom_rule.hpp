@@ -22,17 +22,6 @@ inline constexpr bool is_custom_rule = false;
 template <class Function, class Derivative>
 inline constexpr bool is_custom_rule<CustomRule<Function, Derivative>> = true;
 
-template <class First, class... Rest>
-constexpr auto find_outermost() {
-  if constexpr (sizeof...(Rest) == 0) {
-    return std::type_identity<First>{};
-  } else {
-    using Other = typename decltype(find_outermost<Rest...>())::type;
-    return std::type_identity<typename std::conditional_t<AdScalar<Other>, Outermost<First, Other>,
-                                                          std::type_identity<First>>::type>{};
-  }
-}
-
 template <class S, class T>
 SPOROS_INLINE auto value_or_constant(T const& x) {
   if constexpr (OfOneCall<T, S>) {
@@ -53,7 +42,7 @@ struct CustomRule {
   template <detail::Number... X>
   SPOROS_INLINE decltype(auto) operator()(X const&... x) const {
     if constexpr ((detail::AdScalar<X> || ...)) {
-      using S = typename decltype(detail::ad::find_outermost<X...>())::type;
+      using S = detail::ad::OutermostOf<X...>;
       static_assert(detail::ad::depth<S> == 1 || detail::ad::is_custom_rule<Derivative>,
                     "sporos::custom_rule has a second derivative only if its derivative is a "
                     "custom_rule too");

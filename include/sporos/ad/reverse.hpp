@@ -6,14 +6,17 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <type_traits>
+
 namespace sporos {
 
 /// The scalar with which reverse mode calls a function. It is valid during that call.
 ///
 /// It moves at some rate with one node of the tape. So a function of a single operand, or of two
-/// that move with the same node, only changes the rate and adds no node.
-template <class T, class Tape>
-class Reverse : public detail::ad::CoreScalar<Reverse<T, Tape>, T> {
+/// that move with the same node, only changes the rate and adds no node. `Tag` keeps the scalars of
+/// a body apart from those of its caller.
+template <class T, class Tape, class Tag = void>
+class Reverse : public detail::ad::CoreScalar<Reverse<T, Tape, Tag>, T> {
   using Edge = detail::ad::Edge<T>;
 
 public:
@@ -83,7 +86,7 @@ private:
   }
 
   SPOROS_INLINE void require_on(Tape const& tape) const {
-    if (varies() && tape_ != tape) {
+    if (std::is_void_v<Tag> && varies() && tape_ != tape) {
       Kokkos::abort("sporos::autodiff: scalars of two different calls meet; make both arguments of "
                     "the inner call, or cut one off with sporos::primal");
     }

@@ -28,6 +28,7 @@ class Forward : public detail::ad::CoreScalar<Forward<T, N, Tag>, T> {
 
 public:
   using Inner = T;
+  static constexpr int directions = N;
 
   Forward() = default;
 
@@ -47,6 +48,16 @@ public:
     SPOROS_UNROLL_SMALL
     for (int k = 0; k < N; ++k) tangent_[k] = rate;
     present_ = moves ? 1U << direction : 0;
+  }
+
+  /// `x` under this tag.
+  template <class OtherTag>
+  SPOROS_INLINE static Forward like(Forward<T, N, OtherTag> const& x) {
+    Forward same(x.value_);
+    SPOROS_UNROLL_SMALL
+    for (int k = 0; k < N; ++k) same.tangent_[k] = x.tangent_[k];
+    same.present_ = x.present_;
+    return same;
   }
 
   [[nodiscard]] SPOROS_INLINE T const& value() const { return value_; }
@@ -77,6 +88,9 @@ public:
   }
 
 private:
+  template <class, int, class>
+  friend class Forward;
+
   template <class Path>
   SPOROS_INLINE void follow(Path const& path) {
     SPOROS_UNROLL_SMALL

@@ -8,9 +8,10 @@
 namespace sporos {
 
 /// The value of `image` at a point, given in the order of its axes: by default, {{0, 10}, {20, 30}}
-/// at (0.5, 1) is 20. The image is a View or a member of a stack, and the coordinates may be AD
-/// scalars. An axis beyond them is channels, and then the result is called with one:
-/// `interpolate(rgb, sampler, row, col)(c)`.
+/// at (0.5, 1) is 20. The image is a View, a member of a stack, or what a differentiated function
+/// gets for a `shared` or `duplicated` View, whose gradient there is {{0, 0.5}, {0, 0.5}}. The
+/// coordinates may be AD scalars. An axis beyond them is channels, and then the result is called
+/// with one: `interpolate(rgb, sampler, row, col)(c)`.
 template <class Image, class... X>
 KOKKOS_FORCEINLINE_FUNCTION auto interpolate(Image const& image, Sampler sampler, X const&... x) {
   using namespace detail::stack;
@@ -19,11 +20,12 @@ KOKKOS_FORCEINLINE_FUNCTION auto interpolate(Image const& image, Sampler sampler
   static_assert(dims >= 1 && dims <= 3 && (rank == dims || rank == dims + 1),
                 "sporos::interpolate takes 1 to 3 coordinates, one an axis, and at most one more "
                 "axis of channels");
-  static_assert(Value<typename Image::value_type>, "sporos::interpolate needs numbers as pixels");
+  static_assert(detail::Number<PartOf<typename Image::value_type>>,
+                "sporos::interpolate needs numbers as pixels");
   using T = typename SampleOf<typename Image::value_type, X...>::type;
   if constexpr (rank == dims) {
     T const point[dims] = {static_cast<T>(x)...};
-    return interpolate_at(image, image.data(), sampler, point);
+    return interpolate_image(image, sampler, point);
   } else {
     return Channels<Image, T, dims>{image, sampler, {static_cast<T>(x)...}};
   }

@@ -15,6 +15,10 @@ WITH_PEERS = (
     "neo-hookean/hvp",
     "neo-hookean/hessian",
     "where/gradient",
+    "hexahedra/gradient",
+    "hexahedra/hvp",
+    "hexahedra-24/hessian",
+    "ten-nodes/gradient",
     "lennard-jones/gradient",
     "weights/gradient",
 )
@@ -54,6 +58,7 @@ def row_of(results: Results, case: str) -> Row:
             ratio(results.peer_ms(peer_case), results.ms(case)),
             goal.get("speedup") if on_gpu else 1,
         ),
+        "Registers": number(results.cases[case].registers or None),
         "Local bytes": number(results.cases[case].local_bytes or None),
     }
 

@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from peers.ad import elements
 from peers.ad.workload import NEAR, Workload, cell_energy, lattice, mesh, mesh_energy, noise, points
 from peers.arrays import Array, Stream
 from peers.indexing.jax_jit import JAX
@@ -37,27 +38,32 @@ def arguments_of(w: Workload) -> tuple[Array, ...]:
         inside = ((to >= 0) & (to < w.size)).all(2)
         neighbors = (to[..., 0] * w.size + to[..., 1]) * w.size + to[..., 2]
         return lattice(jnp, JAX, w.size, 1.1), jnp.where(inside, neighbors, -1).astype(jnp.int32)
-    x, cells, rest = mesh(jnp, JAX, w.size)
+    x, cells, rest = elements.mesh(w) if elements.is_element(w) else mesh(jnp, JAX, w.size)
     direction = () if w.variant == "gradient" else (noise(JAX, Stream.OLD_VALUES, x.shape, 1),)
     return x, cells, rest, *direction
 
 
-def product(x: Array, cells: Array, rest: Array, v: Array) -> Array:
-    gradient = jax.grad(lambda at: mesh_energy(jnp, "neo-hookean", at, cells, rest))
-    return jax.jvp(gradient, (x,), (v,))[1]
+def product(energy: Callable[..., Array], x: Array, cells: Array, rest: Array, v: Array) -> Array:
+    return jax.jvp(jax.grad(lambda at: energy(at, cells, rest)), (x,), (v,))[1]
 
 
-def cell_hessians(x: Array, cells: Array, rest: Array, _v: Array) -> Array:
+def cell_hessians(w: Workload, x: Array, cells: Array, rest: Array, _v: Array) -> Array:
     """JAX has no assembly into compressed rows, so this is only the first half of the work."""
-    return jax.vmap(jax.hessian(partial(cell_energy, jnp, "neo-hookean")), (0, 1))(x[cells], rest)
+    if elements.is_element(w):
+        return jax.vmap(jax.hessian(elements.element_energy))(x[cells], rest)
+    return jax.vmap(jax.hessian(partial(cell_energy, jnp, w.family)), (0, 1))(x[cells], rest)
 
 
 def call_of(w: Workload) -> tuple[str, Callable[..., Array]]:
-    if w.variant != "gradient":
-        return ("jvp(grad)", product) if w.variant == "hvp" else ("vmap(hessian)", cell_hessians)
+    if w.variant == "hessian":
+        return "vmap(hessian)", partial(cell_hessians, w)
     lists: dict[str, Callable[..., Array]] = {"weights": loss, "lennard-jones": pair_energy}
-    both = jax.value_and_grad(lists.get(w.family, partial(mesh_energy, jnp, w.family)))
-    return "value_and_grad", both
+    energy = lists.get(w.family, partial(mesh_energy, jnp, w.family))
+    if elements.is_element(w):
+        energy = elements.mesh_energy
+    if w.variant == "hvp":
+        return "jvp(grad)", partial(product, energy)
+    return "value_and_grad", jax.value_and_grad(energy)
 
 
 class Programs:

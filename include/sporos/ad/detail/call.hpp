@@ -3,6 +3,7 @@
 
 #include <sporos/ad/detail/kinks.hpp>
 #include <sporos/ad/detail/leaves.hpp>
+#include <sporos/ad/detail/outside.hpp>
 #include <sporos/core/detail/tuple.hpp>
 
 #include <cstddef>
@@ -13,6 +14,7 @@
 //
 //   `Fixed`    is passed on as it is.
 //   `Varied`   has leaves that the compiler can count. They are numbered first.
+//   `Held`     gives AD scalars, but as constants.
 //   outside    ones stand for memory, whose leaves are counted as the program runs. Such a type has
 //              `size()`, `lift(seed, first)`, and `add(leaf, term)` for the terms of its gradient.
 //
@@ -50,12 +52,19 @@ struct Varied {
   }
 };
 
+template <class T, class Input>
+struct Held {
+  static constexpr int leaves = 0;
+  Input input;
+
+  template <class Seed>
+  [[nodiscard]] SPOROS_INLINE auto lift(Seed const& seed, int /*first*/) const {
+    return input.lift(Constants<CoreOf<decltype(seed(std::declval<T>(), 0))>>{}, 0);
+  }
+};
+
 template <class Input>
 concept Outside = requires(Input const& input) { input.size(); };
-
-/// An outside input of entries, which also has `add_entry(entry, terms)`.
-template <class Input>
-concept SmallList = Input::entry_leaves <= 6;
 
 /// Weights that all terms share. They are worth a second run of the function, to keep them off the
 /// tape. Such an input also has its `term`, and `add_share(leaf, share)` for a sum of several.
@@ -121,7 +130,8 @@ SPOROS_INLINE auto call_with(F const& f, Arguments&&... arguments) {
     return ad::invoke(f, promoted<S, false, true>(arguments)...);
   } else {
     static_assert(never<F>, "sporos: the function cannot be called with AD scalars; it must be "
-                            "const, take these arguments, and be a template in its scalar type");
+                            "const, take these arguments, and be a template in its scalar type. "
+                            "The body of sum_over takes its int indices first");
     return S(0);
   }
 }
@@ -139,12 +149,9 @@ template <class F, class Unpack, class... Inputs>
 struct Call {
   static constexpr int leaves = (0 + ... + Inputs::leaves);
   static constexpr bool has_outside = (Outside<Inputs> || ...);
+  static constexpr bool is_body = false;
   static constexpr bool replays = (Replays<Inputs> || ...);
   static constexpr bool has_only_weights = ((Replays<Inputs> || !Outside<Inputs>) && ...);
-
-  /// Whether the only outside input is a list, and both it and the others are small.
-  static constexpr bool has_small_list =
-      leaves <= 6 && (0 + ... + (Outside<Inputs> ? 1 : 0)) == 1 && (SmallList<Inputs> || ...);
 
   F const& f;
   Unpack unpack;
@@ -188,9 +195,6 @@ struct Call {
     detail::unpack(inputs, [&](auto const&... input) { (take(input), ...); });
   }
 
-  /// The outside input, if there is just one.
-  [[nodiscard]] SPOROS_INLINE auto const& list() const { return slot<outside_number>(inputs); }
-
   /// The last input of weights.
   [[nodiscard]] SPOROS_INLINE auto const& weights() const { return slot<weights_number>(inputs); }
 
@@ -207,13 +211,6 @@ struct Call {
   }
 
 private:
-  template <std::size_t... I>
-  static constexpr std::size_t find_outside(std::index_sequence<I...> /*all*/) {
-    return (0 + ... + (Outside<Inputs> ? I : 0));
-  }
-
-  static constexpr std::size_t outside_number = find_outside(std::index_sequence_for<Inputs...>{});
-
   template <std::size_t... I>
   static constexpr std::size_t find_weights(std::index_sequence<I...> /*all*/) {
     std::size_t last = 0;
@@ -260,18 +257,23 @@ SPOROS_INLINE Call<F, Unpack, Inputs...> make_call(F const& f, Unpack const& unp
   return {f, unpack, {{inputs}...}};
 }
 
-/// A call whose leaves pass through `change(leaf, number)` before they are seeded.
-template <class Call, class Change>
-struct ChangedCall {
-  static constexpr int leaves = Call::leaves;
+/// The base of what stands for a call without outside inputs, and has a `run` of its own.
+template <int Leaves, bool IsBody>
+struct ClosedCall {
+  static constexpr int leaves = Leaves;
   static constexpr bool has_outside = false;
+  static constexpr bool is_body = IsBody;
   static constexpr bool replays = false;
-
-  Call const& call;
-  Change change;
 
   [[nodiscard]] SPOROS_INLINE int all_leaves() const { return leaves; }
   SPOROS_INLINE void emit(int /*leaf*/, auto const& /*term*/) const {}
+};
+
+/// A call whose leaves pass through `change(leaf, number)` before they are seeded.
+template <class Call, class Change>
+struct ChangedCall : ClosedCall<Call::leaves, false> {
+  Call const& call;
+  Change change;
 
   template <class S, class Seed>
   [[nodiscard]] SPOROS_INLINE auto run(Seed const& seed) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/autodiff.hpp>
+#include <sporos/ad/detail/dual.hpp>
 #include <sporos/small/matrix.hpp>
 #include <type_traits>
 
@@ -87,8 +88,15 @@ SPOROS_INLINE auto moving_gradient(G const& g, X const& x, Rest const&... rest) 
   return unpack(pointers_to<false>(rest...), [&]<class... C>(C const*... constants) {
     static_assert(!(Treatment<C>::varies || ...),
                   "sporos::hvp and hessian take constants after their first argument");
-    return differentiate<S, tape_nodes<Rest...>>(
-        make_call(g, ScalarResult{}, Varied<X>{x}, Fixed<C const&>{*constants}...));
+    auto const call = make_call(g, ScalarResult{}, Varied<X>{x}, Fixed<C const&>{*constants}...);
+    if constexpr (!on_device && may_use_duals<S, std::remove_const_t<decltype(call)>>) {
+      Derivatives<S, leaves_in<X>> result;
+      take_duals(call, differentiate<PlainDual<Primal<S>>, tape_nodes<Rest...>>(in_duals(call)),
+                 result);
+      return result;
+    } else {
+      return differentiate<S, tape_nodes<Rest...>>(call);
+    }
   });
 }
 

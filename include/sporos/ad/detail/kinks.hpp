@@ -118,6 +118,9 @@ SPOROS_INLINE S lift_kinked(rule::Atan2 /*rule*/, S const& a, S const& b) {
   bool const is_at_origin = rule::is_zero(a) && rule::is_zero(b);
   if constexpr (OnRay<S>) {
     if (is_at_origin) slopes[0] = slopes[1] = unknown<Primal<S>>();
+  } else if constexpr (OnRay<Inner>) {
+    using Core = CoreOf<Inner>;
+    if (is_at_origin) slopes[0] = slopes[1] = Core(0, 0, unknown<Primal<Core>>(), true);
   }
   return noting_kink(with_slopes(y, Vector<S, 2>{a, b}, slopes), is_at_origin);
 }

@@ -35,6 +35,26 @@ constexpr int count_leaves() {
 template <class X>
 inline constexpr int leaves_in = count_leaves<X>();
 
+/// The AD scalar among the parameters of a class template, at any depth, or else `double`.
+template <class X>
+struct ScalarParameter : std::conditional<AdScalar<X>, X, double> {};
+
+template <class... T>
+using ScalarAmong = OutermostOf<double, typename ScalarParameter<std::remove_cv_t<T>>::type...>;
+
+template <template <class...> class X, class... T>
+  requires(!AdScalar<X<T...>>)
+struct ScalarParameter<X<T...>> : std::type_identity<ScalarAmong<T...>> {};
+
+template <template <class, auto, auto...> class X, class T, auto N, auto... Rest>
+struct ScalarParameter<X<T, N, Rest...>> : std::type_identity<ScalarAmong<T>> {};
+
+template <template <auto, class, class...> class X, auto N, class T, class... Rest>
+struct ScalarParameter<X<N, T, Rest...>> : std::type_identity<ScalarAmong<T, Rest...>> {};
+
+template <template <auto, auto, class> class X, auto M, auto N, class T>
+struct ScalarParameter<X<M, N, T>> : std::type_identity<ScalarAmong<T>> {};
+
 template <class X>
 constexpr auto find_leaf() {
   if constexpr (HalfPrecision<X> || !Differentiable<X>) {
@@ -42,7 +62,8 @@ constexpr auto find_leaf() {
   } else if constexpr (RealLeaf<X>) {
     return std::type_identity<X>{};
   } else if constexpr (Registered<X>) {
-    return std::conditional<std::same_as<WithLeaves<X, float>, X>, float, double>{};
+    return std::conditional<std::same_as<WithLeaves<X, float>, X>, float,
+                            typename ScalarParameter<X>::type>{};
   } else if constexpr (SmallArray<X>) {
     return find_leaf<typename X::value_type>();
   } else {

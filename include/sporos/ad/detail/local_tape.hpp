@@ -25,8 +25,9 @@ class LocalTape {
 public:
   LocalTape() = default;
 
-  /// Calls `record(tape)`, which returns the edge to the result, and then `take(derivative)` with a
-  /// function of an input's number. Returns false instead if the tape is too short.
+  /// Calls `record(tape)`, which returns the edge to the result, and then `take(derivative,
+  /// is_reached)` with functions of an input's number. Returns false instead if the tape is too
+  /// short.
   template <class Record, class Take>
   SPOROS_INLINE static bool differentiate(int inputs, Record const& record, Take const& take) {
     int count = inputs;
@@ -58,7 +59,7 @@ public:
       pass(left[node], left_weight[node] * adjoint[node], (open & 1) != 0);
       pass(right[node], right_weight[node] * adjoint[node], (open & 2) != 0);
     });
-    take([&](int input) { return adjoint[input]; });
+    take([&](int input) { return adjoint[input]; }, [&](int input) { return reached[input]; });
     return true;
   }
 

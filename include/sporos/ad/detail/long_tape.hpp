@@ -82,7 +82,8 @@ public:
       pass(node.left, node.left_weight * node.adjoint);
       pass(node.right, node.right_weight * node.adjoint);
     }
-    take([&](int input) { return room[input].adjoint; });
+    take([&](int input) { return room[input].adjoint; },
+         [&](int input) { return is_reached(room[input].adjoint); });
     return nodes;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/detail/leaves.hpp>
+#include <sporos/ad/detail/outside.hpp>
 #include <sporos/core/concepts.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -34,39 +35,57 @@ SPOROS_INLINE decltype(auto) element_at(View const& view, Index position) {
 
 /// Gives a View's elements as they are.
 struct NoDirection {
+  template <class View>
+  using Result = EntryOf<View>;
+
   template <class View, class... I>
   [[nodiscard]] SPOROS_INLINE EntryOf<View> read(View const& view, I... i) const {
     return view(i...);
   }
 };
 
-/// What a function gets for a View: the same subscripts, but AD scalars.
-template <class View, class Reader, class Seed>
+/// What a function gets for a View: the same subscripts, but AD scalars. The input has the
+/// `array()`, and `read(i...)` for its elements.
+template <class Input, class Seed>
 class LiftedView {
+  using View = std::remove_cvref_t<decltype(std::declval<Input const&>().array())>;
+
 public:
-  SPOROS_INLINE LiftedView(View const& view, Reader const& reader, Seed const& seed, int first)
-      : view_(view), reader_(reader), seed_(seed), first_(first) {}
+  using ViewSeed = Seed;
+  using value_type = LiftedEntry<Input, Seed>;
+
+  SPOROS_INLINE LiftedView(Input const& input, Seed const& seed, int first)
+      : input_(input), seed_(seed), first_(first) {}
 
   template <std::integral... I>
-  SPOROS_INLINE auto operator()(I... i) const {
+  SPOROS_INLINE value_type operator()(I... i) const {
     static_assert(sizeof...(I) == axes_of<View>, "sporos: give one subscript for each axis");
+    note_read<Seed, Habit::reads_weights>();
     int position = 0;
     [[maybe_unused]] int axis = 0;
     ((position = (position * extent_int(axis++)) + static_cast<int>(i)), ...);
-    return map_numbered(reader_.read(view_, i...), first_ + (position * leaves_in<EntryOf<View>>),
-                        seed_);
+    return lift_entry(input_.read(i...), input_, seed_, first_,
+                      position * leaves_in<EntryOf<View>>);
   }
 
-  SPOROS_INLINE auto operator[](std::integral auto i) const { return (*this)(i); }
+  SPOROS_INLINE value_type operator[](std::integral auto i) const { return (*this)(i); }
 
   SPOROS_INLINE static constexpr std::size_t rank() { return axes_of<View>; }
-  [[nodiscard]] SPOROS_INLINE std::size_t size() const { return view_.size(); }
-  [[nodiscard]] SPOROS_INLINE std::size_t extent(int axis) const { return view_.extent(axis); }
-  [[nodiscard]] SPOROS_INLINE int extent_int(int axis) const { return view_.extent_int(axis); }
+  [[nodiscard]] SPOROS_INLINE std::size_t size() const { return input_.array().size(); }
+
+  [[nodiscard]] SPOROS_INLINE std::size_t extent(int axis) const {
+    return input_.array().extent(axis);
+  }
+
+  [[nodiscard]] SPOROS_INLINE int extent_int(int axis) const {
+    return input_.array().extent_int(axis);
+  }
+
+  [[nodiscard]] SPOROS_INLINE Input const& input() const { return input_; }
+  [[nodiscard]] SPOROS_INLINE Seed const& seed() const { return seed_; }
 
 private:
-  View const& view_;
-  Reader const& reader_;
+  Input input_;
   Seed seed_;
   int first_;
 };
@@ -77,15 +96,19 @@ struct ViewInput {
   static constexpr int leaves = 0;
   static constexpr int per_element = leaves_in<EntryOf<View>>;
 
+  using Entry = EntryOf<View>;
+
   View const& x;
   Gradient const& dx;
-  NoDirection reader{};
+
+  [[nodiscard]] SPOROS_INLINE View const& array() const { return x; }
+  [[nodiscard]] SPOROS_INLINE Entry read(auto... i) const { return x(i...); }
 
   [[nodiscard]] SPOROS_INLINE int size() const { return static_cast<int>(x.size()) * per_element; }
 
   template <class Seed>
   [[nodiscard]] SPOROS_INLINE auto lift(Seed const& seed, int first) const {
-    return LiftedView<View, NoDirection, Seed>(x, reader, seed, first);
+    return LiftedView<ViewInput, Seed>(*this, seed, first);
   }
 
   template <class T>

@@ -7,6 +7,7 @@
 #include <sporos/ad/detail/method.hpp>
 #include <sporos/ad/detail/replay_tape.hpp>
 #include <sporos/ad/detail/replayed.hpp>
+#include <sporos/ad/detail/slopes.hpp>
 #include <sporos/ad/reverse.hpp>
 #include <sporos/core/forward.hpp>
 
@@ -18,16 +19,15 @@ namespace sporos::detail::ad {
 
 /// A value, and its derivatives by the leaves of the `Varied` inputs.
 template <class T, int Leaves>
-struct Derivatives {
+struct Derivatives : Slopes<T, Leaves> {
   Widened<T> value;
-  T by[Leaves > 0 ? Leaves : 1];
   bool met_kink = false; ///< known if `T` is an AD scalar
 };
 
 template <class T, class Tape, class Call, class Result>
 SPOROS_INLINE auto recorder(Call const& call, Result& result) {
   return [&](Tape const& tape) {
-    using S = Reverse<T, Tape>;
+    using S = Reverse<T, Tape, std::conditional_t<Call::is_body, Call, void>>;
     auto const y = call.template run<S>([tape](auto const& x, int leaf) {
       return in_place_of(x, S(static_cast<T>(x), T(1), tape, leaf < Call::leaves ? leaf : ~leaf));
     });
@@ -39,9 +39,12 @@ SPOROS_INLINE auto recorder(Call const& call, Result& result) {
 
 template <class T, int Leaves>
 SPOROS_INLINE auto taker(Derivatives<T, Leaves>& result) {
-  return [&](auto const& derivative) {
+  return [&](auto const& derivative, auto const& is_reached) {
     SPOROS_UNROLL_SMALL
-    for (int i = 0; i < Leaves; ++i) result.by[i] = derivative(i);
+    for (int i = 0; i < Leaves; ++i) {
+      result.by[i] = derivative(i);
+      result.reached[i] = is_reached(i);
+    }
   };
 }
 
@@ -87,7 +90,7 @@ SPOROS_INLINE int sweep_replayed(TapeRoom<T> const& room, Call const& call,
     }
   }
   tape.end_replay();
-  taker(result)([&](int leaf) { return tape.adjoint(leaf); });
+  taker(result)([&](int leaf) { return tape.adjoint(leaf); }, [](int /*leaf*/) { return true; });
   return tape.needs();
 }
 
@@ -132,12 +135,13 @@ SPOROS_INLINE void sweep_growing(TapeRoom<T> room, [[maybe_unused]] HostTapeMemo
   }
 }
 
-/// Seeds a run in forward mode, in which the leaves from `first` on move.
 template <class T, class Call>
+inline constexpr int usual_width = forward_width(Call::leaves, Call::has_outside, AdScalar<T>);
+
+/// Seeds a run in forward mode, in which the leaves from `first` on move.
+template <class T, class Call, int Width = usual_width<T, Call>>
 struct ForwardSeed {
-  static constexpr int width = Call::has_outside || Call::leaves > widest_forward ? 8
-                               : Call::leaves > 0                                 ? Call::leaves
-                                                                                  : 1;
+  static constexpr int width = Width;
   using Moving = Forward<T, width, Call>;
 
   int first;
@@ -149,9 +153,9 @@ struct ForwardSeed {
 };
 
 /// Needs no tape, but runs the function once for every few leaves.
-template <class Call, class T>
+template <class Call, class T, int Width = usual_width<T, Call>>
 SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>& result) {
-  using Seed = ForwardSeed<T, Call>;
+  using Seed = ForwardSeed<T, Call, Width>;
   constexpr int leaves = Call::leaves;
   constexpr int width = Seed::width;
   int const all_leaves = call.all_leaves();
@@ -164,7 +168,9 @@ SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>&
     result.met_kink = met_kink(y);
     SPOROS_UNROLL_SMALL
     for (int i = 0; i < leaves; ++i) {
-      if (i - (i % width) == first) result.by[i] = y.tangent(i % width);
+      if (i - (i % width) != first) continue;
+      result.by[i] = y.tangent(i % width);
+      result.reached[i] = y.moves_along(i % width);
     }
     if constexpr (Call::has_outside) {
       for (int k = 0; k < width; ++k) {
@@ -175,10 +181,17 @@ SPOROS_INLINE void sweep_forward(Call const& call, Derivatives<T, Call::leaves>&
   } while (first < all_leaves);
 }
 
+/// For the few terms that another way cannot serve. On a CPU it takes one leaf at a time, since a
+/// wider run would take most of the compiler's time.
+template <class Call, class T>
+SPOROS_SELDOM void sweep_seldom(Call const& call, Derivatives<T, Call::leaves>& result) {
+  sweep_forward<Call, T, on_device ? usual_width<T, Call> : 1>(call, result);
+}
+
 /// The best way that needs no memory from the caller.
 template <class T, int Nodes, class Call>
 SPOROS_INLINE Derivatives<T, Call::leaves> differentiate(Call const& call) {
-  constexpr int nodes = nodes_for(Nodes);
+  constexpr int nodes = Call::is_body ? nodes_for_body(Nodes, Call::leaves) : nodes_for(Nodes);
   Derivatives<T, Call::leaves> result;
   constexpr Method method = method_for<T, Call, on_device, Nodes>;
   if constexpr (method == Method::forward) {
@@ -191,7 +204,7 @@ SPOROS_INLINE Derivatives<T, Call::leaves> differentiate(Call const& call) {
   } else if constexpr (method == Method::limited) {
     constexpr int capacity = nodes + Call::leaves;
     TapeNode<T> own[capacity];
-    if (sweep_in({own, capacity}, call, result) > capacity) sweep_forward(call, result);
+    if (sweep_in({own, capacity}, call, result) > capacity) sweep_seldom(call, result);
   } else {
     if (!sweep_locally<nodes>(call, result)) sweep_forward(call, result);
   }

@@ -137,7 +137,7 @@ SPOROS_INLINE void mend_gradient(Call const& call, S (&by)[Call::leaves]) {
     make_unknown(by, inputs);
   } else {
     mend_at_kink(by, inputs, [&]<class Change, class P>(Change const& change, P* moved) {
-      auto const again = differentiate<P, Nodes>(ChangedCall<Call, Change>{call, change});
+      auto const again = differentiate<P, Nodes>(ChangedCall<Call, Change>{{}, call, change});
       for (int i = 0; i < Call::leaves; ++i) moved[i] = again.by[i];
     });
   }

@@ -74,6 +74,22 @@ SPOROS_INLINE auto in_place_of(X const& /*x*/, S const& seeded) {
   return ScalarFor<Primal<X>, S>(seeded);
 }
 
+/// `core`, which has the value of the AD scalar `x` of another call, with the precision of `x` and
+/// what that knows of kinks.
+template <class X, class Core>
+SPOROS_INLINE auto in_guise_of([[maybe_unused]] X const& x, Core core) {
+  if constexpr (depth<Core> > 1) {
+    core.bend = core_of(x).bend;
+    core.met_kink = core_of(x).met_kink;
+  }
+  using Guise = ScalarFor<Primal<X>, Core>;
+  if constexpr (is_wide<Guise>) {
+    return Guise(core, x.value());
+  } else {
+    return Guise(core);
+  }
+}
+
 /// The same path, between the cores.
 template <class S, class Slope>
 SPOROS_INLINE auto between_cores(Path<S, Slope> const& path) {
@@ -98,6 +114,8 @@ public:
   template <OfOneCall<Core> U>
   SPOROS_INLINE Wide(U const& x) : core_(core_of(x)), value_(x.value()) {}
 
+  SPOROS_INLINE Wide(Core const& core, Inner const& value) : core_(core), value_(value) {}
+
   template <int = 0>
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): see above
   SPOROS_INLINE Wide const& operator=(Wide const& x) const {
@@ -120,8 +138,6 @@ public:
   }
 
 private:
-  SPOROS_INLINE Wide(Core const& core, Inner const& value) : core_(core), value_(value) {}
-
   mutable Core core_;
   mutable Inner value_;
 };

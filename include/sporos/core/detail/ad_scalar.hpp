@@ -106,9 +106,25 @@ template <class A, class B>
 struct Outermost {
   using type = std::conditional_t<(depth<A> >= depth<B>), A, B>;
   static_assert(depth<A> != depth<B> || OfOneCall<A, B>,
-                "sporos: scalars of two different AD calls meet; make both arguments of the inner "
-                "call, or cut one off with sporos::primal");
+                "sporos: scalars of two different AD calls meet, as when the body of sum_over or "
+                "preaccumulate has captured what is differentiated; make both arguments of the "
+                "inner call, or cut one off with sporos::primal");
 };
+
+template <class First, class... Rest>
+constexpr auto find_outermost() {
+  if constexpr (sizeof...(Rest) == 0) {
+    return std::type_identity<First>{};
+  } else {
+    using Other = typename decltype(find_outermost<Rest...>())::type;
+    return std::type_identity<typename std::conditional_t<AdScalar<Other>, Outermost<First, Other>,
+                                                          std::type_identity<First>>::type>{};
+  }
+}
+
+/// The deepest of these numbers.
+template <class... X>
+using OutermostOf = typename decltype(find_outermost<X...>())::type;
 
 /// An operand, and the derivative of a result by it. A path that is not `open` is left out.
 template <class S, class Slope>
@@ -222,6 +238,28 @@ template <AdScalar S>
 SPOROS_INLINE S& operator+=(S& a, Number auto const& b) {
   a = a + b;
   return a; // NOLINT(bugprone-return-const-ref-from-parameter): a `const Wide` can be assigned to
+}
+
+template <PlainNumber T, AdScalar S>
+SPOROS_INLINE T& refuse_plain_total(T& total, S const& /*term*/) {
+  static_assert(never<T>, "sporos: a plain variable cannot take up what is differentiated; declare "
+                          "it with the function's scalar type, or as a sporos::Scalar");
+  return total;
+}
+
+template <PlainNumber T, AdScalar S>
+SPOROS_INLINE T& operator+=(T& a, S const& b) {
+  return refuse_plain_total(a, b);
+}
+
+template <PlainNumber T, AdScalar S>
+SPOROS_INLINE T& operator-=(T& a, S const& b) {
+  return refuse_plain_total(a, b);
+}
+
+template <PlainNumber T, AdScalar S>
+SPOROS_INLINE T& operator*=(T& a, S const& b) {
+  return refuse_plain_total(a, b);
 }
 
 template <AdScalar S>

@@ -5,92 +5,30 @@
 #include <concepts>
 #include <sporos/core/config.hpp>
 #include <sporos/core/values.hpp>
-#include <sporos/small/matrix.hpp>
-#include <sporos/small/vector.hpp>
+#include <sporos/stack/detail/blend_active.hpp>
+#include <sporos/stack/detail/pixel_types.hpp>
 #include <sporos/stack/detail/taps.hpp>
 #include <type_traits>
+#include <utility>
 
 // Sampling inside the user's own kernel.
 
 namespace sporos::detail::stack {
 
-/// `Pixel` with `T` for its real numbers.
-template <class Pixel, class T>
-struct WithReal {
-  using type = T;
-  using Part = Pixel;
-};
-
-template <class Real, class T>
-struct WithReal<Kokkos::complex<Real>, T> {
-  using type = Kokkos::complex<T>;
-  using Part = Real;
-};
-
-template <class Entry, int N, class T>
-struct WithReal<Vector<Entry, N>, T> : WithReal<Entry, T> {
-  using type = Vector<typename WithReal<Entry, T>::type, N>;
-};
-
-template <class Entry, int Rows, int Columns, class T>
-struct WithReal<Matrix<Entry, Rows, Columns>, T> : WithReal<Entry, T> {
-  using type = Matrix<typename WithReal<Entry, T>::type, Rows, Columns>;
-};
-
-/// The real numbers or integers that a pixel is made of.
-template <class Pixel>
-using PartOf = typename WithReal<std::remove_cv_t<Pixel>, float>::Part;
-
-template <class Pixel>
-inline constexpr int parts_of = leaf_count<Pixel> * (Complex<Leaf<Pixel>> ? 2 : 1);
-
-/// The narrowest floating-point type that holds every `Part`.
-template <class Part>
-using RealFor = std::conditional_t<(sizeof(Part) <= 2 || std::same_as<Part, float>), float, double>;
-
-/// The type of a sample at coordinates of the types `X`.
-template <class Pixel, class... X>
-struct SampleOf {
-  using Real = RealFor<PartOf<Pixel>>;
-  using type = decltype((std::declval<X const&>() * ... * Real{}));
-};
-
-/// `blend` for AD scalars. A weight of zero still has a derivative, so it is left out only where
-/// its product would spoil the value.
-template <int Axis = 0, int Dims, int Taps, class T, class Read>
-KOKKOS_FORCEINLINE_FUNCTION T blend_active(AxisTaps<Taps, T, Index> const (&axes)[Dims],
-                                           Index const (&stride)[Dims], Read const& read, int taps,
-                                           Index offset = 0) {
-  T sum(Primal<T>{0});
-  SPOROS_UNROLL
-  for (int i = 0; i < Taps; ++i) {
-    if (i >= taps || axes[Axis].index[i] < 0) continue;
-    T const& weight = axes[Axis].weight[i];
-    Index const at = offset + (axes[Axis].index[i] * stride[Axis]);
-    auto const add = [&](auto const& inner) {
-      if (!equals_zero(primal(weight)) || is_finite(primal(inner))) sum = sum + weight * inner;
-    };
-    if constexpr (Axis + 1 == Dims) {
-      add(read(at));
-    } else {
-      add(blend_active<Axis + 1>(axes, stride, read, taps, at));
-    }
-  }
-  return sum;
-}
-
-/// A point's taps on each axis of an image.
+/// The taps of a point, to which it refers, on each axis of an image.
 template <int Taps, class T, int Dims>
 struct Footprint {
   using Real = Primal<T>;
 
+  T const* coordinates;
   AxisTaps<Taps, T, Index> axes[Dims];
   bool finite = true;
   bool empty = false;
 
   template <class Image>
   KOKKOS_FORCEINLINE_FUNCTION Footprint(Image const& image, Sampler const& sampler,
-                                        T const (&point)[Dims]) {
+                                        T const (&point)[Dims])
+      : coordinates(point) {
     SPOROS_UNROLL
     for (int d = 0; d < Dims; ++d) {
       auto const extent = static_cast<Index>(image.extent(d));
@@ -101,17 +39,43 @@ struct Footprint {
     }
   }
 
+  /// The sample of the pixels `read(i, j, ...)`.
+  template <class Sum, class Read>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Sum value_by_subscripts(Sampler const& sampler,
+                                                                    Read const& read) const {
+    if (empty) return Sum{};
+    if (!finite) return filled_with<Sum>(undefined());
+    return blend_active<Sum>(axes, read, tap_count(sampler.filter), derivative_order<T>);
+  }
+
+  /// The sample of the plain numbers `read(offset)`.
   template <class Read>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T value(Sampler const& sampler,
                                                     Index const (&stride)[Dims],
                                                     Read const& read) const {
-    if (empty) return T(Real{0});
-    if (!finite) return T(not_a_number<Real>());
     if constexpr (std::floating_point<T>) {
+      if (empty) return 0;
+      if (!finite) return undefined();
       return blend(axes, stride, read, true);
     } else {
-      return blend_active(axes, stride, read, tap_count(sampler.filter));
+      return value_by_subscripts<T>(sampler, [&](auto... at) {
+        Index offset = 0;
+        int axis = 0;
+        ((offset += at * stride[axis++]), ...);
+        return read(offset);
+      });
     }
+  }
+
+private:
+  /// NaN, as are its derivatives by the point.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T undefined() const {
+    T result(not_a_number<Real>());
+    if constexpr (AdScalar<T>) {
+      SPOROS_UNROLL
+      for (int d = 0; d < Dims; ++d) result *= coordinates[d];
+    }
+    return result;
   }
 };
 
@@ -145,6 +109,31 @@ KOKKOS_FORCEINLINE_FUNCTION auto interpolate_at(Image const& image, Pixel const*
                                         : interpolate_parts<most_taps>(image, data, sampler, point);
 }
 
+/// An image whose pixels can be read from memory, each of their parts by itself.
+template <class Image>
+concept StoredImage = Value<typename Image::value_type> && requires(Image const& image) {
+  image.data();
+  image.stride(0);
+};
+
+/// Samples any image, or the one `channel` of it that may be given.
+template <class Image, class T, int Dims, class... Channel>
+KOKKOS_FORCEINLINE_FUNCTION auto interpolate_image(Image const& image, Sampler const& sampler,
+                                                   T const (&point)[Dims], Channel... channel) {
+  if constexpr (StoredImage<Image>) {
+    Index const offset =
+        (Index{0} + ... + (image.data() != nullptr ? channel * image.stride(Dims) : 0));
+    return interpolate_at(image, image.data() + offset, sampler, point);
+  } else {
+    using Pixel = std::remove_cv_t<typename Image::value_type>;
+    using Part = std::remove_cv_t<decltype(point[0] * std::declval<PartOf<Pixel> const&>())>;
+    // One size serves every filter, since reads that are differentiated outweigh the spare taps.
+    return Footprint<most_taps, T, Dims>(image, sampler, point)
+        .template value_by_subscripts<typename WithReal<Pixel, Part>::type>(
+            sampler, [&](auto... at) { return image(at..., channel...); });
+  }
+}
+
 /// A point on an image with channels. `(c)` samples one of them.
 template <class Image, class T, int Dims>
 struct Channels {
@@ -155,8 +144,7 @@ struct Channels {
   [[nodiscard]] KOKKOS_FUNCTION Index size() const { return image.extent(Dims); }
 
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index channel) const {
-    Index const offset = image.data() != nullptr ? channel * image.stride(Dims) : 0;
-    return interpolate_at(image, image.data() + offset, sampler, point);
+    return interpolate_image(image, sampler, point, channel);
   }
 };
 

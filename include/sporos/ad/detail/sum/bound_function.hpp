@@ -98,11 +98,6 @@ struct BoundFunction {
     unpack(arguments, [&](auto const&... argument) { (argument.expect(term), ...); });
   }
 
-  /// An entry's gradient leaves at once, and so cannot be staged, counted twice or taken back.
-  static constexpr bool allows_by_entry = std::same_as<States, None> && !Mode::reproducible &&
-                                          !AdScalar<typename Mode::T> &&
-                                          (0 + ... + Bound::staged) == 0;
-
   static constexpr bool has_caches = (Bound::has_cache || ...);
   static constexpr bool finds_hessian = (Bound::moves_one_leaf || ...);
 

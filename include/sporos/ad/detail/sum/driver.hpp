@@ -119,6 +119,9 @@ public:
   /// For one row, to all of which every term may add.
   void expect_weights(Array const& gradient);
 
+  /// The numbers in all those rows.
+  [[nodiscard]] Index weights() const { return weights_; }
+
   [[nodiscard]] Destinations& destinations() { return destinations_; }
 
   /// Zeros, for the leaves of `rows` structs.
@@ -165,7 +168,7 @@ public:
   Array finish(Array const& value);
 
   [[nodiscard]] SumReport report(char const* method, TeamShape const& shape,
-                                 KernelTraits const& kernel, int tape_nodes) const;
+                                 KernelTraits const& kernel, int tape_nodes, bool is_taped) const;
 
 private:
   struct Use {
@@ -195,7 +198,8 @@ private:
   std::vector<std::function<void()>> struct_clearings_;
   std::vector<GroupSums> group_sums_;
   Array totals_;
-  std::vector<Array> partial_totals_; ///< of each launch
+  Array partial_totals_; ///< of each warp
+  Index weights_ = 0;
 };
 
 /// `array` as one row.

@@ -5,6 +5,10 @@
 
 namespace sporos::detail::ad {
 
+/// A larger constant is read where it lies. It mostly has a part for each iteration of a loop, and
+/// that subscript would put a copy into a GPU's local memory.
+inline constexpr std::size_t largest_copied_entry = 128;
+
 /// `Structs` is the gradient's View if it holds structs, which a term adds to by itself.
 template <class Mode, class Read, bool Varies, int Leaves, class Structs>
 struct BoundEach : Argument {
@@ -14,7 +18,12 @@ struct BoundEach : Argument {
 
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
     using Entry = decltype(entries(0));
-    return std::conditional_t<Varies, Varied<Entry>, Fixed<Entry>>{entries(term.number)};
+    if constexpr (!Varies && !Mode::has_output && sizeof(Entry) > largest_copied_entry &&
+                  std::same_as<Entry, EntryOf<decltype(entries.view)>>) {
+      return Fixed<Entry const&>{entries.view(term.number)};
+    } else {
+      return std::conditional_t<Varies, Varied<Entry>, Fixed<Entry>>{entries(term.number)};
+    }
   }
 
   SPOROS_INLINE void expect(Index term) const { prefetch(&entries.view.access(term, 0)); }

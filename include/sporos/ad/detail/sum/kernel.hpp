@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/detail/by_entry.hpp>
+#include <sporos/ad/detail/dual.hpp>
 #include <sporos/ad/detail/method.hpp>
 #include <sporos/ad/detail/sum/bound_function.hpp>
+#include <sporos/ad/detail/sum/census.hpp>
 #include <sporos/ad/detail/sum/host_tapes.hpp>
 #include <sporos/ad/detail/sum/second_order.hpp>
 #include <sporos/ad/detail/sum/totals.hpp>
 #include <sporos/ad/detail/sweeps.hpp>
+#include <sporos/ad/detail/two_runs.hpp>
 #include <sporos/core/backend/converged.hpp>
 #include <sporos/core/detail/launcher.hpp>
 
@@ -34,12 +36,7 @@ struct Launch {
   HostTape* host_tapes = nullptr; ///< for terms that outgrow `tapes` on a CPU
   TapeUse* use = nullptr;         ///< if a report waits for it
   TapeNeeds* needs = nullptr;
-  TapeNeeds const* left_over = nullptr; ///< by an earlier launch, whose terms this one skips
 };
-
-template <class BoundFunction, int Nodes>
-inline constexpr bool tries_by_entry =
-    BoundFunction::allows_by_entry && CallOf<BoundFunction>::has_small_list && Nodes == any_tape;
 
 /// `Nodes` is what `sporos::tape` asks for. `Lanes` is the size of a team: 1 on a CPU.
 template <class BoundFunction, Method How, int Nodes, int Lanes>
@@ -53,7 +50,8 @@ struct SumKernel {
   using Word = std::conditional_t<Mode::reproducible, std::uint64_t, Real>;
   static constexpr bool on_gpu = Lanes > 1;
   static constexpr bool on_host = !on_gpu;
-  static constexpr bool has_caches = on_gpu && BoundFunction::has_caches && How != Method::measure;
+  static constexpr bool only_counts = How == Method::measure || How == Method::census;
+  static constexpr bool has_caches = on_gpu && BoundFunction::has_caches && !only_counts;
   static constexpr int most_threads = Lanes;
 
   /// Threads that share nothing need no tiles, whose counting is a fifth of a short term's time.
@@ -91,29 +89,27 @@ private:
     Index const number = (own * Lanes) + lane;
     Thread thread{{static_cast<int>(number / warp::size), launch.pass}, number, {}, {}};
     if constexpr (has_caches) thread.worker = launch.caches.template open<Word>(team, launch.pass);
-    if constexpr (How != Method::measure) {
+    if constexpr (!only_counts) {
       SPOROS_UNROLL_SMALL
       for (int i = 0; i < BoundFunction::total_count; ++i)
         thread.totals[i].start(launch.totals, launch.pass, i);
     }
 
-    if (launch.left_over == nullptr || launch.left_over->all > 0) {
-      if constexpr (goes_alone) {
-        Index const step = launch.teams * Lanes;
-        for (Index run = number; run < launch.runs; run += step) {
-          if (run + step < launch.runs) job.expect(run + step);
-          work(thread, run, lane, true, scratch);
-        }
-      } else {
-        take_tiles(team, thread, scratch);
+    if constexpr (goes_alone) {
+      Index const step = launch.teams * Lanes;
+      for (Index run = number; run < launch.runs; run += step) {
+        if (run + step < launch.runs) job.expect(run + step);
+        work(thread, run, lane, true, scratch);
       }
+    } else {
+      take_tiles(team, thread, scratch);
     }
 
-    if ((How == Method::measure || How == Method::by_entry) && thread.needs.all > 0) {
+    if (only_counts && thread.needs.all > 0) {
       DeviceAtomics::max(&launch.needs->most, thread.needs.most);
       DeviceAtomics::add(&launch.needs->all, thread.needs.all);
     }
-    if constexpr (How != Method::measure) {
+    if constexpr (!only_counts) {
       SPOROS_UNROLL_SMALL
       for (int i = 0; i < BoundFunction::total_count; ++i)
         thread.totals[i].flush(launch.totals, thread.worker, i);
@@ -148,7 +144,7 @@ private:
         if (launch.host_tapes[own].is_short) return;
         if (launch.is_trial) continue;
       }
-      if constexpr (BoundFunction::staged > 0 && How != Method::measure) {
+      if constexpr (BoundFunction::staged > 0 && !only_counts) {
         team.barrier();
         job.template emit<Lanes>(lane, thread.worker, tile, count, scratch,
                                  typename BoundFunction::Numbers{});
@@ -168,27 +164,28 @@ private:
                           job.weight(number),
                           scratch + (Mode::tile * BoundFunction::staged)};
     if constexpr (How == Method::pooled || How == Method::limited) {
-      if constexpr (tries_by_entry<BoundFunction, Nodes>) {
-        Result unused;
-        exists = exists && !sweep_by_entry<false>(job.call(term, false), unused);
-      }
       work_in_pool(thread, term, exists, scratch);
     } else if (exists) {
-      bool const is_trial =
-          How == Method::measure ||
-          ((How == Method::growing || How == Method::by_entry) && launch.is_trial);
+      bool const is_trial = only_counts || (How == Method::growing && launch.is_trial);
       Call const call = job.call(term, !is_trial && launch.pass == Pass::terms);
       Result result;
       if constexpr (How == Method::growing) result = Result(); // or g++ warns that it may be unset
       if constexpr (How == Method::measure) {
-        Index const nodes = nodes_needed(call, result);
-        thread.needs = {Kokkos::max(thread.needs.most, nodes), thread.needs.all + nodes};
-        return;
-      } else if constexpr (How == Method::by_entry) {
-        if (!sweep_by_entry<true>(call, result, is_trial))
-          return static_cast<void>(++thread.needs.all);
+        return count(thread, nodes_needed(call, result));
+      } else if constexpr (How == Method::census) {
+        return count(
+            thread,
+            count_reads<SumKernel<BoundFunction, Method::by_iteration, Nodes, Lanes>>(call));
+      } else if constexpr (How == Method::by_iteration) {
+        result = sweep_by_iteration<T, Nodes>(call, true);
       } else if constexpr (How == Method::growing) {
-        if (!sweep_on_host(thread, call, result)) return;
+        if constexpr (may_use_duals<T, Call> && BoundFunction::may_read_again) {
+          Derivatives<PlainDual<Real>, Call::leaves> found{};
+          if (!sweep_on_host(thread, in_duals(call), found) || is_trial) return;
+          take_duals(call, found, result);
+        } else if (!sweep_on_host(thread, call, result)) {
+          return;
+        }
       } else if constexpr (How == Method::local) {
         sweep_in_registers(term, call, result);
       } else {
@@ -203,6 +200,10 @@ private:
     if constexpr (BoundFunction::finds_hessian && How != Method::local)
       add_other_side(call, result);
     job.template store<Call>(term, result, thread.totals, scratch);
+  }
+
+  SPOROS_INLINE static void count(Thread& thread, Index needs) {
+    thread.needs = {Kokkos::max(thread.needs.most, needs), thread.needs.all + needs};
   }
 
   SPOROS_INLINE static void note(int& most, int value) {
@@ -237,14 +238,13 @@ private:
   }
 
   /// Returns false if there is no memory for the term.
-  SPOROS_INLINE bool sweep_on_host(Thread const& thread, Call const& call, Result& result) const {
-    if constexpr (tries_by_entry<BoundFunction, Nodes>) {
-      if (sweep_by_entry<true>(call, result, launch.is_trial)) return true;
-    }
+  template <class U>
+  SPOROS_INLINE bool sweep_on_host(Thread const& thread, auto const& call,
+                                   Derivatives<U, Call::leaves>& result) const {
     HostTape& tape = launch.host_tapes[thread.number];
     while (!tape.is_short) {
-      TapeRoom<T> room = tape.memory.template room<T>();
-      if (room.capacity == 0) room = room_of(thread);
+      TapeRoom<U> room = tape.memory.template room<U>();
+      if (room.capacity == 0) room = room_of<U>(thread);
       int const capacity = room.capacity;
       if (launch.is_trial) room.capacity = -1; // nothing fits, so the run only counts
       int const nodes = sweep_in(room, call, result);
@@ -256,13 +256,14 @@ private:
   }
 
   /// The tapes of a warp are interleaved, or with `whole` are one.
-  [[nodiscard]] SPOROS_INLINE TapeRoom<T> room_of(Thread const& thread, bool whole = false) const {
+  template <class U = T>
+  [[nodiscard]] SPOROS_INLINE TapeRoom<U> room_of(Thread const& thread, bool whole = false) const {
     int const capacity = launch.tapes.capacity;
     auto const lane = static_cast<int>(thread.number % warp::size);
     auto* const nodes =
-        static_cast<TapeNode<T>*>(launch.tapes.nodes) + ((thread.number - lane) * capacity);
-    return whole ? TapeRoom<T>{nodes, capacity * warp::size, 1}
-                 : TapeRoom<T>{nodes + lane, capacity, warp::size};
+        static_cast<TapeNode<U>*>(launch.tapes.nodes) + ((thread.number - lane) * capacity);
+    return whole ? TapeRoom<U>{nodes, capacity * warp::size, 1}
+                 : TapeRoom<U>{nodes + lane, capacity, warp::size};
   }
 
   /// Terms that are too long for their own tape take turns with that of the whole warp.

@@ -69,9 +69,9 @@ struct Compiled<Order, Slots<Numbers, Inputs...>, Options...> {
   static constexpr bool replays =
       (Inputs::is_weights || ...) && !has_option<Reproducible, Options...>;
   static constexpr Index thread_bytes = replays ? WarpRow<Real>::thread_bytes : 0;
-  using Mode =
-      ad::Mode<Real, Order, has_option<Reproducible, Options...>, picked<Bounds::check, Options...>,
-               has_option<Seeding, Options...>, tile_for(term_bytes + thread_bytes)>;
+  using Mode = ad::Mode<Real, Order, has_option<Reproducible, Options...>,
+                        picked<Bounds::check, Options...>, has_option<Seeding, Options...>,
+                        has_option<Output, Options...>, tile_for(term_bytes + thread_bytes)>;
 
   static constexpr SumSettings settings(int directions) {
     return {type_of<Real>,
@@ -115,37 +115,26 @@ private:
 template <class Exec, class BoundFunction, class... Options>
 class Launcher {
   using Call = CallOf<BoundFunction>;
+  using T = typename BoundFunction::Mode::T;
   static constexpr bool on_gpu = is_gpu<Exec>;
   static constexpr bool has_space = (is_tape_space<Options> || ...);
   static constexpr int asked = tape_nodes<Options...>;
 
-  static constexpr Method method =
-      method_for<typename BoundFunction::Mode::T, Call, on_gpu, asked, true, has_space>;
+  static constexpr Method method = method_for<T, Call, on_gpu, asked, true, has_space>;
 
   /// Whether a tape stays in registers is known only once it is compiled.
   static constexpr bool has_rival = method == Method::local && asked == any_tape;
 
-  /// A GPU has a kernel for the terms that go by entry, and takes tapes only if it leaves some.
-  static constexpr bool starts_by_entry = on_gpu && tries_by_entry<BoundFunction, asked>;
+  /// Whether a function that leaves its loops to `sum_over` does without the tape of `method`.
+  static constexpr bool may_go_by_iteration = Call::has_outside && asked == any_tape && !has_space;
 
-  /// Whether a launch that writes may find that it needs more memory. The first pass of a
-  /// reproducible sum writes nothing, and leaves tapes that suit the second.
-  static constexpr bool may_run_out =
-      !BoundFunction::Mode::reproducible &&
-      (method == Method::growing || (starts_by_entry && method == Method::pooled));
-
-  static constexpr Index node_bytes = sizeof(TapeNode<typename BoundFunction::Mode::T>);
+  static constexpr Index node_bytes = sizeof(TapeNode<T>);
 
   template <Method How>
   using Kernel =
       SumKernel<BoundFunction, How, asked, on_gpu ? lanes_for(BoundFunction::Mode::tile) : 1>;
 
-  /// A kernel that has been sized, and has its memory.
-  struct Stage {
-    KernelTraits traits;
-    TeamShape shape;
-    Writer totals;
-  };
+  using ByIteration = Kernel<Method::by_iteration>;
 
 public:
   /// Whether only running the function tells how much memory the tapes need.
@@ -159,29 +148,36 @@ public:
 
   /// Takes the memory whose size is known without running the function.
   void reserve() {
-    if constexpr (starts_by_entry) {
-      entries_ = stage_for(kernel_traits<Kernel<Method::by_entry>>(sum_.context()));
-      left_over_ = start_counting_needs();
+    if constexpr (may_go_by_iteration) {
+      Habits const habits = habits_of<ByIteration>();
+      chosen_ =
+          choose_for_outside(habits, sum_.weights(), BoundFunction::Mode::reproducible, method);
+      if (chosen_ == Method::census && !habits.reads_lists && few_read_of == sum_.weights())
+        chosen_ = Method::by_iteration;
     }
-    if constexpr (method != Method::pooled) prepare();
+    if (!waits_for_inputs()) prepare();
   }
 
   /// Sees to it that a lack of memory for the tapes leaves the outputs as they are, in runs of
   /// `batch` terms. Returns true if a copy of the outputs serves, which is mostly cheaper than a
   /// trial run.
-  bool secure_tapes([[maybe_unused]] Index batch) {
-    if constexpr (may_run_out) {
-      if (sum_.keep_outputs(Call::leaves)) {
-        sum_.reserve_finish();
-        return true;
+  bool secure_tapes(Index batch) {
+    if (waits_for_inputs()) {
+      if constexpr (may_go_by_iteration) {
+        if (chosen_ == Method::census) take_census();
       }
-      launch_.is_trial = true;
-      for (Index first = 0; first < sum_.terms(); first += batch)
-        run(Pass::terms, first, Kokkos::min(batch, sum_.terms() - first));
-      launch_.is_trial = false;
-    } else if constexpr (method == Method::pooled) {
       prepare();
     }
+    // The first pass of a reproducible sum writes nothing, and leaves tapes that suit the second.
+    if (chosen_ != Method::growing || BoundFunction::Mode::reproducible) return false;
+    if (sum_.keep_outputs(Call::leaves)) {
+      sum_.reserve_finish();
+      return true;
+    }
+    launch_.is_trial = true;
+    for (Index first = 0; first < sum_.terms(); first += batch)
+      run(Pass::terms, first, Kokkos::min(batch, sum_.terms() - first));
+    launch_.is_trial = false;
     return false;
   }
 
@@ -192,7 +188,8 @@ public:
     if (pass == Pass::terms && !launch_.is_trial) sum_.start_writing();
     if (terms == 0) return;
     try {
-      run_stages();
+      start();
+      host_tapes_.require_enough(sum_.context().function(), node_bytes);
     } catch (...) {
       sum_.restore_outputs();
       throw;
@@ -205,103 +202,111 @@ public:
     TapeUse const use =
         launch_.use != nullptr ? sum_.read(launch_.use) : TapeUse{host_tapes_.longest()};
     if (launch_.use != nullptr && method == Method::local)
-      always_fits = terms_.traits.local_bytes == 0 && use.was_outgrown == 0;
+      always_fits = traits_.local_bytes == 0 && use.was_outgrown == 0;
     int const nodes = Kokkos::max(use.longest - Call::leaves, 0);
-    // A term that lacks the form joins two entries, which takes a node.
-    bool const went_by_entry = tries_by_entry<BoundFunction, asked> && nodes == 0;
-    char const* const name = went_by_entry                            ? "by entry"
-                             : goes_forward_ || use.was_outgrown != 0 ? "forward"
-                             : method == Method::local                ? "local tape"
-                             : replays_on<Call, on_gpu>               ? "replayed tape"
-                                                                      : "tape in memory";
-    Stage const& stage = went_by_entry && starts_by_entry ? entries_ : terms_;
-    *report_ = sum_.report(name, stage.shape, stage.traits, nodes);
+    if (chosen_ == Method::by_iteration || has_only_joined_bodies(nodes)) {
+      *report_ = sum_.report("by iteration", shape_, traits_, 0, false);
+      return;
+    }
+    char const* const name = chosen_ == Method::forward || use.was_outgrown != 0 ? "forward"
+                             : method == Method::local                           ? "local tape"
+                             : replays_on<Call, on_gpu>                          ? "replayed tape"
+                                                                                 : "tape in memory";
+    *report_ = sum_.report(name, shape_, traits_, nodes, needs_tape_memory(chosen_));
   }
 
 private:
-  void run_stages() {
-    if constexpr (starts_by_entry) {
-      launch_.left_over = nullptr;
-      launch_.needs = left_over_;
-      start<Method::by_entry>("entries", entries_);
-      if (!is_prepared_ && sum_.read(left_over_).all == 0) return;
-      launch_.left_over = left_over_;
-      if (!is_prepared_) prepare();
-      if (launch_.is_trial) return;
-    }
-    if constexpr (has_rival) {
-      if (goes_forward_) return start<Method::forward>("terms", terms_);
-    }
-    start<method>("terms", terms_);
-    if constexpr (method == Method::growing)
-      host_tapes_.require_enough(sum_.context().function(), node_bytes);
+  /// Whether the function must run before its kernel can be chosen and sized.
+  [[nodiscard]] bool waits_for_inputs() const {
+    return chosen_ == Method::census || chosen_ == Method::pooled;
   }
 
-  /// Sizes the kernel of `method`, and takes its memory and that of the sum's last steps.
-  void prepare() {
-    KernelTraits traits = kernel_traits<Kernel<method>>(sum_.context());
-    if constexpr (has_rival) {
-      KernelTraits const rival = kernel_traits<Kernel<Method::forward>>(sum_.context());
-      goes_forward_ = prefers_forward(traits, rival, nodes_, Call::leaves);
-      if (goes_forward_) traits = rival;
+  /// On a CPU, a few nodes that join the bodies are what a GPU keeps in its registers.
+  [[nodiscard]] bool has_only_joined_bodies([[maybe_unused]] int nodes) const {
+    if constexpr (method == Method::growing && !Call::has_outside && !has_space) {
+      return asked == any_tape && nodes <= nodes_ && habits_of<ByIteration>().has_bodies;
+    } else {
+      return false;
     }
-    int capacity = needs_tape_memory(method) && sum_.terms() > 0 ? Call::leaves + nodes_ : 0;
-    if constexpr (method == Method::pooled) capacity = measure();
-    terms_ = stage_for(traits, capacity);
-    is_prepared_ = true;
-    if constexpr (method == Method::growing)
-      launch_.host_tapes = host_tapes_.open(terms_.shape.league_size);
+  }
+
+  void start() {
+    launch_.caches = sum_.destinations().caches();
+    if constexpr (has_rival) {
+      if (chosen_ == Method::forward)
+        return launch_teams(sum_.context(), "terms", shape_,
+                            Kernel<Method::forward>{job_, launch_});
+    }
+    if constexpr (may_go_by_iteration) {
+      if (chosen_ == Method::by_iteration)
+        return Census<ByIteration>::launch(sum_.context(), shape_, {job_, launch_});
+    }
+    launch_teams(sum_.context(), "terms", shape_, Kernel<method>{job_, launch_});
+  }
+
+  /// Sizes the chosen kernel, and takes its memory and that of the sum's last steps.
+  void prepare() {
+    Context& context = sum_.context();
+    traits_ = chosen_ == method ? kernel_traits<Kernel<method>>(context)
+                                : Census<ByIteration>::traits(context);
+    if constexpr (has_rival) {
+      KernelTraits const rival = kernel_traits<Kernel<Method::forward>>(context);
+      if (prefers_forward(traits_, rival, nodes_, Call::leaves)) {
+        chosen_ = Method::forward;
+        traits_ = rival;
+      }
+    }
+    int capacity = needs_tape_memory(chosen_) && sum_.terms() > 0 ? Call::leaves + nodes_ : 0;
+    if constexpr (method == Method::pooled) {
+      if (chosen_ == method) capacity = sum_.tape_capacity(count<Method::measure>());
+    }
+    shape_ = sum_.shape(traits_);
+    if (capacity > 0) launch_.tapes = sum_.tapes(tapes_, shape_, capacity, node_bytes);
+    launch_.teams = shape_.league_size;
+    launch_.totals = sum_.totals(shape_, BoundFunction::total_count);
+    if (chosen_ == Method::growing) launch_.host_tapes = host_tapes_.open(shape_.league_size);
     if (on_gpu && report_ != nullptr) {
-      auto* const use = sum_.context().template take<TapeUse>(1);
-      if (!goes_forward_ && !always_fits && sum_.terms() > 0)
+      auto* const use = context.template take<TapeUse>(1);
+      if (chosen_ == method && method != Method::forward && !always_fits && sum_.terms() > 0)
         launch_.use = sum_.start_counting(use);
     }
     sum_.reserve_finish();
   }
 
-  /// The room that each thread of a GPU gets.
-  int measure() {
-    if (sum_.terms() == 0) return 0;
-    TeamShape const shape = sum_.shape(kernel_traits<Kernel<Method::measure>>(sum_.context()));
+  void take_census() {
+    bool const are_few = count<Method::census>().most <= most_own_reads;
+    chosen_ = are_few ? Method::by_iteration : method;
+    if (are_few && sum_.terms() > 0) few_read_of = sum_.weights();
+  }
+
+  /// Runs a kernel that only counts, and fences.
+  template <Method How>
+  TapeNeeds count() {
+    if (sum_.terms() == 0) return {};
+    TeamShape const shape = sum_.shape(kernel_traits<Kernel<How>>(sum_.context()));
     Launch const all{.runs = sum_.terms() * BoundFunction::directions,
                      .teams = shape.league_size,
-                     .needs = start_counting_needs()};
-    launch_teams(sum_.context(), "measure", shape, Kernel<Method::measure>{job_, all});
-    return sum_.tape_capacity(sum_.read(all.needs));
-  }
-
-  TapeNeeds* start_counting_needs() {
-    return sum_.start_counting(sum_.context().template take<TapeNeeds>(1));
-  }
-
-  Stage stage_for(KernelTraits const& traits, int capacity = 0) {
-    TeamShape shape = sum_.shape(traits);
-    if (capacity > 0) launch_.tapes = sum_.tapes(tapes_, shape, capacity, node_bytes);
-    return {traits, shape, sum_.totals(shape, BoundFunction::total_count)};
-  }
-
-  template <Method How>
-  void start(char const* step, Stage const& stage) {
-    launch_.teams = stage.shape.league_size;
-    launch_.totals = stage.totals;
-    launch_.caches = sum_.destinations().caches();
-    launch_teams(sum_.context(), step, stage.shape, Kernel<How>{job_, launch_});
+                     .needs = sum_.start_counting(sum_.context().template take<TapeNeeds>(1))};
+    launch_teams(sum_.context(), "measure", shape, Kernel<How>{job_, all});
+    return sum_.read(all.needs);
   }
 
   /// A local tape that stays in registers has one length for all terms. Once that has been seen to
   /// fit, a report need not wait for the kernel.
   static inline std::atomic<bool> always_fits = false;
 
+  /// The number of weights of which a census has seen only a few read, as of a table. Later calls
+  /// with as many count on that, and need no fence.
+  static inline std::atomic<Index> few_read_of = -1;
+
   SumDriver& sum_;
   Context& tapes_;
   BoundFunction const& job_;
   int nodes_ = nodes_for(asked);
   SumReport* report_ = nullptr;
-  bool goes_forward_ = method == Method::forward;
-  Stage entries_;
-  Stage terms_;
-  bool is_prepared_ = false;       ///< whether `terms_` is
-  TapeNeeds* left_over_ = nullptr; ///< counts the terms that do not go by entry
+  Method chosen_ = method;
+  KernelTraits traits_;
+  TeamShape shape_;
   HostTapes host_tapes_;
   Launch launch_;
 };

@@ -51,45 +51,38 @@ struct OwnRows {
   SPOROS_INLINE Index operator()(Index /*term*/, Index edge) const { return edge; }
 };
 
-/// Stands for the seed of a list that is a constant.
-struct Unseeded {};
-
 /// The list that a term's function gets.
-template <class Bound, class Seed>
+template <class Input, class Seed>
 class ListView {
 public:
-  SPOROS_INLINE ListView(Bound const& bound, Index term, ListRange stretch, Seed const& seed,
-                         int first)
-      : bound_(bound), term_(term), stretch_(stretch), seed_(seed), first_(first) {}
+  using ViewSeed = Seed;
+  using value_type = LiftedEntry<Input, Seed>;
 
-  [[nodiscard]] SPOROS_INLINE int size() const { return stretch_.size; }
+  SPOROS_INLINE ListView(Input const& input, Seed const& seed, int first)
+      : input_(input), seed_(seed), first_(first) {}
+
+  [[nodiscard]] SPOROS_INLINE int size() const { return input_.entry_count(); }
 
   /// The row of the array that entry `j` comes from, counted from 0, or -1 if it is skipped.
-  [[nodiscard]] SPOROS_INLINE Index index(int j) const {
-    return bound_.row_of(term_, stretch_.begin + j);
+  [[nodiscard]] SPOROS_INLINE Index index(int j) const { return input_.row(j); }
+
+  SPOROS_INLINE value_type operator[](int j) const {
+    note_read<Seed, Habit::reads_lists>();
+    return lift_entry(input_.entry(j), input_, seed_, first_, j * Input::entry_leaves);
   }
 
-  SPOROS_INLINE auto operator[](int j) const {
-    if constexpr (std::same_as<Seed, Unseeded>) {
-      return bound_.entries.or_zero(index(j));
-    } else if constexpr (requires { &Seed::run; }) {
-      return map_numbered(bound_.entries.or_zero(index(j)), 0,
-                          [&](auto const& x, int leaf) { return seed_.of_entry(x, j, leaf); });
-    } else {
-      return map_numbered(bound_.entries.or_zero(index(j)), first_ + (j * Bound::leaves), seed_);
-    }
-  }
+  [[nodiscard]] SPOROS_INLINE Input const& input() const { return input_; }
+  [[nodiscard]] SPOROS_INLINE Seed const& seed() const { return seed_; }
 
 private:
-  Bound const& bound_;
-  Index term_;
-  ListRange stretch_;
+  Input input_;
   Seed seed_;
   int first_;
 };
 
 template <class Mode, class Bound>
 struct ListInput {
+  using Entry = decltype(std::declval<Bound const&>().entries(0));
   static constexpr int leaves = 0;
   static constexpr int entry_leaves = Bound::leaves;
 
@@ -100,23 +93,31 @@ struct ListInput {
   [[nodiscard]] SPOROS_INLINE int size() const { return stretch.size * Bound::leaves; }
 
   template <class Seed>
-  [[nodiscard]] SPOROS_INLINE ListView<Bound, Seed> lift(Seed const& seed, int first) const {
-    return {bound, term.number, stretch, seed, first};
+  [[nodiscard]] SPOROS_INLINE ListView<ListInput, Seed> lift(Seed const& seed, int first) const {
+    return {*this, seed, first};
   }
 
-  SPOROS_INLINE void add_entry(int entry, typename Mode::T const* derivatives) const {
-    Index const row = bound.row_of(term.number, stretch.begin + entry);
+  [[nodiscard]] SPOROS_INLINE int entry_count() const { return stretch.size; }
+
+  [[nodiscard]] SPOROS_INLINE Index row(Index j) const {
+    return bound.row_of(term.number, stretch.begin + j);
+  }
+
+  [[nodiscard]] SPOROS_INLINE Entry entry(int j) const { return bound.entries.or_zero(row(j)); }
+
+  SPOROS_INLINE void add_entry(int j, typename Mode::T const* derivatives) const {
+    Index const to = row(j);
     SPOROS_UNROLL_SMALL
     for (int c = 0; c < entry_leaves; ++c) {
-      if (row >= 0)
-        term.template add<Ways{.cached = false}>(bound.to, row, c, term.share(derivatives[c]));
+      if (to >= 0)
+        term.template add<Ways{.cached = false}>(bound.to, to, c, term.share(derivatives[c]));
     }
   }
 
   SPOROS_INLINE void add(unsigned leaf, typename Mode::T const& derivative) const {
-    Index const row = bound.row_of(term.number, stretch.begin + (leaf / Bound::leaves));
-    if (row >= 0)
-      term.template add<Ways{.cached = false}>(bound.to, row, leaf % Bound::leaves,
+    Index const to = row(leaf / Bound::leaves);
+    if (to >= 0)
+      term.template add<Ways{.cached = false}>(bound.to, to, leaf % Bound::leaves,
                                                term.share(derivative));
   }
 };
@@ -131,11 +132,11 @@ struct BoundLists : Argument {
   RowWriter to;
 
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    ListInput<Mode, BoundLists> const list{*this, term, stretch_of(term.number)};
     if constexpr (Varies) {
-      return ListInput<Mode, BoundLists>{*this, term, stretch_of(term.number)};
+      return list;
     } else {
-      return Fixed<ListView<BoundLists, Unseeded>>{
-          {*this, term.number, stretch_of(term.number), {}, 0}};
+      return Fixed<decltype(list.lift(Unseeded{}, 0))>{list.lift(Unseeded{}, 0)};
     }
   }
 };

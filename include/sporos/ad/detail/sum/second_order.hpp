@@ -37,7 +37,7 @@ template <class Call, class Result>
 SPOROS_INLINE void add_other_side(Call const& call, Result& line) {
   if (!line.met_kink) return;
   Result other;
-  sweep_forward(ChangedCall<Call, Turn<false>>{call, {-1}}, other);
+  sweep_seldom(ChangedCall<Call, Turn<false>>{{}, call, {-1}}, other);
   take_mean(line, other);
 }
 
@@ -47,7 +47,7 @@ SPOROS_INLINE void sweep_both_sides(Call const& call, Result& line) {
   SPOROS_NO_UNROLL
   for (int sign = 1;; sign = -1) {
     Result side;
-    sweep_forward(ChangedCall<Call, Turn<false>>{call, {sign}}, side);
+    sweep_forward(ChangedCall<Call, Turn<false>>{{}, call, {sign}}, side);
     if (sign < 0) return take_mean(line, side);
     line = side;
     if (!side.met_kink) return;
@@ -59,7 +59,7 @@ SPOROS_INLINE void sweep_both_sides(Call const& call, Result& line) {
 /// Returns false if the tape is too short.
 template <int Nodes, class Call, class Result>
 SPOROS_INLINE bool sweep_as_if_all_move(Call const& call, Result& result) {
-  return sweep_locally<Nodes>(ChangedCall<Call, Turn<true>>{call, {1}}, result);
+  return sweep_locally<Nodes>(ChangedCall<Call, Turn<true>>{{}, call, {1}}, result);
 }
 
 template <class T, int Leaves>

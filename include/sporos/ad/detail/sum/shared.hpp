@@ -9,6 +9,8 @@ namespace sporos::detail::ad {
 template <class Mode, class Bound>
 struct WeightsInput {
   using Real = typename Mode::Real;
+  using View = decltype(Bound::view);
+  using Entry = typename decltype(Bound::reader)::template Result<View>;
   static constexpr int leaves = 0;
 
   /// How a replayed tape rounds may depend on its room.
@@ -21,8 +23,25 @@ struct WeightsInput {
 
   template <class Seed>
   [[nodiscard]] SPOROS_INLINE auto lift(Seed const& seed, int first) const {
-    return LiftedView<decltype(bound.view), decltype(bound.reader), Seed>(bound.view, bound.reader,
-                                                                          seed, first);
+    return LiftedView<WeightsInput, Seed>(*this, seed, first);
+  }
+
+  [[nodiscard]] SPOROS_INLINE View const& array() const { return bound.view; }
+
+  [[nodiscard]] SPOROS_INLINE Entry read(auto... i) const {
+    return bound.reader.read(bound.view, i...);
+  }
+
+  [[nodiscard]] SPOROS_INLINE int entry_count() const { return bound.view.extent_int(0); }
+
+  [[nodiscard]] SPOROS_INLINE Entry entry(int j) const {
+    static_assert(axes_of<View> == 1, "sporos::sum_over runs over a View of rank 1");
+    return read(j);
+  }
+
+  SPOROS_INLINE void add_entry(int j, typename Mode::T const* derivatives) const {
+    SPOROS_UNROLL_SMALL
+    for (int c = 0; c < leaves_in<Entry>; ++c) add((j * leaves_in<Entry>)+c, derivatives[c]);
   }
 
   SPOROS_INLINE void add(int leaf, typename Mode::T const& derivative) const {

@@ -21,13 +21,15 @@
 namespace sporos::detail::ad {
 
 /// What the compiler knows of a call. `Order` 2 is reverse mode over one forward direction.
-template <class RealType, int Order, bool Reproducible, Bounds Outside, bool Seeded, int Tile>
+template <class RealType, int Order, bool Reproducible, Bounds Outside, bool Seeded, bool HasOutput,
+          int Tile>
 struct Mode {
   using Real = RealType;
   using T = std::conditional_t<Order == 2, Forward<Real, 1, Ray<RealType>>, Real>;
   static constexpr bool reproducible = Reproducible;
   static constexpr Bounds bounds = Outside;
   static constexpr bool seeded = Seeded;
+  static constexpr bool has_output = HasOutput;
   static constexpr int tile = Tile;
 };
 
@@ -85,14 +87,22 @@ template <class View, class S>
 struct Moving {
   View rates;
 
-  template <class From, class... I>
-  [[nodiscard]] SPOROS_INLINE auto read(From const& view, I... i) const {
+  template <class Entry, class Rates>
+  SPOROS_INLINE static auto moving(Entry const& entry, Rates const& its_rates) {
     using Real = typename S::Inner;
-    Real flat[leaves_in<EntryOf<From>>];
-    flatten(rates(i...), flat);
-    return map_numbered(view(i...), 0, [&](auto const& leaf, int number) {
+    Real flat[leaves_in<Entry>];
+    flatten(its_rates, flat);
+    return map_numbered(entry, 0, [&](auto const& leaf, int number) {
       return in_place_of(leaf, S(static_cast<Real>(leaf), 0, flat[number], flat[number] != 0));
     });
+  }
+
+  template <class From>
+  using Result = decltype(moving(std::declval<EntryOf<From>>(), std::declval<EntryOf<View>>()));
+
+  template <class From, class... I>
+  [[nodiscard]] SPOROS_INLINE auto read(From const& view, I... i) const {
+    return moving(view(i...), rates(i...));
   }
 };
 
