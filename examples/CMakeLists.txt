@@ -20,6 +20,7 @@ endfunction()
 
 sporos_add_example(array_expressions)
 sporos_add_example(graph_attention)
+sporos_add_example(hexahedra)
 sporos_add_example(lennard_jones)
 sporos_add_example(lumped_mass)
 sporos_add_example(neural_potential)

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 add_executable(example_tests
-  matrix_reader.cpp mesh_reader.cpp picture_reader.cpp programs.cpp solvers.cpp)
+  hexahedra.cpp matrix_reader.cpp mesh_reader.cpp picture_reader.cpp programs.cpp solvers.cpp)
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE DATA_DIR="${SPOROS_DATA_DIR}")
-foreach(program graph_attention lennard_jones lumped_mass neural_potential newton relax_mesh
-    rotate_images sparse_products)
+foreach(program graph_attention hexahedra lennard_jones lumped_mass neural_potential newton
+    relax_mesh rotate_images sparse_products)
   if(TARGET ${program})
     string(TOUPPER ${program} name)
     target_compile_definitions(example_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
@@ -14,7 +14,7 @@ foreach(program graph_attention lennard_jones lumped_mass neural_potential newto
 endforeach()
 sporos_warnings(example_tests)
 
-foreach(suite matrix_reader mesh_reader picture_reader programs solvers)
+foreach(suite hexahedra matrix_reader mesh_reader picture_reader programs solvers)
   add_test(NAME examples.${suite} COMMAND example_tests --run_test=${suite})
 endforeach()
 add_test(NAME examples.array_expressions COMMAND array_expressions)
