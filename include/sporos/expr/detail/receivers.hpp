@@ -54,8 +54,7 @@ struct Receiver {
                           Entries<Incoming, N> const& incoming) const {
     if (place.live == 0) return;
     Index const first = offset(place);
-    if (!on_device && offset.step[0] == 0 && !writer.is_atomic && is_one_entry(place.live)) {
-      // Holding a lone term back would cost a CPU more than writing it.
+    if (!on_device && takes_single_terms() && is_one_entry(place.live)) {
       return for_each_live<N>(place.live, [&](int i) {
         writer.add<Ways{.atomic = false}>(place.thread, first, static_cast<G>(incoming.entry[i]));
       });
@@ -67,6 +66,20 @@ struct Receiver {
     state.held |= place.live;
     for_each_live<N>(place.live,
                      [&](int i) { state.sums.entry[i] += static_cast<G>(incoming.entry[i]); });
+  }
+
+  /// Whether holding a lone term back would cost a CPU more than writing it.
+  [[nodiscard]] SPOROS_INLINE bool takes_single_terms() const {
+    return offset.step[0] == 0 && !writer.is_atomic;
+  }
+
+  template <int N, class Incoming>
+  SPOROS_INLINE void add_single_terms(WriterThread const& thread, Live live,
+                                      Index const (&cells)[N],
+                                      Entries<Incoming, N> const& incoming) const {
+    for_each_live<N>(live, [&](int i) {
+      writer.add<Ways{.atomic = false}>(thread, cells[i], static_cast<G>(incoming.entry[i]));
+    });
   }
 
   template <int N>
@@ -189,7 +202,7 @@ struct Push {
     refresh<N>(state.seeds);
     // A bare `take` needs only its indices, which are then in flight while the seed waits for its
     // own.
-    if constexpr (is_taken<Tree>) tree.fetch(state.tree, place);
+    if constexpr (is_taken<Tree>) tree.fetch_for_pull(state.tree, place);
     seed.fetch(state.seeds, place);
     if constexpr (!is_taken<Tree>) tree.fetch(state.tree, place);
     Entries<T, N> incoming{};

@@ -49,6 +49,11 @@ struct Taken<Outside, L, Source, std::index_sequence<I...>, Indices...> {
   Source source;
   Tuple<AxisIndices<Indices>...> pickers;
 
+  /// Whether the source is an array that wants a gradient, in the packs of a CPU.
+  template <int N>
+  static constexpr bool is_bare_on_cpu =
+      (N > widest_gpu_pack) && requires(Source const& from) { from.takes_single_terms(); };
+
   [[nodiscard]] SPOROS_INLINE bool indices_move() const {
     return (slot<I>(pickers).indices.moves() || ...);
   }
@@ -90,6 +95,16 @@ struct Taken<Outside, L, Source, std::index_sequence<I...>, Indices...> {
     });
   }
 
+  /// What `pull` needs. g++ would not see that an array's own values are not among that.
+  template <int N>
+  SPOROS_INLINE void fetch_for_pull(State<N>& state, Place<L, N> const& place) const {
+    if constexpr (is_bare_on_cpu<N>) {
+      follow(state, place, true, [](auto const& /*inner*/) {});
+    } else {
+      fetch(state, place);
+    }
+  }
+
   template <int N>
   SPOROS_INLINE value_type value(State<N> const& state, int i) const {
     if constexpr (Outside > Bounds::skip) {
@@ -102,8 +117,33 @@ struct Taken<Outside, L, Source, std::index_sequence<I...>, Indices...> {
   template <int N, class G>
   SPOROS_INLINE void pull(State<N>& state, Place<L, N> const& place,
                           Entries<G, N> const& incoming) const {
+    if constexpr (is_bare_on_cpu<N>) {
+      if (place.live == all_live<N> && indices_move() && source.takes_single_terms())
+        return pull_each(state, place, incoming);
+    }
     follow(state, place, false,
            [&](auto const& inner) { source.pull(state.source, inner, incoming); });
+  }
+
+  /// A CPU first finds the cells of a whole pack. It then adds with no load that must wait for the
+  /// address of a store.
+  template <int N, class G>
+  SPOROS_INLINE void pull_each(State<N> const& state, Place<L, N> const& place,
+                               Entries<G, N> const& incoming) const {
+    Index cells[N];
+    Live inside = all_live<N>;
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < N; ++i) {
+      auto inner = place.template widened<sizeof...(I)>();
+      if ((slot<I>(pickers).template locate<Outside>(slot<I>(state.indices), i, inner.at[L + I]) &&
+           ...)) {
+        cells[i] = source.offset(inner);
+      } else {
+        cells[i] = 0;
+        inside &= ~(1U << i);
+      }
+    }
+    source.add_single_terms(place.thread, inside, cells, incoming);
   }
 
   template <int N>
