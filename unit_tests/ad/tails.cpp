@@ -113,4 +113,10 @@ BOOST_AUTO_TEST_CASE(powers_of_integers_are_exact) {
   check_everywhere<Powers>(expected, 0);
 }
 
+BOOST_AUTO_TEST_CASE(the_slope_of_a_power_holds_where_the_power_is_out_of_range) {
+  auto const square = [](auto const& x) { return sporos::pow(x, 2.0); };
+  for (double const x : {-3.0, 1e-160, 1e-200, 1e200})
+    BOOST_TEST(sporos::gradient(square, x) == 2 * x);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

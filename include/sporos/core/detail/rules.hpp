@@ -363,7 +363,14 @@ struct Pow {
       return Kokkos::pow(a, b);
     }
   }
-  SPOROS_INLINE static auto left(auto a, auto b, auto /*y*/) {
+  template <class T>
+  SPOROS_INLINE static T left(T a, T b, [[maybe_unused]] T y) {
+    if constexpr (std::floating_point<T>) {
+      // A division is far cheaper than a second power, and as good unless `y` has lost digits.
+      if (is_finite(y) && Kokkos::abs(y) >= Kokkos::Experimental::norm_min_v<T> && is_finite(a) &&
+          !is_zero(a))
+        return b * (y / a);
+    }
     return is_zero(a) && is_zero(b) ? b : b * apply_rule<Pow>(a, b - 1);
   }
   template <class T>
