@@ -49,6 +49,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   optimize("/(long_sums|every_call)" -O2)
   if(SPOROS_OPTIMIZE_TESTS)
     optimize("/(ad|expr)/[^/]*$" -O1)
+    # These would take five minutes. The examples run their features optimised.
+    optimize("/(displacements|layers|loop_sums)\\.cpp$" -O0)
   endif()
 endif()
 

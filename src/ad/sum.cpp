@@ -29,7 +29,7 @@ WriteSettings write_settings(DeviceLimits const& device, Index terms, SumSetting
           .fixed_point = settings.reproducible ? FixedPointKind::two_passes : FixedPointKind::none,
           .workers = static_cast<int>(workers),
           .team_size = settings.team_size,
-          .own_scratch = settings.scratch + (device.is_gpu ? settings.gpu_scratch : 0)};
+          .own_scratch = settings.scratch};
 }
 
 Array rows_of(Context& context, Type type, Index rows, Index columns) {
@@ -72,14 +72,15 @@ struct SumOfPartials {
 } // namespace
 
 SumDriver::SumDriver(Context& context, Index terms, SumSettings const& settings)
-    : context_(context), terms_(terms), settings_(settings),
-      destinations_(context, write_settings(context.limits(), terms, settings)) {
+    : context_(context), settings_(settings),
+      destinations_(context, write_settings(context.limits(), terms, settings)), list_{terms} {
   if (terms < 0) fail<ShapeError>(context.function(), "the number of terms is ", terms);
 }
 
 void SumDriver::expect(Array const& gradient, WriteDemand demand) {
   demand.term = settings_.real;
   demand.is_by_rows = true;
+  demand.is_exclusive = demand.is_exclusive && !runs_over_list(); // which may name a term twice
   destinations_.expect(gradient, demand);
 }
 
@@ -89,7 +90,7 @@ RowWriter SumDriver::open(Array const& gradient) {
 
 void SumDriver::expect_weights(Array const& gradient) {
   weights_ += gradient.shape.size();
-  expect(as_one_row(gradient), {.terms = terms_ * gradient.shape.size(), .skips_cache = true});
+  expect(as_one_row(gradient), {.terms = terms() * gradient.shape.size(), .skips_cache = true});
 }
 
 Array SumDriver::leaves(Index rows, int leaves) {
@@ -111,7 +112,7 @@ TeamShape SumDriver::shape(KernelTraits const& kernel) const {
   int const team_size = device.is_gpu ? settings_.team_size : 1;
   Index const scratch = destinations_.scratch_bytes();
   Index const teams = resident_teams(device, {team_size, kernel.registers_per_thread, scratch});
-  return {std::min(teams, tile_count(terms_, settings_)), team_size, 1, scratch};
+  return {std::min(teams, tile_count(terms(), settings_)), team_size, 1, scratch};
 }
 
 void SumDriver::clear_words(void* words, Index count) const {
@@ -122,7 +123,7 @@ bool SumDriver::keep_outputs(int leaves) {
   Index bytes = 0;
   for (Use const& output : outputs_)
     bytes += output.array.shape.size() * size_of(output.array.type);
-  Index const runs = terms_ * settings_.directions;
+  Index const runs = terms() * settings_.directions;
   if (runs == 0 || bytes > tuning::kept_outputs_budget ||
       bytes / runs > tuning::kept_bytes_per_term + (tuning::kept_bytes_per_leaf * leaves))
     return false;
@@ -141,7 +142,7 @@ int SumDriver::tape_capacity(TapeNeeds const& needs) const {
   if (needs.most >= LongTape<double>::most_nodes / 2)
     fail<LimitError>(context_.function(), "a term has 2^30 or more operations");
   // The few that are longer get the tapes of their whole warp, one after another.
-  Index const usual = 2 * ceil_div(needs.all, terms_ * settings_.directions);
+  Index const usual = 2 * ceil_div(needs.all, terms() * settings_.directions);
   return static_cast<int>(
       std::clamp(usual, ceil_div(needs.most, context_.limits().warp_size), needs.most));
 }
@@ -157,15 +158,16 @@ TapePool SumDriver::tapes(Context& memory, TeamShape& shape, int capacity, Index
 
 Destination const& SumDriver::exact_totals(int count) {
   if (!totals_) {
-    totals_ = rows_of(context_, settings_.real, count, 1);
+    totals_ = rows_of(context_, settings_.total, count, 1);
     fill(context_, totals_, 0);
+    destinations_.expect(totals_, {.term = settings_.real});
   }
   return destinations_.open(totals_);
 }
 
 Writer SumDriver::totals(TeamShape const& shape, int count) {
   if (settings_.reproducible) return exact_totals(count).writer();
-  if (!totals_) totals_ = rows_of(context_, settings_.real, count, 1);
+  if (!totals_) totals_ = rows_of(context_, settings_.total, count, 1);
   Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
   partial_totals_ = rows_of(context_, Type::float64, warps, count);
   return {.words = partial_totals_.data, .copy_stride = count};
@@ -204,7 +206,7 @@ SumReport SumDriver::report(char const* method, TeamShape const& shape, KernelTr
   launch.registers_per_thread = kernel.registers_per_thread;
   launch.scratch_bytes = shape.scratch_bytes;
   return {with_limits(context_.limits(), launch), kernel.local_bytes, tape_nodes,
-          is_taped ? terms_ : 0};
+          is_taped ? terms() : 0};
 }
 
 Array as_one_row(Array array) {
@@ -239,7 +241,8 @@ std::ostream& operator<<(std::ostream& out, SumReport const& report) {
       << " nodes for the longest term\n";
   if (report.taped_terms > 0) {
     out << "slow way:        " << report.taped_terms
-        << " terms took a tape in memory; write any loops with sporos::sum_over\n";
+        << " terms took a tape in memory; write any loops with sporos::sum_over, and any "
+           "layers with sporos::dense\n";
   } else if (report.local_bytes >= detail::ad::tuning::spilled_tape_bytes) {
     out << "slow way:        all terms keep derivatives in local memory; write their loops with "
            "sporos::sum_over or unroll them, and put their branches into sporos::preaccumulate\n";

@@ -6,15 +6,14 @@
 
 #include <sporos/core/detail/overlap.hpp>
 
+#include "ad/list_checks.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "indexing/bind.hpp"
 #include "indexing/bounds_check.hpp"
-#include "indexing/offsets.hpp"
 #include "indexing/plan_data.hpp"
 
 #include <algorithm>
-#include <string>
 
 namespace sporos::detail::ad {
 namespace {
@@ -37,59 +36,20 @@ Shape outline(Array const& array) {
   return shape;
 }
 
-void check_padded(Context const& context, Array const& source, Lists const& lists,
-                  AxisRule const& rule, Index terms) {
-  Scalars const counts(lists.counts);
-  Scalars const indices(lists.indices);
-  Index const width = lists.indices.shape.extent[1];
-  Index const count_stride = lists.counts.stride[0];
-  Index const row_stride = lists.indices.stride[0];
-  Index const column_stride = lists.indices.stride[1];
-  // Column `width` stands for a bad count.
-  Index const bad = reduce<Kokkos::Min>(
-      context, "check_lists", terms, KOKKOS_LAMBDA(Index k, Index & first) {
-        Index const count = counts.integer(k * count_stride);
-        Index column = count < 0 || count > width ? width : -1;
-        for (Index j = 0; column < 0 && j < count; ++j) {
-          Index const index = indices.integer((k * row_stride) + (j * column_stride));
-          if (rule.bounds == Bounds::check && !rule.is_inside(index)) column = j;
-        }
-        if (column >= 0) first = Kokkos::min(first, (k * (width + 1)) + column);
-      });
-  Index const term = bad / (width + 1);
-  Index const column = bad % (width + 1);
-  if (term >= terms) return;
-  if (column == width) {
-    fail<IndexError>(context.function(), "count ", offset_at(context, lists.counts, term),
-                     " at position ", term, " of ", lists.counts.name, " does not fit the ", width,
-                     " columns of ", lists.indices.name);
-  }
-  std::ostringstream place;
-  place << " at position (" << term << ", " << column << ") of " << lists.indices.name;
-  fail_outside(context.function(), offset_at(context, lists.indices.slice(1, column, 1), term),
-               lists.indices.type, place.str(), source, 0, lists.origin);
-}
-
-/// What lies outside all the lists is spare room, and may hold anything.
-void check_listed(Context const& context, Array const& source, Lists const& lists,
-                  AxisRule const& rule, Index terms) {
-  Scalars const indices(lists.indices);
-  Index const stride = lists.indices.stride[0];
-  Index const begin = offset_at(context, lists.offsets, 0);
-  Index const end = offset_at(context, lists.offsets, terms);
-  Index const bad = reduce<Kokkos::Min>(
-      context, "check_lists", end - begin, KOKKOS_LAMBDA(Index i, Index & first) {
-        if (!rule.is_inside(indices.integer((begin + i) * stride)))
-          first = Kokkos::min(first, begin + i);
-      });
-  if (bad >= end) return;
-  std::ostringstream place;
-  place << " at position " << bad << " of " << lists.indices.name;
-  fail_outside(context.function(), offset_at(context, lists.indices, bad), lists.indices.type,
-               place.str(), source, 0, lists.origin);
-}
-
 } // namespace
+
+void SumDriver::run_over(Selectors const& numbers) {
+  Array const& given = numbers.list[0].indices;
+  require_row_for_each_term(given);
+  reads(given);
+  list_.numbers = given;
+  list_.origin = numbers.list[0].origin;
+}
+
+IndexReader SumDriver::term_reader() const {
+  Array const& numbers = list_.numbers;
+  return reader_of(numbers, numbers.stride[0], 0, AxisRule(list_.limit, list_.origin));
+}
 
 void SumDriver::reads(Array const& array, bool own_place) {
   if (array) inputs_.push_back({array, own_place, false});
@@ -118,9 +78,18 @@ void SumDriver::announce(Array const& source, int width, Array const& gradient,
   adds_to(gradient);
 }
 
-void SumDriver::require_row_for_each_term(Array const& array) const {
-  if (array.shape.extent[0] >= terms_) return;
-  fail<ShapeError>(context_.function(), "there are ", terms_, " terms, but ", array.name,
+void SumDriver::require_row_for_each_term(Array const& array, Index spare) {
+  Index const rows = array.shape.extent[0] - spare;
+  if (runs_over_list() && rows < list_.limit) {
+    list_.limit = std::max<Index>(rows, 0);
+    list_.shortest = array.name;
+  }
+  if (terms() == 0 || rows >= (runs_over_list() ? 1 : terms())) return;
+  if (spare > 0) {
+    fail<ShapeError>(context_.function(), terms(), " terms need ", terms() + spare,
+                     " offsets, but ", array.name, " has shape ", array.shape);
+  }
+  fail<ShapeError>(context_.function(), "there are ", terms(), " terms, but ", array.name,
                    " has shape ", array.shape);
 }
 
@@ -142,16 +111,18 @@ IndexReader SumDriver::corners(Array const& source, Selectors const& where, int 
   Selectors const& own = where.plan != nullptr ? where.plan->selectors : where;
   Selector const& selector = own.list[0];
   Array const& indices = selector.indices;
+  AxisRule const rule(source.shape.extent[0], selector.origin, settings_.bounds, indices.type);
   if (where.plan != nullptr) {
     if (own.count != 1 || own.along || !indices || indices.shape.rank() == 0 ||
-        indices.shape.rank() > 2 || indices.shape.extent[0] != terms_ ||
+        indices.shape.rank() > 2 || (!runs_over_list() && indices.shape.extent[0] != terms()) ||
         indices.shape.extent[1] != corners) {
       fail<ShapeError>(function, "the plan for ", source.name,
-                       " must be made from one index View of shape (", terms_, ", ", corners, ")");
+                       " must be made from one index View of shape (", terms(), ", ", corners, ")");
     }
     if (indices.type != Type::int32)
       fail<LimitError>(function, "a plan serves fewer than 2^31 rows, unlike those of ",
                        source.name);
+    require_row_for_each_term(indices);
   } else {
     require_row_for_each_term(indices);
     if (indices.shape.extent[1] != corners) {
@@ -159,16 +130,28 @@ IndexReader SumDriver::corners(Array const& source, Selectors const& where, int 
                        ", but each term needs ", corners, " indices");
     }
     reads(indices);
-    check_later([this, source, indices, origin = selector.origin] {
-      Array used = indices.slice(0, 0, terms_);
+    check_later([this, source, indices, rule, origin = selector.origin] {
+      if (runs_over_list())
+        return check_lists(context_, list_, source, {.indices = indices, .origin = origin}, rule);
+      Array used = indices.slice(0, 0, terms());
       if (used.shape.rank() == 1 && used.shape.extent[1] > 1) { // the entries of a Vector
         used.shape.extent[used.shape.axes++] = 1;
       }
       check_indices(context_, source, selection_of(used, origin), settings_.bounds);
     });
   }
-  AxisRule const rule(source.shape.extent[0], selector.origin, settings_.bounds, indices.type);
-  return reader_of(indices, indices.stride[0], indices.stride[1], rule, selector.mask);
+  IndexReader const table =
+      reader_of(indices, indices.stride[0], indices.stride[1], rule, selector.mask);
+  return runs_over_list() ? in_listed_order(table, corners) : table;
+}
+
+IndexReader SumDriver::in_listed_order(IndexReader const& table, int corners) {
+  auto* const rows = context_.take<Index>(terms() * corners);
+  preparations_.emplace_back(
+      [=, this] { copy_listed_rows(context_, list_, table, corners, rows); });
+  IndexReader copied(rows, Type::int64, terms(), corners, AxisRule(table.rule.extent, 0));
+  copied.column_stride = 1;
+  return copied;
 }
 
 IndexReader SumDriver::lists(Array const& source, Lists const& lists) {
@@ -176,24 +159,14 @@ IndexReader SumDriver::lists(Array const& source, Lists const& lists) {
   AxisRule const rule(source.shape.extent[0], lists.origin, settings_.bounds, lists.indices.type);
   if (lists.indices)
     bind(context_.function(), source, selection_of(lists.indices, lists.origin), settings_.bounds);
-  if (lists.counts) {
-    require_row_for_each_term(lists.counts);
-    require_row_for_each_term(lists.indices);
-    check_later(
-        [this, source, lists, rule] { check_padded(context_, source, lists, rule, terms_); });
-    return reader_of(lists.indices, lists.indices.stride[0], lists.indices.stride[1], rule);
+  check_later([this, source, lists, rule] { check_lists(context_, list_, source, lists, rule); });
+  if (!lists.counts) {
+    require_row_for_each_term(lists.offsets, 1);
+    return reader_of(lists.indices, 0, lists.indices.stride[0], rule);
   }
-  if (terms_ > 0 && lists.offsets.shape.extent[0] <= terms_) {
-    fail<ShapeError>(context_.function(), terms_, " terms need ", terms_ + 1, " offsets, but ",
-                     lists.offsets.name, " has shape ", lists.offsets.shape);
-  }
-  check_later([this, source, lists, rule] {
-    check_offsets(context_, lists.offsets.slice(0, 0, terms_ + 1),
-                  lists.indices ? lists.indices : source, 0);
-    if (lists.indices && rule.bounds == Bounds::check)
-      check_listed(context_, source, lists, rule, terms_);
-  });
-  return reader_of(lists.indices, 0, lists.indices.stride[0], rule);
+  require_row_for_each_term(lists.counts);
+  require_row_for_each_term(lists.indices);
+  return reader_of(lists.indices, lists.indices.stride[0], lists.indices.stride[1], rule);
 }
 
 void SumDriver::check_overlap() const {
@@ -212,9 +185,23 @@ void SumDriver::check_overlap() const {
   }
 }
 
+bool SumDriver::updates_in_place() const {
+  return std::ranges::any_of(outputs_, [&](Use const& output) {
+    return std::ranges::any_of(
+        inputs_, [&](Use const& input) { return overlap(output.array, input.array); });
+  });
+}
+
 void SumDriver::check() {
   check_overlap();
-  if (settings_.bounds != Bounds::skip && terms_ > 0) {
+  if (terms() == 0) return;
+  bool const reads_indices = settings_.bounds != Bounds::skip;
+  if (reads_indices && runs_over_list()) {
+    check_terms(context_, list_);
+    if (updates_in_place()) check_distinct(context_, list_);
+  }
+  for (auto const& prepare : preparations_) prepare();
+  if (reads_indices) {
     for (auto const& check : index_checks_) check();
   }
 }

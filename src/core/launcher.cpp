@@ -5,6 +5,8 @@
 #include "core/messages.hpp"
 
 #include <algorithm>
+#include <exception>
+#include <mutex>
 
 namespace sporos::detail {
 namespace {
@@ -24,14 +26,25 @@ void for_each_task(Context const& context, char const* step, int count,
     return;
   }
 #endif
+  // An exception that leaves a thread would end the program.
+  std::exception_ptr thrown;
+  std::once_flag first;
+  auto const guarded = [&](int number) {
+    try {
+      task(number);
+    } catch (...) {
+      std::call_once(first, [&] { thrown = std::current_exception(); });
+    }
+  };
   std::visit(
       [&]<class Exec>(Exec const& exec) {
         if constexpr (can_access<Exec, Kokkos::HostSpace>) {
           Kokkos::parallel_for(context.label(step), Kokkos::RangePolicy<Exec>(exec, 0, count),
-                               task);
+                               FunctionRef<void(int)>(guarded));
         }
       },
       context.instance());
+  if (thrown) std::rethrow_exception(thrown);
 }
 
 void launch_on_host(Context const& context, char const* step, TeamShape const& shape,

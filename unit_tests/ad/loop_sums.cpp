@@ -172,7 +172,7 @@ struct Cells {
         v(view_of<double**>("V", random_numbers(2 * nodes, 2), nodes, 2)),
         corners(view_of<int**>("cells", random_numbers(7 * count, 3, 0, nodes), count, 7)) {}
 
-  [[nodiscard]] auto zeros() const { return view_of<double**>("dX", Numbers{}, nodes, 2); }
+  static auto zeros() { return view_of<double**>("dX", Numbers{}, nodes, 2); }
 
   template <class Loop, class Indices>
   [[nodiscard]] Numbers gradient(Indices const& indices, SumReport& launch, int points = 3) const {
@@ -287,7 +287,8 @@ BOOST_AUTO_TEST_CASE(only_many_subscripts_take_a_tape_and_the_report_says_so) {
     std::ostringstream text;
     text << launch;
     BOOST_TEST(text.str().ends_with("2 terms took a tape in memory; write any loops with "
-                                    "sporos::sum_over\n") == (reads > 64));
+                                    "sporos::sum_over, and any layers with sporos::dense\n") ==
+               (reads > 64));
   }
 }
 

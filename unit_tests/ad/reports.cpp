@@ -81,14 +81,17 @@ BOOST_AUTO_TEST_CASE(a_body_and_a_call_in_a_kernel_go_forward_if_they_are_small)
 }
 
 BOOST_AUTO_TEST_CASE(only_subscripts_that_may_be_many_need_a_census) {
-  using enum sporos::detail::ad::Method;
+  using enum sporos::detail::ad::SumsGo;
   using sporos::detail::ad::choose_for_outside;
-  BOOST_CHECK(choose_for_outside({.reads_weights = true}, 3, false, pooled) == pooled);
-  BOOST_CHECK(choose_for_outside({.has_bodies = true}, 1000, false, pooled) == by_iteration);
-  BOOST_CHECK(choose_for_outside({true, false, true}, 64, true, pooled) == by_iteration);
-  BOOST_CHECK(choose_for_outside({true, false, true}, 65, false, pooled) == census);
-  BOOST_CHECK(choose_for_outside({true, true, false}, 0, false, pooled) == census);
-  BOOST_CHECK(choose_for_outside({true, true, false}, 0, true, pooled) == pooled);
+  BOOST_CHECK(choose_for_outside({.reads_weights = true}, 3, false) == on_tape);
+  BOOST_CHECK(choose_for_outside({.has_bodies = true}, 1000, false) == by_iteration);
+  BOOST_CHECK(choose_for_outside({true, false, true}, 64, true) == by_iteration);
+  BOOST_CHECK(choose_for_outside({true, false, true}, 65, false) == by_census);
+  BOOST_CHECK(choose_for_outside({true, true, false}, 0, false) == by_census);
+  BOOST_CHECK(choose_for_outside({true, true, false}, 0, true) == on_tape);
+  // Beside layers, weights are read on the tape.
+  BOOST_CHECK(choose_for_outside({true, false, true, true}, 1000, true) == in_slots);
+  BOOST_CHECK(choose_for_outside({true, true, false, true}, 0, false) == by_census);
 }
 
 BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_iteration_and_needs_no_tape) {
@@ -142,13 +145,12 @@ BOOST_AUTO_TEST_CASE(few_inputs_go_forward_on_a_cpu_but_not_for_second_derivativ
   BOOST_TEST(ran(launch) == (on_host ? "tape in memory, 1000" : "forward, 0"));
 }
 
-BOOST_AUTO_TEST_CASE(shared_weights_are_replayed_on_a_gpu) {
+BOOST_AUTO_TEST_CASE(weights_that_are_read_one_by_one_take_a_tape) {
   auto const w = view_of<double*>("W", Numbers(3, 1), 3);
   auto const dw = view_of<double*>("dW", Numbers{}, 3);
   SumReport launch;
   sporos::autodiff_sum(Exec{}, 1, ProductOfWeights{}, sporos::shared(w, dw), report(launch));
-  BOOST_TEST(launch.strategy == (on_host ? "tape in memory" : "replayed tape"));
-  BOOST_TEST((on_host ? launch.tape_nodes == 2 : launch.tape_nodes > 0));
+  BOOST_TEST(ran(launch) == "tape in memory, 2");
 }
 
 BOOST_AUTO_TEST_CASE(a_hessian_reports_even_if_it_has_no_terms) {

@@ -7,7 +7,6 @@ using namespace ad_test;
 using sporos::autodiff_sum;
 using sporos::each;
 using sporos::Vector;
-namespace ad = sporos::detail::ad;
 
 namespace {
 
@@ -61,36 +60,6 @@ struct Program {
   }
 };
 
-/// `neurons` sums of `inputs` weights. The odd ones are dropped after they have become NaN.
-struct Dense {
-  int neurons;
-  int inputs;
-
-  template <class T, class Weights>
-  KOKKOS_FUNCTION T operator()(T const& own, Weights const& w, sporos::Index /*seed*/) const {
-    T total = 0;
-    for (int i = 0; i < neurons; ++i) {
-      T sum = 0;
-      for (int j = 0; j < inputs; ++j) sum += w[j % 4];
-      if (i % 2 == 1) sum += sporos::sqrt(-1 - sum * sum);
-      total += sporos::where(i % 2 == 0, own * sum, T(0));
-    }
-    return total;
-  }
-};
-
-/// One sum with an edge for each term.
-struct Powers {
-  int terms;
-
-  template <class T, class Weights>
-  KOKKOS_FUNCTION T operator()(T const& own, Weights const& w, sporos::Index /*seed*/) const {
-    T total = 0;
-    for (int j = 0; j < terms; ++j) total += w[j % 4] * own;
-    return total;
-  }
-};
-
 /// Two sets of weights and a list. Terms share their weights, or choose them by their number, some
 /// take more than others, and one weight is dropped.
 struct Mixed {
@@ -101,33 +70,6 @@ struct Mixed {
     for (int j = 0; j < 1 + k % 3; ++j) sum += list[0] * b[j];
     for (int j = 0; j < 9; ++j) sum += b[(j + (k / 8)) % 5] + a[j];
     return sporos::where(k < 0, a[20], sum);
-  }
-};
-
-/// Only GPUs replay by themselves, so this asks for it on the host. The last of `x` is the
-/// function's own input, and the others are weights.
-struct Replay {
-  Numbers gradient = Numbers(5);
-  double value = 0;
-  int used = 0;
-  int measured = 0;
-
-  /// Without `nodes`, the tape has the measured size.
-  template <class F>
-  Replay(F const& f, Numbers const& x, sporos::Index seed, int nodes = 0) {
-    Kokkos::View<double const*, Kokkos::HostSpace> const w(x.data(), 4);
-    Kokkos::View<double*, Kokkos::HostSpace> const dw(gradient.data(), 4);
-    auto const call = ad::make_call(f, ad::ScalarResult{}, ad::Varied<double>{x[4]},
-                                    ad::ViewInput<decltype(w), decltype(dw)>{w, dw},
-                                    ad::Fixed<sporos::Index>{seed});
-    measured = ad::measure_replayed<double>(call);
-    int const capacity = nodes > 0 ? nodes : measured;
-    constexpr int stride = 3;
-    std::vector<ad::TapeNode<double>> memory(stride * (capacity - 1) + 1);
-    ad::Derivatives<double, 1> result{};
-    used = ad::sweep_replayed({memory.data(), capacity, stride}, call, result);
-    value = result.value;
-    gradient[4] = result.by[0];
   }
 };
 
@@ -223,38 +165,6 @@ BOOST_AUTO_TEST_CASE(hessian_products_reach_the_weights) {
     return differences([&](Numbers const& at) { return layers(x, at); }, moved);
   });
   BOOST_CHECK(close(numbers_of(dw), expected, 1e-7));
-}
-
-BOOST_AUTO_TEST_CASE(replayed_random_programs_agree_with_finite_differences) {
-  for (int seed = 0; seed < 20000; ++seed) {
-    Numbers const x = random_numbers(5, seed);
-    Replay const replay(Program{}, x, seed);
-    BOOST_REQUIRE(replay.used <= replay.measured);
-    BOOST_REQUIRE(close({replay.value}, {Program{}(x[4], x.data(), seed)}));
-    BOOST_REQUIRE_MESSAGE(close(replay.gradient, program_gradient(x, seed), 1e-8), seed);
-  }
-}
-
-BOOST_AUTO_TEST_CASE(a_replayed_tape_grows_with_the_neurons_and_not_with_their_weights) {
-  Numbers const x{1, 2, 3, 4, 0.5};
-  Replay const narrow(Dense{10, 4}, x, 0), wide(Dense{10, 400}, x, 0);
-  BOOST_CHECK(close(wide.gradient, {250, 250, 250, 250, 5000}));
-  BOOST_TEST(wide.used == narrow.used);
-  BOOST_TEST(wide.used <= 40);
-}
-
-BOOST_AUTO_TEST_CASE(replayed_sums_may_outgrow_what_an_edge_can_note) {
-  Numbers const x{1, 2, 3, 4, 0.5};
-  Numbers const expected{25000, 25000, 25000, 25000, 500000};
-  BOOST_CHECK(close(Replay(Dense{1, 200000}, x, 0).gradient, expected));
-  BOOST_CHECK(close(Replay(Powers{200000}, x, 0).gradient, expected));
-}
-
-BOOST_AUTO_TEST_CASE(a_replayed_tape_that_is_too_short_adds_nothing) {
-  Replay const replay(Powers{100}, {1, 2, 3, 4, 0.5}, 0, 10);
-  BOOST_TEST(replay.used == replay.measured);
-  BOOST_TEST(replay.value == 125);
-  BOOST_CHECK(close(replay.gradient, Numbers(5), 0));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

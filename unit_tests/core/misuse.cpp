@@ -157,6 +157,12 @@ void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> 
   sporos::autodiff(same, 1.0, sporos::into(Kokkos::View<double>()));
   // error: entries are the elements of a rank-1 View
   sporos::autodiff_sum(exec, 1, same, sporos::each(grid));
+  // error: sporos::within goes inside sporos::displacements
+  sporos::autodiff_sum(exec, 1, same, 1.0, sporos::within(1));
+  // error: sporos::shifts needs sporos::periodic
+  sporos::displacements<3>(grid, Kokkos::View<int*>(), Kokkos::View<int*>(), sporos::shifts(grid));
+  // error: sporos::dense takes weights of rank 2
+  sporos::dense<1>(line, sporos::none, sporos::Vector{1.0});
   // error: sporos::hvp_sum needs a sporos::direction
   sporos::hvp_sum(exec, 1, same, sporos::each(line, line));
 }

@@ -26,6 +26,14 @@ Table stacked(Table top, Table const& bottom) {
 
 } // namespace
 
+namespace {
+
+struct Stretch {
+  KOKKOS_FUNCTION auto operator()(auto const& list) const { return squared_norm(list[0]); }
+};
+
+} // namespace
+
 BOOST_AUTO_TEST_SUITE(mpi_halos)
 
 BOOST_AUTO_TEST_CASE(ghosts_meet_their_owners_in_any_numbering) {
@@ -60,6 +68,32 @@ BOOST_AUTO_TEST_CASE(ghosts_meet_their_owners_in_any_numbering) {
     check(reference::scatter(p.target, p.places, p.values, {reference::Op::max}), p.values,
           [&](auto const& A) { halo.scatter(Device{}, A, sporos::op::max); });
   }
+}
+
+// Each rank owns one atom of a periodic chain, whose next is its ghost.
+BOOST_AUTO_TEST_CASE(forces_on_ghost_atoms_return_to_their_owners) {
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  auto const halo =
+      sporos::mpi::make_halo(MPI_COMM_WORLD, Device{}, make_view<Host>("owned", std::vector{rank}),
+                             make_view<Host>("ghosts", std::vector{(rank + 1) % ranks}));
+  // The first atom is a quarter off its site.
+  Array<Device, double, 2> const X(Table{{2, 1}, {rank == 0 ? 0.25 : rank, 0}}),
+      F(filled({2, 1}, 0));
+  halo.gather(Device{}, X.view());
+  sporos::autodiff_sum(Device{}, 1, Stretch{},
+                       sporos::displacements<1>(
+                           X.view(), F.view(), make_view<Device>("J", std::vector{1}),
+                           make_view<Device>("offsets", std::vector{0, 1}),
+                           sporos::periodic(sporos::Vector{ranks}),
+                           sporos::shifts(make_view<Device>("S", std::vector{(rank + 1) / ranks}))),
+                       sporos::seed(-1.0));
+  halo.scatter_add(Device{}, F.view());
+  int const pushes =
+      (rank == 1 % ranks ? 1 : 0) + (rank == ranks - 1 ? 1 : 0) - (rank == 0 ? 2 : 0);
+  BOOST_TEST(F.table().data[0] == 0.5 * pushes);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

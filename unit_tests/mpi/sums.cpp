@@ -104,6 +104,22 @@ struct Graph {
 
 BOOST_AUTO_TEST_SUITE(mpi_sums)
 
+BOOST_AUTO_TEST_CASE(each_rank_may_list_its_terms) {
+  for (int seed = 0; seed < 4; ++seed) {
+    Graph graph{Random(seed)};
+    auto const& [rows, updates, plan] = graph.cut;
+    Table const x = graph.random.integers({graph.nodes, 2}, -9, 9);
+    Positions const X(rows.of(x)), dX(rows.of(filled(x.shape, 0)));
+    std::vector<int> backwards;
+    for (auto k = static_cast<int>(updates.count()); k-- > 0;) backwards.push_back(k);
+    auto const [value, by_stiffness] = Graph::sum(
+        updates.count(), X, dX, plan, sporos::over(make_view<Device>("ilist", backwards)));
+    auto const expected = graph.at(x, filled(x.shape, 0));
+    BOOST_TEST(value == expected.value);
+    BOOST_TEST(matches(whole(dX.table()), expected.gradient));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_value_and_the_gradients_are_global) {
   for (int seed = 0; seed < 12; ++seed) {
     Graph graph{Random(seed)};

@@ -39,13 +39,16 @@ public:
     return changed;
   }
 
-  /// Where the sweep of `tape` starts, if this is the result.
-  [[nodiscard]] SPOROS_INLINE Edge as_result(Tape const& tape) const {
+  /// It is false in a constant.
+  [[nodiscard]] SPOROS_INLINE Tape const& tape() const { return tape_; }
+
+  /// How it moves with a node of `tape`. The sweep starts at that of the result.
+  [[nodiscard]] SPOROS_INLINE Edge edge_on(Tape const& tape) const {
     require_on(tape);
     return {node_, rate_, varies()};
   }
 
-  template <bool Selects, bool Adds, class Path>
+  template <bool Selects, class Path>
   SPOROS_INLINE static Reverse link(T const& value, Path const& a) {
     Tape const& tape = a.operand.tape_;
     Edge const edge = edge_of(a);
@@ -57,7 +60,7 @@ public:
   }
 
   /// It has no branch, for the sake of `LocalTape`.
-  template <bool Selects, bool Adds, class Left, class Right>
+  template <bool Selects, class Left, class Right>
   SPOROS_INLINE static Reverse link(T const& value, Left const& a, Right const& b) {
     using detail::ad::pick;
     Tape const tape = a.operand.tape_.or_else(b.operand.tape_);

@@ -12,9 +12,9 @@ namespace sporos {
 /// With `f(v)` = `v[0] * v[1]`, `x` = {1, 2, 3} and `cells` = {{0, 1}, {1, 2}},
 /// `autodiff_sum(exec, 2, f, gathered<2>(x, dx, cells))` returns 8 and adds {2, 4, 2} to `dx`.
 ///
-/// Arguments: `each`, `gathered`, `ragged`, `shared`, `active`, `term_index` and constants.
-/// Options: `into`, `seed`, `terms`, `output`, `tape` or `tape_space`, `report`, `bounds`,
-/// `strategy`, `overwrite`, `reproducible`, a `Workspace`.
+/// Arguments: `each`, `gathered`, `ragged`, `displacements`, `shared`, `active`, `term_index` and
+/// constants. Options: `over`, `into`, `seed`, `terms`, `output`, `tape` or `tape_space`, `report`,
+/// `bounds`, `strategy`, `overwrite`, `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, class F, class... Arguments>
 auto autodiff_sum(Exec const& exec, Index terms, F const& f, Arguments const&... arguments) {
   return detail::ad::sum_of<1>("autodiff_sum", exec, terms, f, arguments...);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/ad/detail/sum/indices.hpp>
 #include <sporos/ad/detail/sum/options.hpp>
 
 namespace sporos {
@@ -38,6 +39,15 @@ detail::ad::Setting<detail::ad::Output, View> output(View const& states) {
                     !std::is_const_v<typename View::value_type>,
                 "sporos::output takes a rank-1 View that is not const");
   return {{}, states};
+}
+
+/// Runs the terms `numbers(0)` to `numbers(n - 1)` in place of 0 to `n - 1`. With `numbers` =
+/// {4, 1}, a sum of two terms reads the entries 4 and 1 of its `each` arrays.
+template <class Indices>
+detail::ad::Setting<detail::ad::Over, Indices> over(Indices const& numbers) {
+  using Kind = detail::ad::IndexKind<Indices>;
+  static_assert(!Kind::is_plan && Kind::rank == 1, "sporos::over takes a rank-1 View of integers");
+  return {{}, numbers};
 }
 
 /// Gives each thread a tape of `nodes` operations in `workspace`.

@@ -33,9 +33,9 @@ concept LazyArray = requires { typename T::IsLazyArray; };
 template <class T>
 concept ReadableArray = InputArray<T> || LazyArray<T>;
 
-/// Stands for a gradient that is not wanted.
+/// Stands for a gradient that is not wanted, or for a bias that is absent.
 struct None {};
-inline constexpr None none;
+SPOROS_TAG None none;
 
 template <class T>
 concept GradientArray = OutputArray<T> || std::same_as<T, None>;

@@ -35,21 +35,23 @@
 #define SPOROS_INLINE KOKKOS_INLINE_FUNCTION
 #endif
 
-/// For a rare step of such functions, which would else be compiled again at each of their uses.
-#ifdef __CUDA_ARCH__
-#define SPOROS_NO_INLINE KOKKOS_FUNCTION __noinline__
-#else
-#define SPOROS_NO_INLINE KOKKOS_FUNCTION
-#endif
-
 /// For a long function that stays a call even under `SPOROS_FLATTEN`.
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
+#define SPOROS_OUT_OF_LINE KOKKOS_FUNCTION __noinline__
+#elif defined(__GNUC__)
 #define SPOROS_OUT_OF_LINE __attribute__((noinline)) KOKKOS_FUNCTION
 #else
-#define SPOROS_OUT_OF_LINE SPOROS_NO_INLINE
+#define SPOROS_OUT_OF_LINE KOKKOS_FUNCTION
 #endif
 
-/// For a short step that is seldom taken. A call would cost a GPU's kernel local memory.
+/// For a step that many functions share. A call would cost a GPU's kernel local memory.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SPOROS_APART_ON_HOST SPOROS_INLINE
+#else
+#define SPOROS_APART_ON_HOST SPOROS_OUT_OF_LINE
+#endif
+
+/// The same for a short one that is seldom taken.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define SPOROS_SELDOM SPOROS_INLINE
 #elif defined(__GNUC__)

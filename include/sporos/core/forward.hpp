@@ -80,7 +80,7 @@ public:
     return picked;
   }
 
-  template <bool Selects, bool Adds, class... Paths>
+  template <bool Selects, class... Paths>
   SPOROS_INLINE static Forward link(T const& value, Paths const&... paths) {
     Forward result(value);
     (result.follow(paths), ...);

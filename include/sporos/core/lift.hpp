@@ -26,13 +26,23 @@ concept PlainNumber = std::is_arithmetic_v<T> || LeafNumber<T>;
 template <class T>
 concept Number = PlainNumber<T> || AdScalar<T>;
 
+/// See small/detail/map_entries.hpp.
+template <class T>
+concept SmallArray = requires { typename T::template With<int>; } && T::entry_count > 0;
+
 template <class T>
 concept Operand = PlainNumber<T> || Lifted<T>;
+
+/// What a math function takes. A small array is taken entry by entry.
+template <class T>
+concept MathOperand = Operand<T> || SmallArray<T>;
 
 template <class Rule, class... Operands>
 SPOROS_INLINE constexpr decltype(auto) apply_rule(Operands const&... operands) {
   if constexpr ((Lifted<Operands> || ...)) {
     return lift(Rule{}, operands...);
+  } else if constexpr ((SmallArray<Operands> || ...)) {
+    return apply_to_entries(Rule{}, operands...);
   } else {
     return Rule::value(operands...);
   }

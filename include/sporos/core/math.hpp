@@ -7,8 +7,8 @@
 #include <concepts>
 #include <type_traits>
 
-// The math functions, for plain numbers, AD scalars and lazy expressions alike. They return
-// `decltype(auto)` to pass on the `const` of detail/ad_precision.hpp.
+// The math functions, for plain numbers, AD scalars, small arrays and lazy expressions alike. They
+// return `decltype(auto)` to pass on the `const` of detail/ad_precision.hpp.
 
 namespace sporos {
 namespace detail {
@@ -57,154 +57,158 @@ using detail::operator-;
 using detail::operator*;
 using detail::operator/;
 
-SPOROS_INLINE decltype(auto) sqrt(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sqrt(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Sqrt>(x);
 }
 
-SPOROS_INLINE decltype(auto) rsqrt(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) rsqrt(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Rsqrt>(x);
 }
 
-SPOROS_INLINE decltype(auto) cbrt(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) cbrt(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Cbrt>(x);
 }
 
-SPOROS_INLINE decltype(auto) exp(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) exp(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Exp>(x);
 }
 
-SPOROS_INLINE decltype(auto) exp2(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) exp2(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Exp2>(x);
 }
 
-SPOROS_INLINE decltype(auto) expm1(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) expm1(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Expm1>(x);
 }
 
-SPOROS_INLINE decltype(auto) log(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Log>(x);
 }
 
-SPOROS_INLINE decltype(auto) log2(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log2(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Log2>(x);
 }
 
-SPOROS_INLINE decltype(auto) log10(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log10(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Log10>(x);
 }
 
-SPOROS_INLINE decltype(auto) log1p(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) log1p(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Log1p>(x);
 }
 
-SPOROS_INLINE decltype(auto) sin(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sin(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Sin>(x);
 }
 
-SPOROS_INLINE decltype(auto) cos(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) cos(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Cos>(x);
 }
 
-SPOROS_INLINE decltype(auto) tan(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) tan(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Tan>(x);
 }
 
-SPOROS_INLINE decltype(auto) asin(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) asin(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Asin>(x);
 }
 
-SPOROS_INLINE decltype(auto) acos(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) acos(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Acos>(x);
 }
 
-SPOROS_INLINE decltype(auto) atan(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) atan(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Atan>(x);
 }
 
-SPOROS_INLINE decltype(auto) sinh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sinh(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Sinh>(x);
 }
 
-SPOROS_INLINE decltype(auto) cosh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) cosh(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Cosh>(x);
 }
 
-SPOROS_INLINE decltype(auto) tanh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) tanh(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Tanh>(x);
 }
 
-SPOROS_INLINE decltype(auto) asinh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) asinh(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Asinh>(x);
 }
 
-SPOROS_INLINE decltype(auto) acosh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) acosh(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Acosh>(x);
 }
 
-SPOROS_INLINE decltype(auto) atanh(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) atanh(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Atanh>(x);
 }
 
-SPOROS_INLINE decltype(auto) erf(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) erf(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Erf>(x);
 }
 
-SPOROS_INLINE decltype(auto) erfc(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) erfc(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Erfc>(x);
 }
 
-SPOROS_INLINE decltype(auto) sigmoid(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) sigmoid(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Sigmoid>(x);
 }
 
 /// `log(1 + exp(x))`, which neither overflows nor loses a small result.
-SPOROS_INLINE decltype(auto) softplus(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) softplus(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Softplus>(x);
 }
 
-SPOROS_INLINE decltype(auto) abs(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) abs(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Abs>(x);
 }
 
-SPOROS_INLINE decltype(auto) fabs(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) fabs(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Abs>(x);
 }
 
-SPOROS_INLINE decltype(auto) floor(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) floor(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Floor>(x);
 }
 
-SPOROS_INLINE decltype(auto) ceil(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) ceil(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Ceil>(x);
 }
 
-SPOROS_INLINE decltype(auto) trunc(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) trunc(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Trunc>(x);
 }
 
-SPOROS_INLINE decltype(auto) round(detail::Operand auto const& x) {
+SPOROS_INLINE decltype(auto) round(detail::MathOperand auto const& x) {
   return detail::apply_rule<detail::rule::Round>(x);
 }
 
-SPOROS_INLINE decltype(auto) hypot(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) hypot(detail::MathOperand auto const& a,
+                                   detail::MathOperand auto const& b) {
   return detail::apply_rule<detail::rule::Hypot>(a, b);
 }
 
-SPOROS_INLINE decltype(auto) atan2(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) atan2(detail::MathOperand auto const& a,
+                                   detail::MathOperand auto const& b) {
   return detail::apply_rule<detail::rule::Atan2>(a, b);
 }
 
-SPOROS_INLINE decltype(auto) min(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) min(detail::MathOperand auto const& a,
+                                 detail::MathOperand auto const& b) {
   return detail::apply_rule<detail::rule::Min>(a, b);
 }
 
-SPOROS_INLINE decltype(auto) max(detail::Operand auto const& a, detail::Operand auto const& b) {
+SPOROS_INLINE decltype(auto) max(detail::MathOperand auto const& a,
+                                 detail::MathOperand auto const& b) {
   return detail::apply_rule<detail::rule::Max>(a, b);
 }
 
 /// The power of two integers is exact. It is a `double`, unless one of them has 64 bits: then it is
 /// such an integer, which wraps on overflow, and in which `pow(2, -1)` and `pow(0, -1)` are 0.
-template <detail::Operand Base, detail::Operand Exponent>
+template <detail::MathOperand Base, detail::MathOperand Exponent>
 SPOROS_INLINE decltype(auto) pow(Base const& base, Exponent const& exponent) {
   if constexpr (std::integral<Exponent>) {
     return detail::apply_rule<detail::rule::IntegerPower>(base, exponent);
@@ -213,9 +217,9 @@ SPOROS_INLINE decltype(auto) pow(Base const& base, Exponent const& exponent) {
   }
 }
 
-SPOROS_INLINE decltype(auto) clamp(detail::Operand auto const& x,
-                                   detail::Operand auto const& lowest,
-                                   detail::Operand auto const& highest) {
+SPOROS_INLINE decltype(auto) clamp(detail::MathOperand auto const& x,
+                                   detail::MathOperand auto const& lowest,
+                                   detail::MathOperand auto const& highest) {
   return sporos::min(sporos::max(x, lowest), highest);
 }
 

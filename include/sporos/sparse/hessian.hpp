@@ -20,7 +20,7 @@ detail::sparse::Diagonal<View> diagonal(View const& values) {
 /// to a `KokkosSparse::CrsMatrix` or a `diagonal`. With `f(v)` = `v[0] * v[1]` and the cells
 /// {{0, 1}, {1, 2}}, it adds {{0, 1, 0}, {1, 0, 1}, {0, 1, 0}}. Leaf `c` of a node with `B` leaves
 /// has row `B * node + c`. The other arguments are constants, as in `autodiff_sum`.
-/// Options: `project_positive`, `tape` or `tape_space`, `report`, `bounds`, `strategy`,
+/// Options: `project_positive`, `over`, `tape` or `tape_space`, `report`, `bounds`, `strategy`,
 /// `overwrite`, `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, class Matrix, class F, class Unknowns, class... Arguments>
 void hessian_sum(Exec const& exec, Matrix const& matrix, Index terms, F const& f,

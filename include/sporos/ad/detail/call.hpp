@@ -66,27 +66,12 @@ struct Held {
 template <class Input>
 concept Outside = requires(Input const& input) { input.size(); };
 
-/// Weights that all terms share. They are worth a second run of the function, to keep them off the
-/// tape. Such an input also has its `term`, and `add_share(leaf, share)` for a sum of several.
-template <class Input>
-concept Replays = Input::replays;
-
 template <class Input>
 SPOROS_INLINE int outside_leaves(Input const& input) {
   if constexpr (Outside<Input>) {
     return input.size();
   } else {
     return 0;
-  }
-}
-
-/// A seed may have a twin for outside inputs, so that the compiler knows which scalars those give.
-template <class Input, class Seed>
-SPOROS_INLINE decltype(auto) seed_for(Seed const& seed) {
-  if constexpr (Outside<Input> && requires { seed.for_outside(); }) {
-    return seed.for_outside();
-  } else {
-    return seed;
   }
 }
 
@@ -150,8 +135,6 @@ struct Call {
   static constexpr int leaves = (0 + ... + Inputs::leaves);
   static constexpr bool has_outside = (Outside<Inputs> || ...);
   static constexpr bool is_body = false;
-  static constexpr bool replays = (Replays<Inputs> || ...);
-  static constexpr bool has_only_weights = ((Replays<Inputs> || !Outside<Inputs>) && ...);
 
   F const& f;
   Unpack unpack;
@@ -195,9 +178,6 @@ struct Call {
     detail::unpack(inputs, [&](auto const&... input) { (take(input), ...); });
   }
 
-  /// The last input of weights.
-  [[nodiscard]] SPOROS_INLINE auto const& weights() const { return slot<weights_number>(inputs); }
-
   /// Calls `visit(input, the leaf's number there)` for the input of an outside leaf.
   template <class Visit>
   SPOROS_INLINE void with_owner(int leaf, Visit const& visit) const {
@@ -211,30 +191,16 @@ struct Call {
   }
 
 private:
-  template <std::size_t... I>
-  static constexpr std::size_t find_weights(std::index_sequence<I...> /*all*/) {
-    std::size_t last = 0;
-    ((last = Replays<Inputs> ? I : last), ...);
-    return last;
-  }
-
-  static constexpr std::size_t weights_number = find_weights(std::index_sequence_for<Inputs...>{});
-
-  /// Weights come before lists, so that they have the same numbers in every term.
   template <std::size_t I, std::size_t... J>
   [[nodiscard]] SPOROS_INLINE int first_outside(std::index_sequence<J...> /*all*/) const {
-    [[maybe_unused]] constexpr bool is_weights = ((J == I && Replays<Inputs>) || ...);
-    return (int{leaves} + ... +
-            ((Replays<Inputs> == is_weights ? J < I : !is_weights) ? outside_leaves(slot<J>(inputs))
-                                                                   : 0));
+    return (int{leaves} + ... + (J < I ? outside_leaves(slot<J>(inputs)) : 0));
   }
 
   template <class S, class Seed, std::size_t... I>
   [[nodiscard]] SPOROS_INLINE auto call([[maybe_unused]] Seed const& seed,
                                         [[maybe_unused]] std::index_sequence<I...> all) const {
-    return call_with<S>(f, slot<I>(inputs).lift(seed_for<Inputs>(seed), Outside<Inputs>
-                                                                            ? first_outside<I>(all)
-                                                                            : int{first<I>})...);
+    return call_with<S>(
+        f, slot<I>(inputs).lift(seed, Outside<Inputs> ? first_outside<I>(all) : int{first<I>})...);
   }
 
   template <class Visit, std::size_t... I>
@@ -263,10 +229,10 @@ struct ClosedCall {
   static constexpr int leaves = Leaves;
   static constexpr bool has_outside = false;
   static constexpr bool is_body = IsBody;
-  static constexpr bool replays = false;
 
   [[nodiscard]] SPOROS_INLINE int all_leaves() const { return leaves; }
   SPOROS_INLINE void emit(int /*leaf*/, auto const& /*term*/) const {}
+  SPOROS_INLINE void with_owner(int /*leaf*/, auto const& /*visit*/) const {}
 };
 
 /// A call whose leaves pass through `change(leaf, number)` before they are seeded.

@@ -31,7 +31,7 @@ public:
   [[nodiscard]] SPOROS_INLINE Real rate() const { return rate_; }
   [[nodiscard]] SPOROS_INLINE PlainDual with_value(Real value) const { return {value, rate_}; }
 
-  template <bool Selects, bool Adds, class... Paths>
+  template <bool Selects, class... Paths>
   SPOROS_INLINE static PlainDual link(Real value, Paths const&... paths) {
     return {
         value,

@@ -106,6 +106,7 @@ struct Habits {
   bool has_bodies = false;
   bool reads_lists = false;
   bool reads_weights = false;
+  bool is_wide = false;
 };
 
 /// The most numbers that a function or a body may read by its own subscripts, and still go by
@@ -113,15 +114,24 @@ struct Habits {
 /// is faster.
 inline constexpr int most_own_reads = 64;
 
-/// `by_iteration`, or a `census` that decides, or else `taped`, for a sum that has lists or
-/// weights. The ranks of a reproducible sum must agree on its method without knowing each other's
-/// terms.
-constexpr Method choose_for_outside(Habits const& habits, Index weights, bool is_reproducible,
-                                    Method taped) {
-  if (!habits.has_bodies) return taped;
-  if (!habits.reads_lists && (!habits.reads_weights || weights <= most_own_reads))
-    return Method::by_iteration;
-  return is_reproducible ? taped : Method::census;
+/// Where the iterations of sums over lists and weights are differentiated.
+enum class SumsGo : std::uint8_t {
+  on_tape,      ///< as plain loops
+  by_iteration, ///< by themselves, with `Method::by_iteration`
+  in_slots,     ///< by themselves, with a tape for the rest of the function
+  by_census     ///< as `unless_read` says, if a census finds few subscripts, or else on the tape
+};
+
+constexpr SumsGo unless_read(Habits const& habits) {
+  return habits.is_wide ? SumsGo::in_slots : SumsGo::by_iteration;
+}
+
+/// The ranks of a reproducible sum must agree on this without knowing each other's terms.
+constexpr SumsGo choose_for_outside(Habits const& habits, Index weights, bool is_reproducible) {
+  if (!habits.has_bodies) return SumsGo::on_tape;
+  bool const may_read_many = habits.reads_weights && weights > most_own_reads && !habits.is_wide;
+  if (!habits.reads_lists && !may_read_many) return unless_read(habits);
+  return is_reproducible ? SumsGo::on_tape : SumsGo::by_census;
 }
 
 KOKKOS_INLINE_FUNCTION constexpr bool needs_tape_memory(Method method) {

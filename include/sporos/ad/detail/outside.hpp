@@ -20,6 +20,8 @@ enum class Role : std::uint8_t {
   constant,  ///< nobody asks for it
   observing, ///< the first of two runs; see two_runs.hpp
   emitting,  ///< the second
+  recording, ///< numbered on a tape, whose sums take slots; see slotted.hpp
+  resuming,  ///< the run after that, for those sums alone
   counting   ///< only the subscripts are counted; see sum/census.hpp
 };
 
@@ -51,7 +53,8 @@ SPOROS_INLINE auto lift_entry(Entry const& entry, [[maybe_unused]] Input const& 
                               [[maybe_unused]] int own) {
   if constexpr (std::same_as<Seed, Unseeded>) {
     return entry;
-  } else if constexpr (role_of<Seed> != Role::numbered && role_of<Seed> != Role::constant) {
+  } else if constexpr (role_of<Seed> == Role::observing || role_of<Seed> == Role::emitting ||
+                       role_of<Seed> == Role::counting) {
     return map_numbered(entry, own,
                         [&](auto const& x, int leaf) { return seed.read(x, input, leaf); });
   } else {
@@ -71,6 +74,7 @@ concept OutsideView =
 /// What the code of a function does somewhere, whether or not a given term gets there.
 enum class Habit : std::uint8_t {
   has_bodies,   ///< it calls `sum_over` or `preaccumulate`
+  is_wide,      ///< it calls `dense`, or has a sum of more numbers than a first run has slots
   reads_lists,  ///< it subscripts a list
   reads_weights ///< alike, a View
 };
@@ -98,6 +102,24 @@ struct HabitNote<Forward<T, 1, Census<Kernel>>, What> {
 template <class S, Habit What>
 SPOROS_INLINE void note_habit() {
   HabitNote<S, What>::make();
+}
+
+/// The tag of the scalars of a first run; see two_runs.hpp.
+template <class Call>
+struct FirstRun;
+
+template <class S>
+inline constexpr bool is_first_run_of_term = false;
+
+template <class T, int N, class Call>
+inline constexpr bool is_first_run_of_term<Forward<T, N, FirstRun<Call>>> = !Call::is_body;
+
+/// A wide function never goes by iteration. Telling the compiler so spares it minutes on that
+/// kernel.
+template <class S>
+SPOROS_INLINE void note_wide() {
+  note_habit<S, Habit::is_wide>();
+  if constexpr (is_first_run_of_term<S>) Kokkos::abort("sporos: a wide function went by iteration");
 }
 
 template <class Seed, Habit What>

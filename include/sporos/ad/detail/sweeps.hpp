@@ -5,8 +5,6 @@
 #include <sporos/ad/detail/local_tape.hpp>
 #include <sporos/ad/detail/long_tape.hpp>
 #include <sporos/ad/detail/method.hpp>
-#include <sporos/ad/detail/replay_tape.hpp>
-#include <sporos/ad/detail/replayed.hpp>
 #include <sporos/ad/detail/slopes.hpp>
 #include <sporos/ad/reverse.hpp>
 #include <sporos/core/forward.hpp>
@@ -33,7 +31,7 @@ SPOROS_INLINE auto recorder(Call const& call, Result& result) {
     });
     result.value = y.value();
     result.met_kink = met_kink(y);
-    return core_of(y).as_result(tape);
+    return core_of(y).edge_on(tape);
   };
 }
 
@@ -56,73 +54,25 @@ SPOROS_INLINE bool sweep_locally(Call const& call, Derivatives<T, Call::leaves>&
   return Tape::differentiate(Call::leaves, recorder<T, Tape>(call, result), taker(result));
 }
 
-/// A CPU's tape stays in its cache, and there one run is faster than two.
-template <class Call, bool OnGpu>
-inline constexpr bool replays_on = Call::replays && OnGpu;
-
-/// Runs the function once, and leaves the result in the tape's open node.
-template <class Tape, class Call>
-SPOROS_INLINE auto run_on(Tape& tape, Call const& call) {
-  using S = Replayed<Tape>;
-  auto const y = call.template run<S>(typename S::template Seed<false>{&tape});
-  tape.add_node();
-  core_of(y).enter(tape);
-  return y.value();
-}
-
-/// As `sweep_in`. One copy of the function's code serves all its runs, so that they round and
-/// branch alike.
-template <class Call, class T>
-SPOROS_INLINE int sweep_replayed(TapeRoom<T> const& room, Call const& call,
-                                 Derivatives<T, Call::leaves>& result) {
-  ReplayTape<T, Call> tape(room, call);
-  tape.record(true);
-  SPOROS_NO_UNROLL
-  while (true) {
-    result.value = run_on(tape, call);
-    if (tape.replays()) break;
-    if (tape.sweep()) {
-      tape.replay();
-    } else if (tape.sums_grow()) {
-      tape.record(false);
-    } else {
-      return tape.needs();
-    }
-  }
-  tape.end_replay();
-  taker(result)([&](int leaf) { return tape.adjoint(leaf); }, [](int /*leaf*/) { return true; });
-  return tape.needs();
-}
-
-/// What it needs if no sum may grow.
-template <class T, class Call>
-SPOROS_INLINE int measure_replayed(Call const& call) {
-  CellCounter<T> tape(Call::leaves);
-  run_on(tape, call);
-  return tape.needs();
-}
-
 /// Returns the nodes that the function needs. If `room` has fewer, only the value is known.
 template <class Call, class T>
 SPOROS_INLINE int sweep_in(TapeRoom<T> const& room, Call const& call,
                            Derivatives<T, Call::leaves>& result) {
-  if constexpr (replays_on<Call, on_device>) {
-    return sweep_replayed(room, call, result);
-  } else {
-    return LongTape<T>::differentiate(room, Call::leaves, recorder<T, LongTape<T>>(call, result),
-                                      taker(result),
-                                      [&](int leaf, T const& term) { call.emit(leaf, term); });
-  }
+  return LongTape<T>::differentiate(
+      room, Call::leaves, recorder<T, LongTape<T>>(call, result), taker(result),
+      [&](int leaf, T const& term) { call.emit(leaf, term); },
+      [&](TapedLayer<T> const& layer) {
+        call.with_owner(layer.first_weight, [&]<class Input>([[maybe_unused]] Input const& input,
+                                                             [[maybe_unused]] int own) {
+          if constexpr (SharedWeights<Input>) input.add_products(own, layer);
+        });
+      });
 }
 
 /// A room in which `sweep_in` is sure to succeed.
 template <class Call, class T>
 SPOROS_INLINE int nodes_needed(Call const& call, Derivatives<T, Call::leaves>& result) {
-  if constexpr (replays_on<Call, on_device>) {
-    return measure_replayed<T>(call);
-  } else {
-    return LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
-  }
+  return LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
 }
 
 /// Starts in `room`, and moves to `memory` if the function is longer. For the host.

@@ -22,10 +22,6 @@ namespace sporos::detail::ad {
 /// The slots of one round of two runs. A function that has more takes further rounds.
 inline constexpr int slots_at_once = 16;
 
-/// The tag of the scalars of a first run.
-template <class Call>
-struct FirstRun;
-
 /// Seeds a first run, whose scalar is `S`.
 template <class S>
 struct Observer {
@@ -46,6 +42,7 @@ struct Observer {
     int const before = *slots;
     auto const y = sum();
     *slots = before;
+    if constexpr (leaves_in<std::remove_const_t<decltype(y)>> > slots_at_once) note_wide<S>();
     using Unit = Path<S, Primal<S>>;
     return map_leaves(y, [&](auto const& leaf) {
       S const& core = core_of(leaf);
@@ -61,24 +58,36 @@ private:
   }
 };
 
+/// The adjoints of the slots, which are the tangents of a first run's result.
+template <class S>
+struct SlotTangents {
+  S result;
+
+  template <int N>
+  [[nodiscard]] SPOROS_INLINE Slopes<typename S::Inner, N> from(int first) const {
+    Slopes<typename S::Inner, N> taken;
+    SPOROS_UNROLL_SMALL
+    for (int i = 0; i < N; ++i) {
+      int const slot = first + i;
+      taken.by[i] = result.tangent(slot);
+      taken.reached[i] = slot >= 0 && slot < S::directions && result.moves_along(slot);
+    }
+    return taken;
+  }
+};
+
 /// What the sums and subscripts of a second run share.
 template <class S, class Adjoints>
 struct Emission {
-  Adjoints const& adjoints; ///< the result of the first run
+  Adjoints const& adjoints;
   int next_slot;
   bool writes; ///< false if the run is a repetition
   S by_sums;   ///< moves as the result does through the arguments of the sums
 
   template <int N>
   SPOROS_INLINE Slopes<typename S::Inner, N> take_slots() {
-    Slopes<typename S::Inner, N> taken;
-    SPOROS_UNROLL_SMALL
-    for (int i = 0; i < N; ++i) {
-      int const slot = next_slot++;
-      taken.by[i] = adjoints.tangent(slot);
-      taken.reached[i] = slot >= 0 && slot < Adjoints::directions && adjoints.moves_along(slot);
-    }
-    return taken;
+    next_slot += N;
+    return adjoints.template from<N>(next_slot - N);
   }
 
   /// Returns `sum()`, in which a captured view finds no slot; see `Observer::in_slots`.
@@ -136,9 +145,10 @@ SPOROS_INLINE bool run_twice(Call const& call, int first, bool writes,
                              Derivatives<T, Call::leaves>& result) {
   using S = Forward<T, slots_at_once, FirstRun<Call>>;
   int slots = -first;
-  S const adjoints = core_of(call.template run<S>(Observer<S>{&slots}));
+  SlotTangents<S> const adjoints{core_of(call.template run<S>(Observer<S>{&slots}))};
   int again = 0;
-  result = differentiate<T, Nodes>(SecondRun<Call, S>{{}, call, adjoints, first, &writes, &again});
+  result = differentiate<T, Nodes>(
+      SecondRun<Call, SlotTangents<S>>{{}, call, adjoints, first, &writes, &again});
   if (again != slots) { // it took another path, and so some adjoints may have gone astray
     T const lost(unknown<Primal<T>>());
     result.value = lost;

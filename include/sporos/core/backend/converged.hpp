@@ -34,11 +34,6 @@ KOKKOS_FORCEINLINE_FUNCTION int lane() {
   return lane;
 }
 
-/// The warp's number in a team that is laid out along x.
-KOKKOS_FORCEINLINE_FUNCTION int number() {
-  return static_cast<int>(threadIdx.x / size);
-}
-
 /// The warp's number in any launch, modulo 2^32.
 KOKKOS_FORCEINLINE_FUNCTION int number_in_league() {
   unsigned const team = (blockIdx.y * gridDim.x) + blockIdx.x;
@@ -58,10 +53,6 @@ KOKKOS_FORCEINLINE_FUNCTION int lane() {
   return 0;
 }
 
-KOKKOS_FORCEINLINE_FUNCTION int number() {
-  return 0;
-}
-
 KOKKOS_FORCEINLINE_FUNCTION int number_in_league() {
   return 0;
 }
@@ -71,5 +62,25 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_whole() {
 }
 
 #endif
+
+/// Sums a table that has a row in each lane of a whole warp: lane `k` gets the sum of all
+/// `row[k]`. It takes one exchange for each column, and spoils `row`.
+template <int Left = size, class T>
+KOKKOS_FORCEINLINE_FUNCTION T sum_columns(T (&row)[size]) {
+  if constexpr (Left == 1) {
+    return row[0];
+  } else {
+    constexpr int half = Left / 2;
+    bool const keeps_upper = (lane() & half) != 0;
+    SPOROS_UNROLL
+    for (int k = 0; k < half; ++k) {
+      T const lower = row[k];
+      T const upper = row[k + half];
+      row[k] =
+          (keeps_upper ? upper : lower) + read_lane(keeps_upper ? lower : upper, lane() ^ half);
+    }
+    return sum_columns<half>(row);
+  }
+}
 
 } // namespace sporos::detail::warp

@@ -11,9 +11,6 @@
 
 namespace sporos::detail::ad {
 
-template <class Rule>
-inline constexpr bool adds = std::same_as<Rule, rule::Add> || std::same_as<Rule, rule::Subtract>;
-
 /// A scalar whose slope at a kink may be differentiated again. Its `lift_kinked` is in kinks.hpp.
 template <class S>
 concept SeesKinks = (depth<S> > 1) || OnRay<S>;
@@ -71,8 +68,8 @@ SPOROS_INLINE Returned<ResultOf<Rule, A, B>> lift([[maybe_unused]] Rule rule, A 
     } else if constexpr (!OfOneCall<A, S>) {
       return S::template chain<selects<Rule>>(y, path<Rule>(b, Rule::right(u, v, y)));
     } else {
-      return S::template chain<selects<Rule>, adds<Rule>>(y, path<Rule>(a, Rule::left(u, v, y)),
-                                                          path<Rule>(b, Rule::right(u, v, y)));
+      return S::template chain<selects<Rule>>(y, path<Rule>(a, Rule::left(u, v, y)),
+                                              path<Rule>(b, Rule::right(u, v, y)));
     }
   }
 }

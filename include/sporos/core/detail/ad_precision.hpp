@@ -131,10 +131,10 @@ public:
   /// Its value is this one, rounded.
   [[nodiscard]] SPOROS_INLINE Core const& core() const { return core_; }
 
-  template <bool Selects, bool Adds = false, class... Paths>
+  template <bool Selects, class... Paths>
   SPOROS_INLINE static Wide chain(Inner const& value, Paths const&... paths) {
     auto const rounded = static_cast<typename Core::Inner>(value);
-    return {Core::template chain<Selects, Adds>(rounded, between_cores(paths)...), value};
+    return {Core::template chain<Selects>(rounded, between_cores(paths)...), value};
   }
 
 private:
@@ -163,10 +163,10 @@ public:
     return core_of(static_cast<Base const&>(*this));
   }
 
-  template <bool Selects, bool Adds = false, class... Paths>
+  template <bool Selects, class... Paths>
   SPOROS_INLINE static Narrow chain(Inner const& value, Paths const&... paths) {
-    return Core::template chain<Selects, Adds>(static_cast<typename Core::Inner>(value),
-                                               between_cores(paths)...);
+    return Core::template chain<Selects>(static_cast<typename Core::Inner>(value),
+                                         between_cores(paths)...);
   }
 
 private:

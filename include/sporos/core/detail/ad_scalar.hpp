@@ -196,10 +196,9 @@ struct KinkNotes<S, Inner> {
 /// The base of the core scalar `S`, whose `link` does the rest of `chain`.
 template <class S, class Inner>
 struct CoreScalar : AdOperators<S>, KinkNotes<S, Inner> {
-  /// `Adds` says that the result is the sum or the difference of two operands.
-  template <bool Selects, bool Adds = false, class... Paths>
+  template <bool Selects, class... Paths>
   SPOROS_INLINE static S chain(Inner const& value, Paths const&... paths) {
-    S result = S::template link<Selects, Adds>(value, paths...);
+    S result = S::template link<Selects>(value, paths...);
     if constexpr (AdScalar<Inner>) {
       result.met_kink = ((paths.open && paths.operand.met_kink) || ...);
       if constexpr (OnRay<Inner>) result.bend = (bend_by(paths) + ...);

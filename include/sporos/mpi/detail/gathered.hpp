@@ -187,7 +187,7 @@ struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, sporos::mpi::Pl
     auto all_rates = mpi::with_ghosts<Exec>(sum.context(), rows, this->rates);
     Source<decltype(all), Width, None, decltype(all_rates)> const source{{}, all, {}, all_rates};
     auto entries = source.template entries<Mode>();
-    using Read = Corners<N, decltype(entries), Rows<std::int32_t, true, Mode::bounds>>;
+    using Read = Corners<N, decltype(entries), CornerRows<Mode, std::int32_t, true>>;
     Read const read{entries, {table}};
 
     this->template prepare_target<Mode>(sum, exec, this->values.extent(0), leaves);
@@ -195,6 +195,11 @@ struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, sporos::mpi::Pl
       return BoundConstantCorners<Mode, Read>{{}, read};
     } else if constexpr (Mode::reproducible) {
       return BoundCorners<Mode, Read, N, leaves>{{}, read, rows.open_exact(sum, this->target)};
+    } else if constexpr (Mode::listed) {
+      Array const cells = rows.open_array(sum, this->target);
+      sum.expect(cells,
+                 {.terms = sum.terms() * N * leaves, .takes_rows = true, .skips_cache = true});
+      return BoundCorners<Mode, Read, N, leaves>{{}, read, sum.open(cells)};
     } else {
       TilePlan const tiles = rows.tiles(sum.context(), Mode::tile * N);
       GroupSumRoom const sums = sum.group_sums(rows.open_array(sum, this->target), tiles);

@@ -11,9 +11,6 @@
 
 namespace sporos::detail {
 
-template <class T>
-concept SmallArray = requires { typename T::template With<int>; } && T::entry_count > 0;
-
 template <class A, class B>
 concept SameShape = SmallArray<A> && SmallArray<B> &&
                     std::same_as<typename A::template With<int>, typename B::template With<int>>;
@@ -38,6 +35,29 @@ template <class To, SmallArray From>
 SPOROS_INLINE constexpr auto convert_entries(From const& from) {
   return map_entries([](auto const& x) { return static_cast<To>(x); }, from);
 }
+
+namespace rule {
+
+/// A math function of small arrays, beside which a number stands for all entries. `apply_rule`
+/// finds it by the rule's namespace.
+template <class Rule, SmallArray A>
+SPOROS_INLINE constexpr auto apply_to_entries(Rule /*rule*/, A const& a) {
+  return map_entries([](auto const& x) { return apply_rule<Rule>(x); }, a);
+}
+
+template <class Rule, class A, class B>
+SPOROS_INLINE constexpr auto apply_to_entries(Rule /*rule*/, A const& a, B const& b) {
+  if constexpr (!SmallArray<B>) {
+    return map_entries([&](auto const& x) { return apply_rule<Rule>(x, b); }, a);
+  } else if constexpr (!SmallArray<A>) {
+    return map_entries([&](auto const& y) { return apply_rule<Rule>(a, y); }, b);
+  } else {
+    static_assert(SameShape<A, B>, "sporos: a math function takes small arrays of one shape");
+    return map_entries([](auto const& x, auto const& y) { return apply_rule<Rule>(x, y); }, a, b);
+  }
+}
+
+} // namespace rule
 
 template <class A>
 SPOROS_INLINE constexpr bool equal_entries(A const& a, A const& b) {

@@ -51,7 +51,7 @@ struct IntoBatch {
   SPOROS_INLINE void put(Term const& term, auto const& /*row_of*/,
                          Real const (&line)[Leaves]) const {
     Real* const row =
-        hessians + ((((term.number & (batch - 1)) * Leaves) + term.direction) * Leaves);
+        hessians + ((((term.place() & (batch - 1)) * Leaves) + term.direction) * Leaves);
     SPOROS_UNROLL_SMALL
     for (int i = 0; i < Leaves; ++i) row[i] = line[i];
   }
@@ -66,13 +66,13 @@ struct IntoMatrix {
 
   template <int Leaves, class Term, class Real>
   SPOROS_INLINE void put(Term const& term, auto const& row_of, Real const (&line)[Leaves]) const {
-    Index const own = row_of(term.number, term.direction / Block);
+    Index const own = row_of(term.place(), term.direction / Block);
     int const leaf = term.direction % Block;
     if (own < 0) return;
     Index nodes[Leaves / Block];
     [[maybe_unused]] bool has_all = true;
     SPOROS_UNROLL_SMALL
-    for (int i = 0; i < Leaves / Block; ++i) has_all &= (nodes[i] = row_of(term.number, i)) >= 0;
+    for (int i = 0; i < Leaves / Block; ++i) has_all &= (nodes[i] = row_of(term.place(), i)) >= 0;
 
     if constexpr (std::same_as<Find, None>) {
       SPOROS_UNROLL_SMALL
@@ -120,7 +120,7 @@ struct BoundUnknowns : ad::Argument {
   Into into;
 
   [[nodiscard]] SPOROS_INLINE auto input(ad::Term<Mode> const& term) const {
-    auto const moving = ad::map_numbered(corners(term.number), 0, [&](auto const& leaf, int i) {
+    auto const moving = ad::map_numbered(corners(term.place()), 0, [&](auto const& leaf, int i) {
       return typename Mode::T(static_cast<Real>(leaf), 0, 1, i == term.direction);
     });
     return ad::Varied<std::remove_const_t<decltype(moving)>>{moving};
@@ -148,7 +148,7 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
                  [[maybe_unused]] Slots<std::index_sequence<I...>, Inputs...> inputs,
                  Options const&... options) {
   using namespace ad;
-  Takes<ProjectPositive, Reporting, TapeSize, Bounds, Strategy, Overwrite, Reproducible,
+  Takes<ProjectPositive, Over, Reporting, TapeSize, Bounds, Strategy, Overwrite, Reproducible,
         Arena>::check<Options...>();
   static_assert(!((Nodes::varies || Nodes::has_direction) || ... ||
                   (Inputs::varies || Inputs::has_direction)),
@@ -162,6 +162,8 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
 
   Contexts contexts("hessian_sum", exec, options...);
   SumDriver sum(contexts.main(), terms, Known::settings(leaves));
+  auto const list = setting<Over>(options...);
+  announce_terms<Exec>(sum, list);
   nodes.template announce<Exec>(sum);
   (slot<I>(inputs).template announce<Exec>(sum), ...);
   Assembly assembly(sum, describe_target<Exec>(matrix),
@@ -181,8 +183,9 @@ void run_hessian(Exec const& exec, Matrix const& matrix, Index terms, F const& f
   }();
   BoundUnknowns<Mode, decltype(nodes.template corners<Mode>()), leaves, decltype(into)> const
       unknowns{{}, nodes.template corners<Mode>(), into};
-  auto const job = bind_function<Mode, leaves>(f, None{}, None{}, None{}, unknowns,
-                                               slot<I>(inputs).template bind<Mode>(sum, exec)...);
+  auto const job =
+      bind_function<Mode, leaves>(f, bind_terms(sum, list), None{}, None{}, None{}, unknowns,
+                                  slot<I>(inputs).template bind<Mode>(sum, exec)...);
   Launcher<Exec, std::remove_const_t<decltype(job)>, Options...> launcher(sum, contexts.tapes(),
                                                                           job, options...);
   launcher.reserve();

@@ -121,7 +121,7 @@ template <class Image, class T, int Dims, class... Channel>
 KOKKOS_FORCEINLINE_FUNCTION auto interpolate_image(Image const& image, Sampler const& sampler,
                                                    T const (&point)[Dims], Channel... channel) {
   if constexpr (StoredImage<Image>) {
-    Index const offset =
+    auto const offset =
         (Index{0} + ... + (image.data() != nullptr ? channel * image.stride(Dims) : 0));
     return interpolate_at(image, image.data() + offset, sampler, point);
   } else {

@@ -147,6 +147,9 @@ concept Follows = AdScalar<S> && OfOneCall<ScalarOf<X>, S>;
 template <class X, class S>
 concept ViewFor = OutsideView<X> && Follows<X, S>;
 
+template <class X, class S>
+concept WeightsFor = ViewFor<X, S> && requires(X const& x) { x.input().array(); };
+
 /// A list of the caller's scalars that a body cannot get in its own, such as a `std::vector`.
 template <class X, class S>
 concept Unliftable = Follows<X, S> && !OutsideView<X> && !Differentiable<X>;
@@ -219,18 +222,24 @@ SPOROS_INLINE auto sum_of_bodies(Over const& over, Body const& body,
   note_habit<S, Habit::has_bodies>();
   [[maybe_unused]] auto const seed = seed_among<S>(list_in(over), arguments...);
   constexpr Role role = role_of<std::remove_const_t<decltype(seed)>>;
+  // What a body does with weights is on the tape, where a layer is one step.
+  constexpr bool stays_on_tape =
+      role == Role::numbered ||
+      ((role == Role::recording || role == Role::resuming) && (WeightsFor<Arguments, S> || ...));
   if constexpr (!AdScalar<S>) {
     auto const term = [&](auto const&... x) { return as_scalars<double>(ad::invoke(body, x...)); };
     return sum_plainly(over, term, arguments...);
-  } else if constexpr (role == Role::numbered || (Unliftable<Arguments, S> || ...)) {
+  } else if constexpr (stays_on_tape || (Unliftable<Arguments, S> || ...)) {
     auto const term = [&](auto const&... x) { return as_scalars<S>(call_with<S>(body, x...)); };
     return sum_plainly(over, term, arguments...);
   } else if constexpr (role == Role::counting) {
-    return sum_counting<S>(seed, over, body, arguments...);
+    auto const sum = sum_counting<S>(seed, over, body, arguments...);
+    if constexpr (leaves_in<std::remove_const_t<decltype(sum)>> > slots_at_once) note_wide<S>();
+    return sum;
   } else if constexpr (Follows<Entries, S> && !OutsideView<Entries>) {
     auto const term = [&](auto const&... x) { return step_of_caller<S, Nodes>(body, x...); };
     return sum_plainly(over, term, arguments...);
-  } else if constexpr (role == Role::emitting) {
+  } else if constexpr (role == Role::emitting || role == Role::resuming) {
     return sum_emitting<Nodes>(*seed.emission, body_range<S>(over, *seed.emission), body,
                                body_input<S, true>(arguments)...);
   } else {
@@ -238,7 +247,7 @@ SPOROS_INLINE auto sum_of_bodies(Over const& over, Body const& body,
       return sum_preaccumulated<S, Nodes>(body_range<S>(over, None{}), body,
                                           body_input<S, false>(arguments)...);
     };
-    if constexpr (role == Role::observing) {
+    if constexpr (role == Role::observing || role == Role::recording) {
       return seed.in_slots(sum);
     } else {
       return sum();

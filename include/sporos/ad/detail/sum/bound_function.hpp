@@ -3,6 +3,7 @@
 
 #include <sporos/ad/detail/call.hpp>
 #include <sporos/ad/detail/sum/source.hpp>
+#include <sporos/ad/detail/sum/totals.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -46,9 +47,10 @@ private:
   }
 };
 
-/// `Seeds`, `Values` and `States` are those of the options `seed`, `terms` and `output`, or `None`.
-template <class ModeType, int Directions, class F, class Seeds, class Values, class States,
-          class... Bound>
+/// `List`, `Seeds`, `Values` and `States` are those of the options `over`, `seed`, `terms` and
+/// `output`, or `None`.
+template <class ModeType, int Directions, class F, class List, class Seeds, class Values,
+          class States, class... Bound>
 struct BoundFunction {
   using Mode = ModeType;
   using Real = typename Mode::Real;
@@ -56,10 +58,20 @@ struct BoundFunction {
   static constexpr int total_count = (1 + ... + Bound::totals);
 
   F f;
+  List list;
   Seeds seeds;
   Values values;
   States states;
   Tuple<Bound...> arguments;
+
+  /// The term at a place, or -1 if it is skipped.
+  [[nodiscard]] SPOROS_INLINE Index number_at(Index place) const {
+    if constexpr (Mode::listed) {
+      return list(place, 0);
+    } else {
+      return place;
+    }
+  }
 
   [[nodiscard]] SPOROS_INLINE Real weight([[maybe_unused]] Index term) const {
     if constexpr (std::same_as<Seeds, None>) {
@@ -71,19 +83,20 @@ struct BoundFunction {
     }
   }
 
-  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, bool writes) const {
-    return call(term, writes, std::index_sequence_for<Bound...>{});
+  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, RunningSums<Mode> const& sums,
+                                        bool writes) const {
+    return call(term, sums, writes, std::index_sequence_for<Bound...>{});
   }
 
-  template <class Call, class Result, class Totals>
-  SPOROS_INLINE void store(Term<Mode> const& term, Result const& result, Totals* totals,
-                           Real* scratch) const {
-    totals[0].add(primal(result.value));
+  template <class Call, class Result>
+  SPOROS_INLINE void store(Term<Mode> const& term, Result const& result,
+                           RunningSums<Mode> const& sums, Real* scratch) const {
+    sums.totals[0].add(primal(result.value));
     if constexpr (!std::same_as<Values, None>) {
       if (!Mode::reproducible || term.worker.pass == Pass::terms)
         values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
     }
-    store<Call>(term, result.by, totals, scratch, std::index_sequence_for<Bound...>{});
+    store<Call>(term, result.by, sums, scratch, std::index_sequence_for<Bound...>{});
   }
 
   template <int Lanes, std::size_t... I>
@@ -95,6 +108,7 @@ struct BoundFunction {
   }
 
   SPOROS_INLINE void expect(Index term) const {
+    if (Mode::listed) return;
     unpack(arguments, [&](auto const&... argument) { (argument.expect(term), ...); });
   }
 
@@ -106,6 +120,7 @@ struct BoundFunction {
 
   using Numbers = std::index_sequence_for<Bound...>;
   static constexpr int staged = (0 + ... + Bound::staged);
+  static constexpr int kept = (0 + ... + Bound::kept);
 
   template <std::size_t I>
   static constexpr int first_total = 1 + sum_before<I, Bound::totals...>;
@@ -114,33 +129,49 @@ private:
   template <std::size_t I>
   static constexpr int first_staged = Mode::tile * sum_before<I, Bound::staged...>;
 
-  template <std::size_t... I>
-  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, bool writes,
-                                        std::index_sequence<I...> /*all*/) const {
-    return make_call(f, KeepState<States>{states, term.number, writes},
-                     slot<I>(arguments).input(term)...);
+  template <std::size_t I>
+  static constexpr int first_kept = sum_before<I, Bound::kept...>;
+
+  template <std::size_t I>
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term,
+                                         [[maybe_unused]] RunningSums<Mode> const& sums) const {
+    if constexpr (first_kept<I + 1> > first_kept<I>) {
+      return slot<I>(arguments).input(
+          term, {sums.kept + int{first_kept<I>}, sums.totals + int{first_total<I>}});
+    } else {
+      return slot<I>(arguments).input(term);
+    }
   }
 
-  template <class Call, class T, class Totals, std::size_t... I>
+  template <std::size_t... I>
+  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term,
+                                        [[maybe_unused]] RunningSums<Mode> const& sums, bool writes,
+                                        std::index_sequence<I...> /*all*/) const {
+    return make_call(f, KeepState<States>{states, term.number, writes}, input<I>(term, sums)...);
+  }
+
+  template <class Call, class T, std::size_t... I>
   SPOROS_INLINE void store([[maybe_unused]] Term<Mode> const& term, [[maybe_unused]] T const* by,
-                           [[maybe_unused]] Totals* totals, [[maybe_unused]] Real* scratch,
+                           [[maybe_unused]] RunningSums<Mode> const& sums,
+                           [[maybe_unused]] Real* scratch,
                            std::index_sequence<I...> /*all*/) const {
-    (slot<I>(arguments).store(term, by + Call::template first<I>, totals + int{first_total<I>},
+    (slot<I>(arguments).store(term, by + Call::template first<I>, sums.totals + int{first_total<I>},
                               scratch + int{first_staged<I>}),
      ...);
+    (slot<I>(arguments).close(term, sums.kept + int{first_kept<I>}), ...);
   }
 };
 
 template <class BoundFunction>
 using CallOf = decltype(std::declval<BoundFunction const&>().call(
-    std::declval<Term<typename BoundFunction::Mode> const&>(), true));
+    std::declval<Term<typename BoundFunction::Mode> const&>(), {}, true));
 
-template <class Mode, int Directions, class F, class Seeds, class Values, class States,
+template <class Mode, int Directions, class F, class List, class Seeds, class Values, class States,
           class... Bound>
-BoundFunction<Mode, Directions, F, Seeds, Values, States, Bound...>
-bind_function(F const& f, Seeds const& seeds, Values const& values, States const& states,
-              Bound const&... bound) {
-  return {f, seeds, values, states, {{bound}...}};
+BoundFunction<Mode, Directions, F, List, Seeds, Values, States, Bound...>
+bind_function(F const& f, List const& list, Seeds const& seeds, Values const& values,
+              States const& states, Bound const&... bound) {
+  return {f, list, seeds, values, states, {{bound}...}};
 }
 
 } // namespace sporos::detail::ad

@@ -9,26 +9,40 @@
 //
 // No type tells what a function does inside. But to compile it with the scalars of a census
 // instantiates a static variable for each `Habit` that it has, whose initialiser calls `note` as
-// the program starts. So the host knows the habits without a launch or a fence, and only a function
-// with bodies pays for compiling the kernel that goes by iteration. Only speed depends on them.
+// the program starts. So the host knows the habits without a launch or a fence, and a function pays
+// for compiling only those further kernels that its habits may need. Only speed depends on them.
 
 namespace sporos::detail::ad {
+
+/// A kernel that is compiled only if `provide` is.
+template <class Kernel>
+struct OnDemand {
+  static inline KernelTraits (*traits)(Context const&) = nullptr;
+  static inline void (*launch)(Context const&, char const*, TeamShape const&,
+                               Kernel const&) = nullptr;
+
+  static void provide() noexcept {
+    traits = &kernel_traits<Kernel>;
+    launch = &launch_teams<Kernel>;
+  }
+};
 
 /// `Kernel` is the one that goes by iteration.
 template <class Kernel>
 struct Census {
   static inline Habits habits{};
-  static inline KernelTraits (*traits)(Context const&) = nullptr;
-  static inline void (*launch)(Context const&, TeamShape const&, Kernel const&) = nullptr;
 
   template <Habit What>
   static bool note() noexcept {
     if constexpr (What == Habit::has_bodies && Kernel::Call::has_outside) {
-      traits = [](Context const& context) { return kernel_traits<Kernel>(context); };
-      launch = [](Context const& context, TeamShape const& shape, Kernel const& kernel) {
-        launch_teams(context, "terms", shape, kernel);
-      };
+      OnDemand<Kernel>::provide();
+    } else if constexpr (What == Habit::is_wide && Kernel::Call::has_outside) {
+      OnDemand<typename Kernel::template InSlots<Kernel::on_gpu ? Method::pooled
+                                                                : Method::growing>>::provide();
+      if constexpr (Kernel::on_gpu)
+        OnDemand<typename Kernel::template InSlots<Method::measure>>::provide();
     }
+    habits.is_wide |= What == Habit::is_wide;
     habits.has_bodies |= What == Habit::has_bodies;
     habits.reads_lists |= What == Habit::reads_lists;
     habits.reads_weights |= What == Habit::reads_weights;

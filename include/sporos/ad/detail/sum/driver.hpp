@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <sporos/accumulate/detail/destination.hpp>
 #include <sporos/ad/sum_report.hpp>
 #include <sporos/core/detail/array.hpp>
@@ -23,15 +24,15 @@ namespace sporos::detail::ad {
 
 struct SumSettings {
   Type real;
+  Type total; ///< of the value, and of the other numbers that all terms add to
   Bounds bounds;
   Strategy strategy;
   bool overwrite;
   bool reproducible;
-  int tile = 1;          ///< the terms that a team takes at a time
-  int team_size;         ///< on a GPU
-  Index scratch;         ///< bytes a team
-  int directions;        ///< the runs of the function for each term
-  Index gpu_scratch = 0; ///< further bytes a team
+  int tile = 1;   ///< the terms that a team takes at a time
+  int team_size;  ///< on a GPU
+  Index scratch;  ///< bytes a team
+  int directions; ///< the runs of the function for each term
 };
 
 /// Lists of neighbours: `offsets` into `indices` or into the source itself, or padded `indices`
@@ -39,8 +40,18 @@ struct SumSettings {
 struct Lists {
   Array indices;
   int origin = 0;
-  Array offsets;
-  Array counts;
+  Array offsets{};
+  Array counts{};
+  Index mask = -1; ///< the bits of a stored index that count
+};
+
+/// The terms of a sum: 0 to `count - 1`, unless `numbers` names others.
+struct TermList {
+  Index count = 0;
+  Array numbers{};
+  int origin = 0;
+  Index limit = std::numeric_limits<Index>::max(); ///< the terms for which all arrays have rows
+  Name shortest{};                                 ///< the array that sets the limit
 };
 
 /// What the tapes of the terms need.
@@ -73,10 +84,17 @@ public:
   SumDriver(Context& context, Index terms, SumSettings const& settings);
 
   [[nodiscard]] Context& context() const { return context_; }
-  [[nodiscard]] Index terms() const { return terms_; }
+  [[nodiscard]] Index terms() const { return list_.count; }
   [[nodiscard]] Type real() const { return settings_.real; }
 
   [[nodiscard]] bool is_reproducible() const { return settings_.reproducible; }
+
+  /// Has the sum run over the terms that `numbers` names. It comes before all arrays.
+  void run_over(Selectors const& numbers);
+  [[nodiscard]] bool runs_over_list() const { return static_cast<bool>(list_.numbers); }
+
+  /// Reads that list, once all arrays are announced. It skips a term for which one has no row.
+  [[nodiscard]] IndexReader term_reader() const;
 
   /// `own_place` says that term `k` reads row `k` alone.
   void reads(Array const& array, bool own_place = false);
@@ -90,11 +108,13 @@ public:
   void announce(Array const& source, int width, Array const& gradient, Array const& direction,
                 bool own_place);
 
-  void require_row_for_each_term(Array const& array) const;
+  /// `spare` rows must follow that of the last term.
+  void require_row_for_each_term(Array const& array, Index spare = 0);
   void require_countable(Array const& array, Index leaves) const;
   void require_leaves(Array const& array, Index leaves, int wanted) const;
 
-  /// `corners` indices into `source` for each term, from an index array or a plan.
+  /// `corners` indices into `source` for each term, from an index array or a plan. If the sum runs
+  /// over a list, they are 64-bit rows or -1, in that list's order.
   IndexReader corners(Array const& source, Selectors const& where, int corners);
   IndexReader lists(Array const& source, Lists const& lists);
 
@@ -184,16 +204,19 @@ private:
     Array sums;
   };
 
+  IndexReader in_listed_order(IndexReader const& table, int corners);
   void check_overlap() const;
+  [[nodiscard]] bool updates_in_place() const;
   void clear_words(void* words, Index count) const;
   void add_all_group_sums();
 
   Context& context_;
-  Index terms_;
   SumSettings settings_;
   Destinations destinations_;
   std::vector<Use> inputs_;
   std::vector<Use> outputs_;
+  TermList list_;
+  std::vector<std::function<void()>> preparations_; ///< which the checks of indices may need
   std::vector<std::function<void()>> index_checks_;
   std::vector<std::function<void()>> struct_clearings_;
   std::vector<GroupSums> group_sums_;

@@ -54,22 +54,31 @@ struct Each : From {
   void announce(SumDriver& sum) {
     this->template announce_arrays<Exec>(sum, true);
     sum.require_row_for_each_term(describe_any<Exec>(this->values));
-    if constexpr (From::varies && !From::holds_structs)
-      sum.expect(this->target, {.terms = sum.terms() * From::entry_leaves, .is_exclusive = true});
+    if constexpr (From::varies && !From::holds_structs) expect_terms(sum);
   }
 
   template <class Mode, class Exec>
   auto bind(SumDriver& sum, Exec const& exec) {
     auto const entries = this->template entries<Mode>();
     using Read = std::remove_const_t<decltype(entries)>;
-    this->template prepare_target<Mode>(sum, exec, 0, 0);
-    if constexpr (From::holds_structs) {
+    // A listed term may run twice, and then cannot add to its struct by itself.
+    Index const rows = Mode::listed ? this->values.extent(0) : 0;
+    this->template prepare_target<Mode>(sum, exec, rows, From::entry_leaves);
+    if constexpr (From::holds_structs && !Mode::listed) {
       return BoundEach<Mode, Read, true, From::entry_leaves, decltype(this->gradient)>{
           {}, entries, {}, this->gradient};
     } else {
+      if constexpr (From::holds_structs) expect_terms(sum);
       return BoundEach<Mode, Read, From::varies, From::entry_leaves, None>{
           {}, entries, sum.open(this->target), {}};
     }
+  }
+
+private:
+  void expect_terms(SumDriver& sum) const {
+    sum.expect(this->target, {.terms = sum.terms() * From::entry_leaves,
+                              .is_exclusive = true,
+                              .skips_cache = sum.runs_over_list()});
   }
 };
 

@@ -34,7 +34,7 @@ struct BoundConstantCorners : Argument {
   Read corners;
 
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
-    return Fixed<decltype(corners(0))>{corners(term.number)};
+    return Fixed<decltype(corners(0))>{corners(term.place())};
   }
 };
 
@@ -61,7 +61,7 @@ struct BoundCorners : Argument {
   RowWriter to;
 
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
-    return Varied<decltype(corners(0))>{corners(term.number)};
+    return Varied<decltype(corners(0))>{corners(term.place())};
   }
 
   SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by, auto* /*totals*/,
@@ -70,7 +70,7 @@ struct BoundCorners : Argument {
     for (int i = 0; i < N * Leaves; ++i) {
       if constexpr (staged > 0) {
         scratch[(term.in_tile * staged) + i] = term.share(by[i]);
-      } else if (Index const row = corners.row_of(term.number, i); row >= 0) {
+      } else if (Index const row = corners.row_of(term.place(), i); row >= 0) {
         term.template add<shared_ways<true, 1>>(to, row, 0, term.share(by[i]));
       }
     }
@@ -123,7 +123,7 @@ struct BoundPlannedCorners : Argument {
   GroupSumRoom group_sums;
 
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
-    return Varied<decltype(corners(0))>{corners(term.number)};
+    return Varied<decltype(corners(0))>{corners(term.place())};
   }
 
   SPOROS_INLINE void expect(Index term) const {
@@ -199,7 +199,7 @@ struct Gathered : From {
 
   template <class Mode>
   [[nodiscard]] auto corners() const {
-    using RowOf = Rows<typename Where::Integer, Where::is_plan, Mode::bounds>;
+    using RowOf = CornerRows<Mode, typename Where::Integer, Where::is_plan>;
     auto const entries = this->template entries<Mode>();
     return Corners<N, std::remove_const_t<decltype(entries)>, RowOf>{entries, {table}};
   }
@@ -214,7 +214,7 @@ struct Gathered : From {
     this->template prepare_target<Mode>(sum, exec, this->values.extent(0), leaves);
     if constexpr (!From::varies) {
       return BoundConstantCorners<Mode, Read>{{}, corners<Mode>()};
-    } else if constexpr (Where::is_plan && !Mode::reproducible) {
+    } else if constexpr (Where::is_plan && !Mode::reproducible && !Mode::listed) {
       PlanData const& plan = *Where::template describe<Exec>(indices).plan;
       TilePlan const tiles = tiles_of(sum.context(), plan, Mode::tile * N);
       return BoundPlannedCorners<Mode, Read, N, leaves>{
@@ -227,7 +227,7 @@ struct Gathered : From {
 
 private:
   void expect_terms(SumDriver& sum) const {
-    if (Where::is_plan && !sum.is_reproducible()) return;
+    if (Where::is_plan && !sum.is_reproducible() && !sum.runs_over_list()) return;
     sum.expect(this->target, {.terms = sum.terms() * N * From::entry_leaves,
                               .takes_rows = true,
                               .skips_cache = !may_have_hot_rows<N>});

@@ -7,6 +7,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 namespace sporos::detail::ad {
 
@@ -65,5 +66,27 @@ struct Rows {
     return reader.row_of<Outside, IsPlan>(index);
   }
 };
+
+/// The reader of what `SumDriver::corners` returns.
+template <class Mode, class Integer, bool IsPlan>
+using CornerRows = std::conditional_t<Mode::listed, Rows<Index, false, Bounds::skip>,
+                                      Rows<Integer, IsPlan, Mode::bounds>>;
+
+/// Announces the list of `sporos::over`, which may be `None`.
+template <class Exec, class List>
+void announce_terms([[maybe_unused]] SumDriver& sum, [[maybe_unused]] List const& list) {
+  if constexpr (!std::same_as<List, None>)
+    sum.run_over(IndexKind<List>::template describe<Exec>(list));
+}
+
+/// The same list for the kernel.
+template <class List>
+auto bind_terms([[maybe_unused]] SumDriver const& sum, List const& /*list*/) {
+  if constexpr (std::same_as<List, None>) {
+    return None{};
+  } else {
+    return Rows<typename IndexKind<List>::Integer, false, Bounds::skip>{sum.term_reader()};
+  }
+}
 
 } // namespace sporos::detail::ad

@@ -3,6 +3,7 @@
 
 #include <sporos/ad/detail/dual.hpp>
 #include <sporos/ad/detail/method.hpp>
+#include <sporos/ad/detail/slotted.hpp>
 #include <sporos/ad/detail/sum/bound_function.hpp>
 #include <sporos/ad/detail/sum/census.hpp>
 #include <sporos/ad/detail/sum/host_tapes.hpp>
@@ -38,8 +39,9 @@ struct Launch {
   TapeNeeds* needs = nullptr;
 };
 
-/// `Nodes` is what `sporos::tape` asks for. `Lanes` is the size of a team: 1 on a CPU.
-template <class BoundFunction, Method How, int Nodes, int Lanes>
+/// `Nodes` is what `sporos::tape` asks for. `Lanes` is the size of a team: 1 on a CPU. A tape
+/// in memory that `HasSlots` leaves sums to a second run.
+template <class BoundFunction, Method How, int Nodes, int Lanes, bool HasSlots = false>
 struct SumKernel {
   using Mode = typename BoundFunction::Mode;
   using Real = typename Mode::Real;
@@ -48,6 +50,8 @@ struct SumKernel {
   using Result = Derivatives<T, Call::leaves>;
   using Totals = Total<Real, Mode::reproducible>;
   using Word = std::conditional_t<Mode::reproducible, std::uint64_t, Real>;
+  template <Method Taped>
+  using InSlots = SumKernel<BoundFunction, Taped, Nodes, Lanes, true>;
   static constexpr bool on_gpu = Lanes > 1;
   static constexpr bool on_host = !on_gpu;
   static constexpr bool only_counts = How == Method::measure || How == Method::census;
@@ -58,10 +62,7 @@ struct SumKernel {
   static constexpr bool goes_alone = on_gpu && BoundFunction::staged == 0 && Mode::tile == Lanes &&
                                      !needs_tape_memory(How) && BoundFunction::directions == 1;
 
-  /// A replayed tape waits on its local memory, which more threads hide. 1000 shared weights take
-  /// 19.4 ms with the 178 registers that nvcc would choose, and 12.2 with 128.
-  static constexpr int least_resident =
-      Call::replays && (How == Method::pooled || How == Method::limited) ? 512 / Lanes : 1;
+  static constexpr int least_resident = 1;
 
   BoundFunction job;
   Launch launch;
@@ -69,7 +70,12 @@ struct SumKernel {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
     // A build for a GPU compiles each kernel for both sides.
-    if constexpr (on_device == (Lanes > 1)) run(team);
+    if constexpr (on_device && on_gpu) {
+      run(team);
+    } else if constexpr (!on_device && on_host) {
+      SumKernel const own = *this; // no store can change a copy
+      own.run(team);
+    }
   }
 
 private:
@@ -156,50 +162,71 @@ private:
   /// With a tape in memory, every thread of a warp calls it.
   SPOROS_INLINE SPOROS_FLATTEN void work(Thread& thread, Index run, int in_tile, bool exists,
                                          Real* scratch) const {
-    Index const number = launch.first_term + (exists ? run / BoundFunction::directions : 0);
-    Term<Mode> const term{thread.worker,
-                          number,
-                          static_cast<int>(run % BoundFunction::directions),
-                          in_tile,
-                          job.weight(number),
-                          scratch + (Mode::tile * BoundFunction::staged)};
+    Index const place = launch.first_term + (exists ? run / BoundFunction::directions : 0);
+    Index number = job.number_at(place);
+    if (Mode::listed && number < 0) {
+      number = 0;
+      exists = false;
+    }
+    Term<Mode> const term{
+        thread.worker,      number, static_cast<int>(run % BoundFunction::directions), in_tile,
+        job.weight(number), place};
+    Real kept[BoundFunction::kept > 0 ? BoundFunction::kept : 1];
+    RunningSums<Mode> const sums{kept, thread.totals};
     if constexpr (How == Method::pooled || How == Method::limited) {
-      work_in_pool(thread, term, exists, scratch);
+      work_in_pool(thread, term, sums, exists, scratch);
+    } else if constexpr (only_counts) {
+      if (exists) count(thread, needs_of(job.call(term, sums, false)));
     } else if (exists) {
-      bool const is_trial = only_counts || (How == Method::growing && launch.is_trial);
-      Call const call = job.call(term, !is_trial && launch.pass == Pass::terms);
+      bool const is_trial = How == Method::growing && launch.is_trial;
+      Call const call = job.call(term, sums, !is_trial && launch.pass == Pass::terms);
       Result result;
       if constexpr (How == Method::growing) result = Result(); // or g++ warns that it may be unset
-      if constexpr (How == Method::measure) {
-        return count(thread, nodes_needed(call, result));
-      } else if constexpr (How == Method::census) {
-        return count(
-            thread,
-            count_reads<SumKernel<BoundFunction, Method::by_iteration, Nodes, Lanes>>(call));
-      } else if constexpr (How == Method::by_iteration) {
-        result = sweep_by_iteration<T, Nodes>(call, true);
-      } else if constexpr (How == Method::growing) {
-        if constexpr (may_use_duals<T, Call> && BoundFunction::may_read_again) {
-          Derivatives<PlainDual<Real>, Call::leaves> found{};
-          if (!sweep_on_host(thread, in_duals(call), found) || is_trial) return;
-          take_duals(call, found, result);
-        } else if (!sweep_on_host(thread, call, result)) {
-          return;
-        }
-      } else if constexpr (How == Method::local) {
-        sweep_in_registers(term, call, result);
-      } else {
-        sweep_forward(call, result);
-      }
-      if (!is_trial) finish(term, call, result, thread, scratch);
+      if (sweep(thread, term, sums, call, result) && !is_trial)
+        finish(term, call, result, sums, scratch);
     }
   }
 
+  /// Nodes, or in a census reads.
+  SPOROS_INLINE static int needs_of(Call const& call) {
+    [[maybe_unused]] Result result;
+    if constexpr (How == Method::census) {
+      return count_reads<SumKernel<BoundFunction, Method::by_iteration, Nodes, Lanes>>(call);
+    } else if constexpr (HasSlots) {
+      return nodes_with_slots(call, result);
+    } else {
+      return nodes_needed(call, result);
+    }
+  }
+
+  /// Returns false if it has no result.
+  SPOROS_INLINE bool sweep([[maybe_unused]] Thread const& thread,
+                           [[maybe_unused]] Term<Mode> const& term,
+                           [[maybe_unused]] RunningSums<Mode> const& sums, Call const& call,
+                           Result& result) const {
+    if constexpr (How == Method::by_iteration) {
+      result = sweep_by_iteration<T, Nodes>(call, true);
+    } else if constexpr (How == Method::growing) {
+      if constexpr (may_use_duals<T, Call> && BoundFunction::may_read_again) {
+        Derivatives<PlainDual<Real>, Call::leaves> found{};
+        if (!sweep_on_host(thread, in_duals(call), found) || launch.is_trial) return false;
+        take_duals(call, found, result);
+      } else {
+        return sweep_on_host(thread, call, result);
+      }
+    } else if constexpr (How == Method::local) {
+      sweep_in_registers(term, sums, call, result);
+    } else {
+      sweep_forward(call, result);
+    }
+    return true;
+  }
+
   SPOROS_INLINE void finish(Term<Mode> const& term, [[maybe_unused]] Call const& call,
-                            Result& result, Thread& thread, Real* scratch) const {
+                            Result& result, RunningSums<Mode> const& sums, Real* scratch) const {
     if constexpr (BoundFunction::finds_hessian && How != Method::local)
       add_other_side(call, result);
-    job.template store<Call>(term, result, thread.totals, scratch);
+    job.template store<Call>(term, result, sums, scratch);
   }
 
   SPOROS_INLINE static void count(Thread& thread, Index needs) {
@@ -219,8 +246,9 @@ private:
     sweep_forward(call, result);
   }
 
-  SPOROS_INLINE void sweep_in_registers([[maybe_unused]] Term<Mode> const& term, Call const& call,
-                                        Result& result) const {
+  SPOROS_INLINE void sweep_in_registers([[maybe_unused]] Term<Mode> const& term,
+                                        [[maybe_unused]] RunningSums<Mode> const& sums,
+                                        Call const& call, Result& result) const {
     if constexpr (AdScalar<T> && BoundFunction::may_read_again) {
       bool const fits = sweep_as_if_all_move<nodes_for(Nodes)>(call, result);
       if (fits && !has_nan(result) && !(BoundFunction::finds_hessian && result.met_kink)) return;
@@ -228,12 +256,20 @@ private:
       // A second tape for these few terms would double nvcc's time.
       Term<Mode> const again = afresh(term);
       if constexpr (BoundFunction::finds_hessian) {
-        sweep_both_sides(job.call(again, false), result);
+        sweep_both_sides(job.call(again, sums, false), result);
       } else {
-        sweep_forward(job.call(again, false), result);
+        sweep_forward(job.call(again, sums, false), result);
       }
     } else if (!sweep_locally<nodes_for(Nodes)>(call, result)) {
       sweep_without_tape(call, result);
+    }
+  }
+
+  SPOROS_INLINE static int sweep_on(auto const& room, auto const& call, auto& result) {
+    if constexpr (HasSlots) {
+      return sweep_with_slots(room, call, result);
+    } else {
+      return sweep_in(room, call, result);
     }
   }
 
@@ -247,7 +283,7 @@ private:
       if (room.capacity == 0) room = room_of<U>(thread);
       int const capacity = room.capacity;
       if (launch.is_trial) room.capacity = -1; // nothing fits, so the run only counts
-      int const nodes = sweep_in(room, call, result);
+      int const nodes = sweep_on(room, call, result);
       tape.longest = Kokkos::max(tape.longest, nodes);
       if (nodes <= capacity) return true;
       KOKKOS_IF_ON_HOST((tape.is_short = !tape.memory.try_to_grow(nodes, sizeof(TapeNode<T>));))
@@ -267,21 +303,22 @@ private:
   }
 
   /// Terms that are too long for their own tape take turns with that of the whole warp.
-  SPOROS_INLINE void work_in_pool(Thread& thread, Term<Mode> const& term, bool pending,
+  SPOROS_INLINE void work_in_pool(Thread& thread, Term<Mode> const& term,
+                                  RunningSums<Mode> const& sums, bool pending,
                                   Real* scratch) const {
     auto const lane = static_cast<int>(thread.number % warp::size);
     // The inputs are read once, since the first attempt may replace them with its output.
-    Call const call = job.call(term, launch.pass == Pass::terms);
+    Call const call = job.call(term, sums, launch.pass == Pass::terms);
     bool is_too_long = false;
     SPOROS_NO_UNROLL
     for (int turn = -1; turn < warp::size;) {
       if (pending && (turn < 0 || turn == lane)) {
         TapeRoom<T> const room = room_of(thread, turn >= 0);
         Result result;
-        int const nodes = sweep_in(room, call, result);
+        int const nodes = sweep_on(room, call, result);
         if (launch.use != nullptr) note(launch.use->longest, nodes);
         pending = nodes > room.capacity;
-        if (!pending) finish(term, call, result, thread, scratch);
+        if (!pending) finish(term, call, result, sums, scratch);
         is_too_long = pending && turn >= 0;
         pending = pending && turn < 0;
       }
@@ -294,7 +331,7 @@ private:
     } else {
       Result result;
       sweep_without_tape(call, result);
-      finish(term, call, result, thread, scratch);
+      finish(term, call, result, sums, scratch);
     }
   }
 };

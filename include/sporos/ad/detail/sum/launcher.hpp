@@ -33,7 +33,8 @@ constexpr int lanes_for(int tile) {
 /// The side for the host of what a user passes.
 template <class X>
 auto argument_of(X const& x) {
-  static_assert(!is_direction<X>, "sporos::direction goes inside each, gathered, ragged or shared");
+  static_assert(!is_direction<X>,
+                "sporos::direction goes inside each, gathered, ragged, displacements or shared");
   if constexpr (std::derived_from<X, Argument>) {
     return x;
   } else {
@@ -66,15 +67,17 @@ struct Compiled<Order, Slots<Numbers, Inputs...>, Options...> {
                 "sporos::gathered takes too many numbers for each term; use sporos::ragged");
   static_assert(Order == 2 || !(Inputs::has_direction || ...),
                 "sporos::direction belongs to hvp_sum");
-  static constexpr bool replays =
-      (Inputs::is_weights || ...) && !has_option<Reproducible, Options...>;
-  static constexpr Index thread_bytes = replays ? WarpRow<Real>::thread_bytes : 0;
-  using Mode = ad::Mode<Real, Order, has_option<Reproducible, Options...>,
-                        picked<Bounds::check, Options...>, has_option<Seeding, Options...>,
-                        has_option<Output, Options...>, tile_for(term_bytes + thread_bytes)>;
+  using Mode =
+      ad::Mode<Real, Order, has_option<Reproducible, Options...>, picked<Bounds::check, Options...>,
+               has_option<Seeding, Options...>, has_option<Output, Options...>,
+               has_option<Over, Options...>, tile_for(term_bytes)>;
+
+  /// The value is summed as precisely as any gradient is.
+  using Sum = RealOf<Real, typename Inputs::Target...>;
 
   static constexpr SumSettings settings(int directions) {
     return {type_of<Real>,
+            type_of<Sum>,
             Mode::bounds,
             picked<Strategy::automatic, Options...>,
             has_option<Overwrite, Options...>,
@@ -82,8 +85,7 @@ struct Compiled<Order, Slots<Numbers, Inputs...>, Options...> {
             Mode::tile,
             lanes_for(Mode::tile),
             term_bytes * Mode::tile,
-            directions,
-            thread_bytes * lanes_for(Mode::tile)};
+            directions};
   }
 };
 
@@ -136,6 +138,9 @@ class Launcher {
 
   using ByIteration = Kernel<Method::by_iteration>;
 
+  template <Method How>
+  using WithSlots = OnDemand<typename ByIteration::template InSlots<How>>;
+
 public:
   /// Whether only running the function tells how much memory the tapes need.
   static constexpr bool measures_tapes = method == Method::pooled || method == Method::growing;
@@ -150,10 +155,10 @@ public:
   void reserve() {
     if constexpr (may_go_by_iteration) {
       Habits const habits = habits_of<ByIteration>();
-      chosen_ =
-          choose_for_outside(habits, sum_.weights(), BoundFunction::Mode::reproducible, method);
-      if (chosen_ == Method::census && !habits.reads_lists && few_read_of == sum_.weights())
-        chosen_ = Method::by_iteration;
+      bool const is_known = !habits.reads_lists && few_read_of == sum_.weights();
+      SumsGo const way =
+          choose_for_outside(habits, sum_.weights(), BoundFunction::Mode::reproducible);
+      take(way == SumsGo::by_census && is_known ? unless_read(habits) : way);
     }
     if (!waits_for_inputs()) prepare();
   }
@@ -208,17 +213,37 @@ public:
       *report_ = sum_.report("by iteration", shape_, traits_, 0, false);
       return;
     }
+    if (goes_by_layer()) {
+      *report_ = sum_.report("by layer", shape_, traits_, nodes, false);
+      return;
+    }
     char const* const name = chosen_ == Method::forward || use.was_outgrown != 0 ? "forward"
                              : method == Method::local                           ? "local tape"
-                             : replays_on<Call, on_gpu>                          ? "replayed tape"
                                                                                  : "tape in memory";
     *report_ = sum_.report(name, shape_, traits_, nodes, needs_tape_memory(chosen_));
   }
 
 private:
+  void take(SumsGo way) {
+    has_slots_ = way == SumsGo::in_slots;
+    chosen_ = way == SumsGo::by_iteration ? Method::by_iteration
+              : way == SumsGo::by_census  ? Method::census
+                                          : method;
+  }
+
   /// Whether the function must run before its kernel can be chosen and sized.
   [[nodiscard]] bool waits_for_inputs() const {
     return chosen_ == Method::census || chosen_ == Method::pooled;
+  }
+
+  /// Whether the tape has only what is left around layers and sums.
+  [[nodiscard]] bool goes_by_layer() const {
+    if constexpr (may_go_by_iteration) {
+      Habits const habits = habits_of<ByIteration>();
+      return has_slots_ || (habits.is_wide && !habits.has_bodies && !habits.reads_lists);
+    } else {
+      return false;
+    }
   }
 
   /// On a CPU, a few nodes that join the bodies are what a GPU keeps in its registers.
@@ -239,16 +264,29 @@ private:
     }
     if constexpr (may_go_by_iteration) {
       if (chosen_ == Method::by_iteration)
-        return Census<ByIteration>::launch(sum_.context(), shape_, {job_, launch_});
+        return OnDemand<ByIteration>::launch(sum_.context(), "terms", shape_, {job_, launch_});
     }
-    launch_teams(sum_.context(), "terms", shape_, Kernel<method>{job_, launch_});
+    start<method>("terms", shape_, launch_);
+  }
+
+  template <Method How>
+  void start(char const* step, TeamShape const& shape, Launch const& launch) const {
+    if constexpr (may_go_by_iteration) {
+      if (has_slots_) return WithSlots<How>::launch(sum_.context(), step, shape, {job_, launch});
+    }
+    launch_teams(sum_.context(), step, shape, Kernel<How>{job_, launch});
+  }
+
+  template <Method How>
+  [[nodiscard]] KernelTraits traits() const {
+    return has_slots_ ? WithSlots<How>::traits(sum_.context())
+                      : kernel_traits<Kernel<How>>(sum_.context());
   }
 
   /// Sizes the chosen kernel, and takes its memory and that of the sum's last steps.
   void prepare() {
     Context& context = sum_.context();
-    traits_ = chosen_ == method ? kernel_traits<Kernel<method>>(context)
-                                : Census<ByIteration>::traits(context);
+    traits_ = chosen_ == method ? traits<method>() : OnDemand<ByIteration>::traits(context);
     if constexpr (has_rival) {
       KernelTraits const rival = kernel_traits<Kernel<Method::forward>>(context);
       if (prefers_forward(traits_, rival, nodes_, Call::leaves)) {
@@ -275,7 +313,7 @@ private:
 
   void take_census() {
     bool const are_few = count<Method::census>().most <= most_own_reads;
-    chosen_ = are_few ? Method::by_iteration : method;
+    take(are_few ? unless_read(habits_of<ByIteration>()) : SumsGo::on_tape);
     if (are_few && sum_.terms() > 0) few_read_of = sum_.weights();
   }
 
@@ -283,11 +321,11 @@ private:
   template <Method How>
   TapeNeeds count() {
     if (sum_.terms() == 0) return {};
-    TeamShape const shape = sum_.shape(kernel_traits<Kernel<How>>(sum_.context()));
+    TeamShape const shape = sum_.shape(traits<How>());
     Launch const all{.runs = sum_.terms() * BoundFunction::directions,
                      .teams = shape.league_size,
                      .needs = sum_.start_counting(sum_.context().template take<TapeNeeds>(1))};
-    launch_teams(sum_.context(), "measure", shape, Kernel<How>{job_, all});
+    start<How>("measure", shape, all);
     return sum_.read(all.needs);
   }
 
@@ -305,6 +343,7 @@ private:
   int nodes_ = nodes_for(asked);
   SumReport* report_ = nullptr;
   Method chosen_ = method;
+  bool has_slots_ = false;
   KernelTraits traits_;
   TeamShape shape_;
   HostTapes host_tapes_;
@@ -320,7 +359,7 @@ auto inputs_among(Arguments const&... arguments) {
 
 /// Announces a View that has an entry for each term, or one for all.
 template <class Exec, class View>
-Array per_term(SumDriver const& sum, View const& view) {
+Array per_term(SumDriver& sum, View const& view) {
   if constexpr (Kokkos::is_view_v<View>) {
     Array const array = describe_any<Exec>(view);
     if (axes_of<View> > 0) sum.require_row_for_each_term(array);

@@ -46,6 +46,13 @@ struct Reporting {
   }
 };
 
+struct Over {
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::over makes no sense for this call");
+  }
+};
+
 /// An option that is one value.
 template <class K, class T>
 struct Setting : K {

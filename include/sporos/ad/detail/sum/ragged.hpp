@@ -66,6 +66,9 @@ public:
   /// The row of the array that entry `j` comes from, counted from 0, or -1 if it is skipped.
   [[nodiscard]] SPOROS_INLINE Index index(int j) const { return input_.row(j); }
 
+  /// Where entry `j` is stored: its place among all neighbours, or in a padded row its column.
+  [[nodiscard]] SPOROS_INLINE Index edge(int j) const { return input_.edge(j); }
+
   SPOROS_INLINE value_type operator[](int j) const {
     note_read<Seed, Habit::reads_lists>();
     return lift_entry(input_.entry(j), input_, seed_, first_, j * Input::entry_leaves);
@@ -99,8 +102,9 @@ struct ListInput {
 
   [[nodiscard]] SPOROS_INLINE int entry_count() const { return stretch.size; }
 
+  [[nodiscard]] SPOROS_INLINE Index edge(Index j) const { return stretch.begin + j; }
   [[nodiscard]] SPOROS_INLINE Index row(Index j) const {
-    return bound.row_of(term.number, stretch.begin + j);
+    return bound.row_of(term.number, edge(j));
   }
 
   [[nodiscard]] SPOROS_INLINE Entry entry(int j) const { return bound.entries.or_zero(row(j)); }
@@ -150,12 +154,14 @@ struct Ragged : From {
   Ends ends;
   IndexReader table{};
   Index limit = 0; ///< of the offsets or counts
+  Index mask = -1; ///< the bits of a stored index that count, which only `displacements` sets
 
   template <class Exec>
   void announce(SumDriver& sum) {
     this->template announce_arrays<Exec>(sum);
     Array const source = describe_any<Exec>(this->values);
     Lists lists;
+    lists.mask = mask;
     if constexpr (!on_edges) {
       static_assert(!IndexKind<Indices>::is_plan &&
                         IndexKind<Indices>::rank == (is_counts<Ends> ? 2 : 1),
@@ -189,6 +195,14 @@ struct Ragged : From {
         {}, this->template entries<Mode>(), row_of<Mode>(), stretch_of(), sum.open(this->target)};
   }
 
+  [[nodiscard]] auto stretch_of() const {
+    if constexpr (is_counts<Ends>) {
+      return ByCounts<decltype(ends.values)>{ends.values, limit};
+    } else {
+      return ByOffsets<Ends>{ends, limit};
+    }
+  }
+
 private:
   void expect_terms(SumDriver& sum) const {
     Index const entries = limit * (is_counts<Ends> ? sum.terms() : 1);
@@ -203,14 +217,6 @@ private:
       return OwnRows{};
     } else {
       return Rows<typename IndexKind<Indices>::Integer, false, Mode::bounds>{table};
-    }
-  }
-
-  [[nodiscard]] auto stretch_of() const {
-    if constexpr (is_counts<Ends>) {
-      return ByCounts<decltype(ends.values)>{ends.values, limit};
-    } else {
-      return ByOffsets<Ends>{ends, limit};
     }
   }
 };

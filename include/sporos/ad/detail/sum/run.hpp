@@ -58,13 +58,13 @@ template <int Order, class Peers, class Exec, class F, std::size_t... I, class..
           class... Options>
 auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, F const& f,
              Slots<std::index_sequence<I...>, Inputs...> inputs, Options const&... options) {
-  Takes<Into, Seeding, KeptTerms, Output, Reporting, TapeSize, Bounds, Strategy, Overwrite,
+  Takes<Over, Into, Seeding, KeptTerms, Output, Reporting, TapeSize, Bounds, Strategy, Overwrite,
         Reproducible, Arena>::check<Options...>();
   static_assert(Order == 1 || (Inputs::has_direction || ...),
                 "sporos::hvp_sum needs a sporos::direction in one of its arrays");
   using Known = Compiled<Order, decltype(inputs), Options...>;
   using Mode = typename Known::Mode;
-  using Real = typename Mode::Real;
+  auto const list = setting<Over>(options...);
   auto const sum_view = setting<Into>(options...);
   auto const seeds = setting<Seeding>(options...);
   auto const values = setting<KeptTerms>(options...);
@@ -72,6 +72,7 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
 
   Contexts contexts(function, exec, options...);
   SumDriver sum(contexts.main(), terms, Known::settings(1));
+  announce_terms<Exec>(sum, list);
   (peers.template announce<Exec>(sum, slot<I>(inputs)), ...);
   sum.reads(per_term<Exec>(sum, seeds));
   sum.writes(per_term<Exec>(sum, sum_view));
@@ -82,7 +83,8 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
   // Braces fix the order in which the arguments take their temporaries.
   Tuple<decltype(slot<I>(inputs).template bind<Mode>(sum, exec))...> const bound{
       {slot<I>(inputs).template bind<Mode>(sum, exec)}...};
-  auto const job = bind_function<Mode, 1>(f, seeds, values, states, slot<I>(bound)...);
+  auto const job =
+      bind_function<Mode, 1>(f, bind_terms(sum, list), seeds, values, states, slot<I>(bound)...);
   using BoundFunction = std::remove_const_t<decltype(job)>;
   Launcher<Exec, BoundFunction, Options...> launcher(sum, contexts.tapes(), job, options...);
   launcher.reserve();
@@ -98,7 +100,7 @@ auto run_sum(Peers& peers, char const* function, Exec const& exec, Index terms, 
       peers.finish(sum, BoundFunction::total_count, describe<Exec>(sum_view), slot<I>(inputs)...);
 
   constexpr bool returns_value = !has_option<Into, Options...>;
-  Real on_host[BoundFunction::total_count] = {};
+  typename Known::Sum on_host[BoundFunction::total_count] = {};
   if constexpr (returns_value || (is_returned<Inputs> || ...))
     sum.context().download(on_host, totals.data, sizeof(on_host));
   auto const gradients = joined(slot<I>(inputs).finish(Mode{}, sum, exec, totals, on_host,

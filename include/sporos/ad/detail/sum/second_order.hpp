@@ -76,6 +76,7 @@ template <class Mode>
 SPOROS_INLINE Term<Mode> afresh(Term<Mode> term) {
 #ifdef __CUDA_ARCH__
   asm volatile("" : "+l"(term.number), "+r"(term.direction));
+  if constexpr (Mode::listed) asm volatile("" : "+l"(term.place_in_list));
 #endif
   return term;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/ad/detail/layers/outer_products.hpp>
 #include <sporos/ad/detail/small_view.hpp>
 #include <sporos/ad/detail/sum/source.hpp>
 
@@ -12,12 +13,10 @@ struct WeightsInput {
   using View = decltype(Bound::view);
   using Entry = typename decltype(Bound::reader)::template Result<View>;
   static constexpr int leaves = 0;
-
-  /// How a replayed tape rounds may depend on its room.
-  static constexpr bool replays = !Mode::reproducible;
+  static constexpr bool is_shared = true;
 
   Bound const& bound;
-  Term<Mode> term;
+  Term<Mode> const& term;
 
   [[nodiscard]] SPOROS_INLINE int size() const { return bound.size; }
 
@@ -27,6 +26,8 @@ struct WeightsInput {
   }
 
   [[nodiscard]] SPOROS_INLINE View const& array() const { return bound.view; }
+
+  [[nodiscard]] SPOROS_INLINE auto const& reader() const { return bound.reader; }
 
   [[nodiscard]] SPOROS_INLINE Entry read(auto... i) const {
     return bound.reader.read(bound.view, i...);
@@ -44,12 +45,13 @@ struct WeightsInput {
     for (int c = 0; c < leaves_in<Entry>; ++c) add((j * leaves_in<Entry>)+c, derivatives[c]);
   }
 
+  /// The lanes of a warp mostly reach the same weight at the same time.
   SPOROS_INLINE void add(int leaf, typename Mode::T const& derivative) const {
-    add_share(leaf, term.share(derivative));
+    term.template add<shared_ways<false, 1>>(bound.to, 0, leaf, term.share(derivative));
   }
 
-  SPOROS_INLINE void add_share(int leaf, Real share) const {
-    term.template add<shared_ways<>>(bound.to, 0, leaf, share);
+  SPOROS_INLINE void add_products(int first, TapedLayer<typename Mode::T> const& layer) const {
+    add_outer_products<Mode::reproducible>(term, bound.to, first, layer);
   }
 };
 
@@ -86,7 +88,7 @@ struct ConstantArgument : Argument {
 template <class From>
 struct Shared : From {
   using View = decltype(From::values);
-  static constexpr bool is_weights = true; ///< which gives its `WeightGradientSum` scratch
+  static constexpr bool is_weights = true;
 
   template <class Exec>
   void announce(SumDriver& sum) {

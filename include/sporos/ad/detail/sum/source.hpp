@@ -16,13 +16,14 @@
 //   finish(sum, exec, ...)   completes its gradient, and returns a tuple of what the caller gets.
 //
 // The side for the kernel gives the function's `input(term)`, is handed the derivatives by `store`,
-// and may pass them on through the team's scratch in `emit`. `expect(term)` lets it prefetch.
+// and may pass them on through the team's scratch in `emit`. `expect(term)` lets it prefetch. One
+// that has `kept` numbers gets them and its totals in `input`, and passes them on in `close`.
 
 namespace sporos::detail::ad {
 
 /// What the compiler knows of a call. `Order` 2 is reverse mode over one forward direction.
 template <class RealType, int Order, bool Reproducible, Bounds Outside, bool Seeded, bool HasOutput,
-          int Tile>
+          bool Listed, int Tile>
 struct Mode {
   using Real = RealType;
   using T = std::conditional_t<Order == 2, Forward<Real, 1, Ray<RealType>>, Real>;
@@ -30,6 +31,7 @@ struct Mode {
   static constexpr Bounds bounds = Outside;
   static constexpr bool seeded = Seeded;
   static constexpr bool has_output = HasOutput;
+  static constexpr bool listed = Listed; ///< whether `sporos::over` names the terms
   static constexpr int tile = Tile;
 };
 
@@ -43,7 +45,10 @@ struct Term {
   int direction;
   int in_tile;
   Real weight;
-  Real* scratch; ///< of the team, after what is staged
+  Index place_in_list;
+
+  /// Its place among the terms that run.
+  [[nodiscard]] SPOROS_INLINE Index place() const { return Mode::listed ? place_in_list : number; }
 
   /// What a derivative adds to its gradient. A term of weight 0 is left out.
   [[nodiscard]] SPOROS_INLINE Real share(typename Mode::T const& derivative) const {
@@ -66,6 +71,7 @@ struct Term {
 /// The defaults for both sides of an argument.
 struct Argument : PerTerm {
   using Real = float;
+  using Target = float; ///< the widest number that it adds to
   static constexpr bool varies = false;
   static constexpr bool has_direction = false;
   static constexpr bool is_weights = false; ///< whether every term may add to all of its gradient
@@ -73,11 +79,13 @@ struct Argument : PerTerm {
   static constexpr bool has_cache = false;      ///< whether its writer may have a team cache
   static constexpr int totals = 0;              ///< the numbers that all terms add to
   static constexpr int staged = 0;              ///< the numbers that a term leaves in scratch
+  static constexpr int kept = 0;                ///< the numbers that a term sums while it runs
 
   template <class Exec>
   void announce(SumDriver& /*sum*/) {}
   static Tuple<> finish(auto const&... /*unused*/) { return {}; }
   SPOROS_INLINE void store(auto const&... /*unused*/) const {}
+  SPOROS_INLINE void close(auto const&... /*unused*/) const {}
   SPOROS_INLINE void emit(auto const&... /*unused*/) const {}
   SPOROS_INLINE void expect(Index /*term*/) const {}
 };
@@ -201,6 +209,19 @@ void clear_structs_later(SumDriver& sum, Exec const& exec, View const& structs) 
   sum.clear_later([&] { add_to_structs(sum, exec, structs, static_cast<Real const*>(nullptr)); });
 }
 
+template <class Gradient>
+constexpr auto find_target() {
+  if constexpr (Kokkos::is_view_v<Gradient>) {
+    return std::type_identity<RealOf<EntryOf<Gradient>>>{};
+  } else {
+    return std::type_identity<float>{};
+  }
+}
+
+/// The widest number in a View that terms add to, which may be `None`.
+template <class Gradient>
+using TargetOf = typename decltype(find_target<Gradient>())::type;
+
 /// An array, and perhaps its gradient and a direction. `Width` is as for `EntryReader`.
 template <class View, int Width, class Gradient, class Rates>
 struct Source : Argument {
@@ -208,6 +229,9 @@ struct Source : Argument {
   static constexpr bool has_direction = !std::same_as<Rates, None>;
   static constexpr int entry_leaves = leaves_in<EntryOf<View>> * (Width > 0 ? Width : 1);
   using Real = std::conditional_t<varies || has_direction, RealOf<EntryOf<View>>, float>;
+  using Target = TargetOf<Gradient>;
+  using Entry =
+      std::conditional_t<Width == 0, EntryOf<View>, Vector<EntryOf<View>, (Width > 0 ? Width : 1)>>;
 
   /// Whether the gradient's leaves are summed apart, and added to its structs afterwards.
   static constexpr bool holds_structs = varies && !InputArray<Gradient>;
@@ -285,7 +309,8 @@ constexpr bool is_gradient() {
 /// middle...)`.
 template <int Width, class Make, class View, class... Rest>
 auto with_source(Make const& make, View const& values, Rest const&... rest) {
-  static_assert(Kokkos::is_view_v<View>, "sporos: each, gathered, ragged and shared take a View");
+  static_assert(Kokkos::is_view_v<View>,
+                "sporos: each, gathered, ragged, displacements and shared take a View");
   auto const all = tuple_of(rest..., None{});
   constexpr std::size_t count = sizeof...(Rest);
   using First = std::remove_cvref_t<decltype(slot<0>(all))>;

@@ -59,6 +59,13 @@ private:
   typename Fixed::Limbs sum_;
 };
 
+/// What the arguments of a term sum up while it runs.
+template <class Mode>
+struct RunningSums {
+  typename Mode::Real* kept;
+  Total<typename Mode::Real, Mode::reproducible>* totals;
+};
+
 template <class X>
 struct BoundActive : Argument {
   static constexpr int totals = leaves_in<X>;
@@ -88,6 +95,7 @@ struct BuildGradient {
 template <class X, class Gradient>
 struct SharedActive : Argument {
   using Real = RealOf<X>;
+  using Target = TargetOf<Gradient>;
   static constexpr bool varies = true;
   static constexpr int totals = leaves_in<X>;
   static constexpr bool is_returned = std::same_as<Gradient, None>;
@@ -120,10 +128,10 @@ struct SharedActive : Argument {
   }
 
   /// `on_host` has the totals too, if any result is returned.
-  template <class Mode, class Exec>
-  auto finish(Mode /*mode*/, SumDriver& sum, Exec const& exec, Array const& all,
-              typename Mode::Real const* on_host, int first) const {
-    auto const* const leaves = all.as<typename Mode::Real const>() + first;
+  template <class Mode, class Exec, class Sum>
+  auto finish(Mode /*mode*/, SumDriver& sum, Exec const& exec, Array const& all, Sum const* on_host,
+              int first) const {
+    auto const* const leaves = all.as<Sum const>() + first;
     if constexpr (InputArray<Gradient>) {
       deliver(sum.context(), describe<Exec>(gradient), all, first, true);
       return Tuple<>{};
@@ -133,8 +141,7 @@ struct SharedActive : Argument {
     } else if constexpr (!is_built_by<Exec>) {
       return tuple_of(gradient_like(value, on_host + first));
     } else {
-      for_each_on<Exec>(sum.context(), "structs", 1,
-                        BuildGradient<X, typename Mode::Real>{value, leaves, built});
+      for_each_on<Exec>(sum.context(), "structs", 1, BuildGradient<X, Sum>{value, leaves, built});
       alignas(X) unsigned char bytes[sizeof(X)];
       sum.context().download(bytes, built, sizeof(X));
       return tuple_of(*reinterpret_cast<X const*>(bytes));
