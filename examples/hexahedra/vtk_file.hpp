@@ -2,60 +2,14 @@
 // Writes a mesh of hexahedra and its displacement, for ParaView or VisIt.
 #pragma once
 
+#include "common/draft.hpp"
+
 #include <cstddef>
-#include <filesystem>
-#include <fstream>
 #include <iomanip>
-#include <random>
-#include <stdexcept>
 #include <string>
-#include <system_error>
-#include <utility>
 #include <vector>
 
 namespace examples {
-
-/// A file under another name, which takes the place of `path` when it is whole, and is removed
-/// otherwise.
-class Draft {
-public:
-  explicit Draft(std::string path) : path_(std::move(path)) {
-    std::error_code error;
-    target_ = std::filesystem::weakly_canonical(path_, error);
-    if (error || !target_.has_filename()) fail();
-    if (exists(target_, error) &&
-        !(is_regular_file(target_, error) && std::ofstream(target_, std::ios::app)))
-      fail();
-    draft_ = target_.parent_path() / (".draft-" + std::to_string(std::random_device()()));
-    stream_.open(draft_);
-    if (!stream_) fail();
-  }
-
-  ~Draft() {
-    std::error_code ignored;
-    std::filesystem::remove(draft_, ignored);
-  }
-
-  std::ostream& stream() { return stream_; }
-
-  void finish() {
-    stream_.close();
-    if (!stream_) fail();
-    std::error_code error;
-    std::filesystem::rename(draft_, target_, error);
-    if (error) fail();
-  }
-
-private:
-  [[noreturn]] void fail() const {
-    throw std::runtime_error(path_ + ": the file cannot be written");
-  }
-
-  std::string path_;
-  std::filesystem::path target_;
-  std::filesystem::path draft_;
-  std::ofstream stream_;
-};
 
 /// `places` and `displacement` have three numbers a node, and `cells` eight nodes a cell.
 inline void write_vtk(std::string const& path, std::vector<double> const& places,

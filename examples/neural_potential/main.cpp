@@ -1,125 +1,136 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-// Fits a small potential with attention over the neighbours to the energies of a Morse crystal, and
-// compares its forces with finite differences.
+// Trains a network on the energies and the forces of a disordered crystal, and tries it on another.
 
 #include "common/crystal.hpp"
+#include "neural_potential/potential.hpp"
 
-#include <sporos/ad.hpp>
-
-#include <algorithm>
+#include <cmath>
 
 namespace examples {
 namespace {
 
-constexpr int features = 6;
-using Weights = Kokkos::View<double* [features], Kokkos::LayoutRight>;
+using neural::Weights;
+using Numbers = Kokkos::View<double*>;
+using Points = Kokkos::View<Position*>;
 
-/// The rows of the weights give a neighbour's score, its message, and its pair energy.
-struct Attention {
-  template <class Own, class List, class W>
-  KOKKOS_FUNCTION auto operator()(Own const& x, List const& neighbors, W const& w) const {
-    using T = decltype(x[0] * w(0, 0));
-    T attended = 0, total = 1, pairs = 0;
-    for (int j = 0; j < neighbors.size(); ++j) {
-      auto const r = norm(x - neighbors[j]);
-      sporos::Vector<T, 3> layer{};
-      for (int k = 0; k < features; ++k) {
-        auto const feature = sporos::exp(-8 * sporos::pow(r - 0.8 - 0.2 * k, 2));
-        for (int row = 0; row < 3; ++row) layer[row] += w(row, k) * feature;
+/// A crystal, with the energies and forces of a Morse potential that ends smoothly at the cut-off.
+struct Data {
+  int atoms;
+  Points x, forces;
+  Kokkos::View<int*> neighbors, offsets;
+  Numbers energies;
+
+  Data(Exec const& exec, Crystal const& crystal)
+      : atoms(crystal.size()), x(to_device(exec, "X", crystal.atoms)),
+        neighbors(to_device(exec, "neighbors", crystal.neighbors)),
+        offsets(to_device(exec, "offsets", crystal.offsets)) {
+    std::vector<double> own(atoms);
+    std::vector<Position> pulls(atoms);
+    for (int i = 0; i < atoms; ++i) {
+      for (int e = crystal.offsets[i]; e < crystal.offsets[i + 1]; ++e) {
+        Position const ij = crystal.atoms[crystal.neighbors[e]] - crystal.atoms[i];
+        auto const [energy, slope] = sporos::autodiff(
+            [](auto const& r) {
+              auto const decay = sporos::exp(-2 * (r - 1.1));
+              return decay * (decay - 2) * sporos::pow(1 - sporos::pow(r / +neural::cutoff, 4), 2) /
+                     4;
+            },
+            sporos::active(norm(ij)));
+        own[i] += energy / 2;
+        pulls[i] += ij * (slope / norm(ij));
       }
-      T const attention = sporos::exp(layer[0]);
-      attended += attention * sporos::tanh(layer[1]);
-      total += attention;
-      pairs += layer[2];
     }
-    return attended / total + pairs / 4;
+    energies = to_device(exec, "energies", own);
+    forces = to_device(exec, "forces", pulls);
+  }
+
+  [[nodiscard]] auto near(auto const& gradient, auto const&... direction) const {
+    return sporos::displacements(x, gradient, neighbors, offsets, direction...,
+                                 sporos::within(neural::cutoff));
   }
 };
 
-std::vector<double> morse_energies(Crystal const& crystal) {
-  std::vector<double> energies(crystal.size());
-  for (int i = 0; i < crystal.size(); ++i) {
-    for (int e = crystal.offsets[i]; e < crystal.offsets[i + 1]; ++e) {
-      double const decay =
-          std::exp(-2 * (norm(crystal.atoms[i] - crystal.atoms[crystal.neighbors[e]]) - 1.1));
-      energies[i] += decay * (decay - 2) / 8;
-    }
-  }
-  return energies;
-}
+/// The loss is the mean over the atoms of the squared errors of their energy and their force.
+struct Errors {
+  Numbers by_energy; ///< the derivatives of the loss
+  Points by_gradient;
+  double energy = 0; ///< the root mean squares
+  double force = 0;
+};
 
-/// Turns energies into the derivatives of their mean squared error, and returns its root.
-double compare(Exec const& exec, Kokkos::View<double*> const& energies,
-               Kokkos::View<double*> const& wanted) {
-  double const count = energies.extent_int(0);
-  double squares = 0;
+Errors errors_of(Exec const& exec, Data const& data, Weights const& p) {
+  Numbers const energies("predicted", data.atoms);
+  Points const gradient("gradient", data.atoms);
+  sporos::autodiff_sum(exec, data.atoms, neural::Atom{}, data.near(gradient), p.w, p.b, p.v,
+                       sporos::terms(energies));
+  Errors errors{energies, gradient};
   Kokkos::parallel_reduce(
-      "neural_potential::compare", Kokkos::RangePolicy<Exec>(exec, 0, energies.size()),
-      KOKKOS_LAMBDA(int i, double& part) {
-        part += Kokkos::pow(energies(i) - wanted(i), 2) / count;
-        energies(i) = 2 * (energies(i) - wanted(i)) / count;
+      "neural_potential::compare", Kokkos::RangePolicy<Exec>(exec, 0, data.atoms),
+      KOKKOS_LAMBDA(int i, double& of_energy, double& of_force) {
+        double const apart = energies(i) - data.energies(i);
+        Position const miss = gradient(i) + data.forces(i);
+        of_energy += apart * apart / data.atoms;
+        of_force += squared_norm(miss) / data.atoms;
+        energies(i) = 2 * apart / data.atoms;
+        gradient(i) = miss * (2.0 / data.atoms);
       },
-      squares);
-  return std::sqrt(squares);
+      errors.energy, errors.force);
+  errors.energy = std::sqrt(errors.energy);
+  errors.force = std::sqrt(errors.force);
+  return errors;
 }
 
-/// Gradient descent with momentum.
-void descend(Exec const& exec, Weights const& w, Weights const& speed, Weights const& dw) {
-  Kokkos::parallel_for(
-      "neural_potential::descend", Kokkos::RangePolicy<Exec>(exec, 0, w.size()),
-      KOKKOS_LAMBDA(int i) {
-        speed.data()[i] = 0.95 * speed.data()[i] - 0.05 * dw.data()[i];
-        w.data()[i] += speed.data()[i];
-      });
+void find_loss_gradient(Exec const& exec, Data const& data, Errors const& errors, Weights const& p,
+                        Weights const& dp) {
+  auto const w = sporos::shared(p.w, dp.w);
+  auto const b = sporos::shared(p.b, dp.b);
+  auto const v = sporos::shared(p.v, dp.v);
+  sporos::autodiff_sum(exec, data.atoms, neural::Atom{}, data.near(sporos::none), w, b, v,
+                       sporos::seed(errors.by_energy), sporos::overwrite);
+  sporos::hvp_sum(exec, data.atoms, neural::Atom{},
+                  data.near(sporos::none, sporos::direction(errors.by_gradient)), w, b, v);
 }
 
-bool fit(Exec const& exec, std::vector<std::string> const& arguments) {
+/// Kingma and Ba's optimiser.
+struct Adam {
+  Numbers mean{"mean", Weights::count};
+  Numbers square{"square", Weights::count};
+
+  void step(Exec const& exec, int number, Numbers const& weights, Numbers const& gradient) const {
+    double const rate = 0.03 * std::pow(0.995, number) * std::sqrt(1 - std::pow(0.99, number + 1)) /
+                        (1 - std::pow(0.9, number + 1));
+    Kokkos::parallel_for(
+        "neural_potential::descend", Kokkos::RangePolicy<Exec>(exec, 0, Weights::count),
+        KOKKOS_CLASS_LAMBDA(int i) {
+          mean(i) += 0.1 * (gradient(i) - mean(i));
+          square(i) += 0.01 * ((gradient(i) * gradient(i)) - square(i));
+          weights(i) -= rate * mean(i) / (Kokkos::sqrt(square(i)) + 1e-12);
+        });
+  }
+};
+
+bool train(Exec const& exec, std::vector<std::string> const& arguments) {
   if (!arguments.empty()) return false;
-  Crystal const crystal(5, 1.1, 0.08, 1.7);
-  int const n = crystal.size();
-  auto const x = to_device(exec, "X", crystal.atoms);
-  auto const neighbors = to_device(exec, "neighbors", crystal.neighbors);
-  auto const offsets = to_device(exec, "offsets", crystal.offsets);
-  auto const wanted = to_device(exec, "wanted", morse_energies(crystal));
-  Kokkos::View<double*> const energies("energies", n);
-  Weights const w("W", 3), dw("dW", 3), speed("speed", 3);
-  sporos::Workspace const workspace;
+  Data const seen(exec, Crystal(5, 1.1, 0.08, neural::cutoff));
+  Data const unseen(exec, Crystal(6, 1.1, 0.07, neural::cutoff));
+  std::vector<double> start(Weights::count);
+  for (int i = 0; i < Weights::count; ++i) start[i] = 0.3 * std::sin(1.7 * i * i);
+  Weights const p{to_device(exec, "weights", start)};
+  Weights const dp;
+  Adam const adam;
 
-  auto const energy_at = [&](Kokkos::View<Position*> const& at) {
-    return sporos::get<0>(sporos::autodiff_sum(
-        exec, n, Attention{}, sporos::each(at), sporos::ragged(at, neighbors, offsets),
-        sporos::shared(w), sporos::terms(energies), workspace));
-  };
-  for (int step = 0; step <= 300; ++step) {
-    energy_at(x);
-    double const error = compare(exec, energies, wanted);
-    if (step % 100 == 0) print("error after " + std::to_string(step), error);
-    // The seeds chain each atom's energy to the loss.
-    sporos::autodiff_sum(exec, n, Attention{}, sporos::each(x),
-                         sporos::ragged(x, neighbors, offsets), sporos::shared(w, dw),
-                         sporos::seed(energies), sporos::overwrite, workspace);
-    descend(exec, w, speed, dw);
+  for (int step = 0; step <= 500; ++step) {
+    Errors const errors = errors_of(exec, seen, p);
+    if (step % 100 == 0) {
+      print("energy error after " + std::to_string(step), errors.energy);
+      print("force error after " + std::to_string(step), errors.force);
+    }
+    find_loss_gradient(exec, seen, errors, p, dp);
+    adam.step(exec, step, p.all, dp.all);
   }
-
-  Kokkos::View<Position*> const force("force", n);
-  sporos::autodiff_sum(exec, n, Attention{}, sporos::each(x, force),
-                       sporos::ragged(x, force, neighbors, offsets), sporos::shared(w),
-                       sporos::seed(-1.0));
-  auto const forces = to_host(exec, force);
-  double largest = 0;
-  double mismatch = 0;
-  for (int k = 0; k < 3 * n; k += 7) {
-    auto const moved = [&](double by) {
-      auto atoms = crystal.atoms;
-      atoms[k / 3][k % 3] += by;
-      return energy_at(to_device(exec, "moved", atoms));
-    };
-    largest = std::max(largest, std::abs(forces[k / 3][k % 3]));
-    mismatch =
-        std::max(mismatch, std::abs(forces[k / 3][k % 3] + ((moved(1e-5) - moved(-1e-5)) / 2e-5)));
-  }
-  print("largest force", largest);
-  print("finite differences are off by", mismatch);
+  Errors const errors = errors_of(exec, unseen, p);
+  print("energy error, another crystal", errors.energy);
+  print("force error, another crystal", errors.force);
   return true;
 }
 
@@ -127,5 +138,5 @@ bool fit(Exec const& exec, std::vector<std::string> const& arguments) {
 } // namespace examples
 
 int main(int argc, char** argv) {
-  return examples::run_main_with(argc, argv, "usage: neural_potential\n", examples::fit);
+  return examples::run_main_with(argc, argv, "usage: neural_potential\n", examples::train);
 }

@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-add_executable(example_tests
-  hexahedra.cpp matrix_reader.cpp mesh_reader.cpp picture_reader.cpp programs.cpp solvers.cpp)
+set(suites matrix_reader mesh_reader picture_reader programs solvers)
+if(SPOROS_ENABLE_LARGE_EXAMPLES)
+  list(APPEND suites hexahedra potentials)
+endif()
+list(TRANSFORM suites APPEND .cpp OUTPUT_VARIABLE sources)
+add_executable(example_tests ${sources})
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE DATA_DIR="${SPOROS_DATA_DIR}")
 foreach(program graph_attention hexahedra lennard_jones lumped_mass neural_potential newton
-    relax_mesh rotate_images sparse_products)
+    relax_mesh rotate_images silicon sparse_products)
   if(TARGET ${program})
     string(TOUPPER ${program} name)
     target_compile_definitions(example_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
@@ -14,12 +18,22 @@ foreach(program graph_attention hexahedra lennard_jones lumped_mass neural_poten
 endforeach()
 sporos_warnings(example_tests)
 
-foreach(suite hexahedra matrix_reader mesh_reader picture_reader programs solvers)
+foreach(suite IN LISTS suites)
   add_test(NAME examples.${suite} COMMAND example_tests --run_test=${suite})
 endforeach()
 add_test(NAME examples.array_expressions COMMAND array_expressions)
 set_tests_properties(examples.array_expressions PROPERTIES
   PASS_REGULAR_EXPRESSION "entries: +52200\n.*differ: +0\n.*gradient: +-7800\n")
+if(TARGET silicon)
+  find_package(Python3 QUIET COMPONENTS Interpreter)
+  execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import ase.calculators.tersoff"
+    RESULT_VARIABLE ase_is_missing OUTPUT_QUIET ERROR_QUIET)
+  add_test(NAME examples.silicon_against_ase COMMAND "${Python3_EXECUTABLE}"
+    "${CMAKE_CURRENT_SOURCE_DIR}/silicon_against_ase.py" $<TARGET_FILE:silicon>)
+  if(NOT ase_is_missing EQUAL 0)
+    set_tests_properties(examples.silicon_against_ase PROPERTIES DISABLED ON)
+  endif()
+endif()
 if(SPOROS_DATA_DIR)
   add_test(NAME examples.real_data COMMAND example_tests --run_test=real_data
     WORKING_DIRECTORY "${SPOROS_DATA_DIR}")

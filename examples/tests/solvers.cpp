@@ -52,13 +52,6 @@ BOOST_AUTO_TEST_CASE(lennard_jones_conserves_energy_to_second_order) {
   BOOST_TEST(std::abs(value_of(run(LENNARD_JONES), "order") - 2) < 0.05);
 }
 
-BOOST_AUTO_TEST_CASE(the_neural_potential_learns_and_has_the_right_forces) {
-  Outcome const outcome = run(NEURAL_POTENTIAL);
-  BOOST_TEST(value_of(outcome, "error after 300") < 0.02 * value_of(outcome, "error after 0"));
-  BOOST_TEST(value_of(outcome, "finite differences are off by") <
-             1e-7 * value_of(outcome, "largest force"));
-}
-
 #ifdef NEWTON
 BOOST_AUTO_TEST_CASE(newton_converges_quadratically_with_and_without_a_matrix) {
   check_newton({});
