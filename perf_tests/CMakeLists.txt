@@ -16,6 +16,8 @@ add_executable(
   ad/list_cases.cpp
   ad/mesh_cases.cpp
   ad/neighbourhood.cpp
+  ad/neural_cases.cpp
+  ad/potential_cases.cpp
   ad/sacado.cpp
   ad/three_body_cases.cpp
   indexing/cases.cpp

@@ -25,6 +25,12 @@ void add_element_cases(Suite& suite);
 /// Nested loops over neighbours.
 void add_three_body_cases(Suite& suite);
 
+/// Classical potentials on a crystal of silicon.
+void add_potential_cases(Suite& suite);
+
+/// A network on descriptors of that crystal.
+void add_neural_cases(Suite& suite);
+
 /// Neighbour lists and shared weights.
 void add_list_cases(Suite& suite);
 

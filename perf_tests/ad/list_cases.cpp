@@ -33,22 +33,28 @@ void add_forces(Suite& suite, std::string const& name, Forces const& forces) {
   });
 }
 
-void run_network(Case& run, std::string const& name, int count, bool with_gradient) {
+template <class F, bool WithGradient>
+void run_network(Case& run, std::string const& name, int count) {
   Samples const& s = run.cache().get("ad/samples", [&] { return Samples(count); });
   sporos::Workspace<Memory> const workspace;
   sporos::SumReport launch;
-  auto const sum = [&](auto const& weights) {
-    sporos::autodiff_sum(Exec{}, count, Network{}, sporos::each<features>(s.x), weights,
+  auto const sum = [&](auto const&... weights) {
+    sporos::autodiff_sum(Exec{}, count, F{}, sporos::each<features>(s.x), weights...,
                          sporos::into(s.loss), sporos::overwrite, workspace,
                          sporos::report(launch));
   };
   auto const call = [&] {
-    with_gradient ? sum(sporos::shared(s.w, s.dw)) : sum(sporos::shared(s.w));
+    if constexpr (WithGradient) {
+      sum(sporos::shared(s.w, s.dw), sporos::shared(s.v, s.dv));
+    } else {
+      sum(s.w, s.v);
+    }
   };
   call();
-  if (with_gradient) {
+  if (WithGradient) {
     s.expect_gradient();
-    run.check(count_apart(flat(s.dw), flat(s.expected)));
+    run.check(count_apart(flat(s.dw), flat(s.expected)) +
+              count_apart(flat(s.dv), flat(s.expected_v)));
     run.label = description(name, count, flat(s.dw));
   } else {
     s.expect_outputs();
@@ -82,10 +88,12 @@ void add_list_cases(Suite& suite) {
              [](Atoms const& a, auto const&...) { ForcesByHand<true>{a, a.dx}.run(); });
 
   int const count = sample_count(suite);
-  for (bool const with_gradient : {false, true}) {
-    std::string const name = with_gradient ? "ad/weights/gradient" : "ad/weights/value";
-    suite.add(name, [=](Case& run) { run_network(run, name, count, with_gradient); });
-  }
+  auto const add_network = [&](std::string const& name, auto run_it) {
+    suite.add(name, [=](Case& run) { run_it(run, name, count); });
+  };
+  add_network("ad/weights/value", run_network<Network, false>);
+  add_network("ad/weights/gradient", run_network<Network, true>);
+  add_network("ad/weights/subscripts", run_network<NetworkBySubscripts, true>);
 }
 
 } // namespace perf::ad

@@ -178,8 +178,8 @@ void add_weights(Suite& suite, Change const& change) {
     auto const w = c.copy(s.w);
     auto const call = [&](auto const& dw, auto const&... options) {
       sporos::autodiff_sum(Exec{}, s.count, Network{}, sporos::each<features>(x),
-                           sporos::shared(w, dw), sporos::into(s.loss), sporos::overwrite,
-                           options...);
+                           sporos::shared(w, dw), sporos::shared(s.v, s.dv), sporos::into(s.loss),
+                           sporos::overwrite, options...);
     };
     c.measure(s.bytes(), call, s.dw, s.expected);
   });

@@ -12,18 +12,27 @@ namespace perf::ad {
 inline constexpr int features = 24;
 inline constexpr int neurons = 40;
 
-/// One hidden layer. A neuron's last weight is that of its output, which makes 1000 in all.
+/// One hidden layer and its output, which have 1000 weights in all.
 struct Network {
+  KOKKOS_FUNCTION auto operator()(sporos::Vector<double, features> const& x, auto const& w,
+                                  auto const& v) const {
+    auto const hidden = sporos::tanh(sporos::dense<neurons>(w, sporos::none, x));
+    return squared_norm(sporos::dense<1>(v, sporos::none, hidden));
+  }
+};
+
+/// The same, a weight at a time.
+struct NetworkBySubscripts {
   template <class Weights>
-  KOKKOS_FUNCTION auto operator()(sporos::Vector<double, features> const& x,
-                                  Weights const& w) const {
-    using T = std::remove_cvref_t<decltype(w(0, 0))>;
+  KOKKOS_FUNCTION auto operator()(sporos::Vector<double, features> const& x, Weights const& w,
+                                  auto const& v) const {
+    using T = sporos::Scalar<Weights>;
     T out = 0;
     for (int i = 0; i < neurons; ++i) {
       T sum = 0;
       SPOROS_UNROLL
       for (int j = 0; j < features; ++j) sum += w(i, j) * x[j];
-      out += w(i, features) * sporos::tanh(sum);
+      out += v(0, i) * sporos::tanh(sum);
     }
     return out * out;
   }
@@ -32,7 +41,8 @@ struct Network {
 struct Samples {
   int count;
   Array<double* [features]> x;
-  Array<double * [features + 1]> w, dw, expected;
+  Array<double* [features]> w, dw, expected;
+  Array<double* [neurons]> v { "V", 1 }, dv{"dV", 1}, expected_v{"expected", 1};
   Array<double*> outputs;
   Array<double> loss;
 
@@ -41,6 +51,7 @@ struct Samples {
         expected("expected", neurons), outputs("outputs", count), loss("loss") {
     add_noise(flat(x), Stream::values, 1);
     add_noise(flat(w), Stream::old_values, 0.25);
+    add_noise(flat(v), Stream::indices, 0.25);
   }
 
   [[nodiscard]] double bytes() const { return 8.0 * features * count; }
@@ -49,8 +60,9 @@ struct Samples {
 
   void expect_gradient() const {
     expect_outputs();
-    Kokkos::parallel_for("perf::reference",
-                         Kokkos::TeamPolicy<Exec>(static_cast<int>(w.size()), Kokkos::AUTO), *this);
+    Kokkos::parallel_for(
+        "perf::reference",
+        Kokkos::TeamPolicy<Exec>(static_cast<int>(w.size() + v.size()), Kokkos::AUTO), *this);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION double hidden(int k, int i) const {
@@ -62,7 +74,7 @@ struct Samples {
   /// The reference: the outputs, and then a team for each weight.
   KOKKOS_FUNCTION void operator()(int k) const {
     outputs(k) = 0;
-    for (int i = 0; i < neurons; ++i) outputs(k) += w(i, features) * hidden(k, i);
+    for (int i = 0; i < neurons; ++i) outputs(k) += v(0, i) * hidden(k, i);
   }
 
   KOKKOS_FUNCTION void operator()(Kokkos::TeamPolicy<Exec>::member_type const& team) const {
@@ -73,10 +85,10 @@ struct Samples {
         Kokkos::TeamThreadRange(team, count),
         [&](int k, double& part) {
           double const h = hidden(k, i);
-          part += 2 * outputs(k) * (j == features ? h : w(i, features) * (1 - h * h) * x(k, j));
+          part += 2 * outputs(k) * (j == features ? h : v(0, i) * (1 - h * h) * x(k, j));
         },
         sum);
-    if (team.team_rank() == 0) expected(i, j) = sum;
+    if (team.team_rank() == 0) (j == features ? expected_v(0, i) : expected(i, j)) = sum;
   }
 };
 

@@ -21,7 +21,10 @@ WITH_PEERS = (
     "ten-nodes/gradient",
     "lennard-jones/gradient",
     "weights/gradient",
+    "neural/gradient",
+    "neural/training",
 )
+WITH_TORCH = ("ad/neo-hookean/gradient", "ad/neural/gradient", "ad/neural/training")
 
 
 def groups() -> list[str]:
@@ -31,9 +34,9 @@ def groups() -> list[str]:
 def peer_tasks(results: Results) -> list[Task]:
     names = (f"ad/{name}" for name in WITH_PEERS)
     described = [json.loads(results.cases[name].label) for name in names if name in results.cases]
-    first = [w for w in described if w["case"] == "ad/neo-hookean/gradient"]
+    for_torch = [w for w in described if w["case"] in WITH_TORCH]
     return [
-        Task("PyTorch", "peers.ad.torch_autograd", first),
+        Task("PyTorch", "peers.ad.torch_autograd", for_torch),
         Task("JAX", "peers.ad.jax_jit", described),
     ]
 

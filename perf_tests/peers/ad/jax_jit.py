@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from peers.ad import elements
+from peers.ad import elements, neural
 from peers.ad.workload import NEAR, Workload, cell_energy, lattice, mesh, mesh_energy, noise, points
 from peers.arrays import Array, Stream
 from peers.indexing.jax_jit import JAX
@@ -25,14 +25,28 @@ def pair_energy(x: Array, neighbors: Array) -> Array:
     return jnp.where(listed, 2 * r2**-3 * (r2**-3 - 1), 0).sum()
 
 
-def loss(w: Array, x: Array) -> Array:
-    return ((jnp.tanh(x @ w[:, :-1].T) @ w[:, -1]) ** 2).sum()
+def loss(w: Array, v: Array, x: Array) -> Array:
+    return ((jnp.tanh(x @ w.T) @ v[0]) ** 2).sum()
+
+
+def layer_gradients(w: Array, v: Array, x: Array) -> tuple[Array, ...]:
+    value, gradients = jax.value_and_grad(loss, (0, 1))(w, v, x)
+    return value, *gradients
+
+
+def force_loss(side: int, x: Array, weights: Array, neighbors: Array) -> Array:
+    return (jax.grad(partial(neural.energy, jnp, side))(x, weights, neighbors) ** 2).sum() / 2
 
 
 def arguments_of(w: Workload) -> tuple[Array, ...]:
     if w.family == "weights":
-        weights = noise(JAX, Stream.OLD_VALUES, (40, 25), 0.25)
-        return weights, noise(JAX, Stream.VALUES, (w.size, 24), 1)
+        weights = noise(JAX, Stream.OLD_VALUES, (40, 24), 0.25)
+        last = noise(JAX, Stream.INDICES, (1, 40), 0.25)
+        return weights, last, noise(JAX, Stream.VALUES, (w.size, 24), 1)
+    if w.family == "neural":
+        sites, near = neural.crystal(w.size)
+        moves, weights = neural.moves_and_weights(JAX, w.size)
+        return sites + moves, weights, jnp.asarray(near)
     if w.family == "lennard-jones":
         to = points(jnp, JAX, w.size)[:, None] + jnp.array(NEAR)
         inside = ((to >= 0) & (to < w.size)).all(2)
@@ -57,7 +71,14 @@ def cell_hessians(w: Workload, x: Array, cells: Array, rest: Array, _v: Array) -
 def call_of(w: Workload) -> tuple[str, Callable[..., Array]]:
     if w.variant == "hessian":
         return "vmap(hessian)", partial(cell_hessians, w)
-    lists: dict[str, Callable[..., Array]] = {"weights": loss, "lennard-jones": pair_energy}
+    if w.variant == "training":
+        return "grad(grad)", jax.grad(partial(force_loss, w.size), 1)
+    if w.family == "weights":
+        return "value_and_grad", layer_gradients
+    lists: dict[str, Callable[..., Array]] = {
+        "lennard-jones": pair_energy,
+        "neural": partial(neural.energy, jnp, w.size),
+    }
     energy = lists.get(w.family, partial(mesh_energy, jnp, w.family))
     if elements.is_element(w):
         energy = elements.mesh_energy
