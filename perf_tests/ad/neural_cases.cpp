@@ -84,8 +84,9 @@ struct Weights {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double by_hand(ShortList& list) const {
     using Row = Vector<double, width>;
-    // With the strides of Views, nvcc would keep the address of each weight in local memory.
+    // Through one pointer, nvcc would keep all weights in local memory for the way back.
     auto const* const rows = reinterpret_cast<Row const*>(all.data());
+    auto const* const rows_again = reinterpret_cast<Row const*>(w.data());
     Row states[3] = {Descriptors{}(list)};
     SPOROS_UNROLL
     for (int layer = 0; layer < 2; ++layer) {
@@ -103,7 +104,7 @@ struct Weights {
       SPOROS_UNROLL
       for (int i = 0; i < width; ++i) {
         double const state = states[layer + 1][i];
-        before += rows[(layer * width) + i] * (slopes[i] * (1 - (state * state)));
+        before += rows_again[(layer * width) + i] * (slopes[i] * (1 - (state * state)));
       }
       slopes = before;
     }
