@@ -2,6 +2,7 @@
 
 #include "ad/list_checks.hpp"
 
+#include "ad/node_at.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "indexing/bounds_check.hpp"
@@ -169,16 +170,12 @@ void check_lists(Context const& context, TermList const& terms, Array const& sou
 void copy_listed_rows(Context const& context, TermList const& terms, IndexReader const& table,
                       int corners, Index* rows) {
   TermAt const number(terms);
-  Integers const indices(
-      {const_cast<void*>(table.data), table.type, {}, {table.stride, table.column_stride}, {}},
-      table.mask);
-  AxisRule const rule = table.rule;
+  NodeAt const node_at(table);
   for_each(
       context, "list_corners", terms.count,
       KOKKOS_LAMBDA(Index place) {
         Index const k = number(place);
-        for (int c = 0; c < corners; ++c)
-          rows[(place * corners) + c] = k < 0 ? -1 : rule(indices(k, c));
+        for (int c = 0; c < corners; ++c) rows[(place * corners) + c] = k < 0 ? -1 : node_at(k, c);
       },
       corners);
 }

@@ -5,10 +5,10 @@
 #include <sporos/core/detail/divisor.hpp>
 #include <sporos/sparse/detail/find.hpp>
 
+#include "ad/node_at.hpp"
 #include "ad/tuning.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
-#include "sparse/nodes.hpp"
 #include "sparse/projection.hpp"
 
 #include <algorithm>
@@ -51,7 +51,7 @@ public:
   [[nodiscard]] Index per_term() const { return Index{leaves()} * corners_.value(); }
 
 private:
-  NodeAt node_at_;
+  ad::NodeAt node_at_;
   Divisor block_;
   Divisor corners_;
   Divisor leaves_;

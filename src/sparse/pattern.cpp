@@ -4,10 +4,10 @@
 
 #include <sporos/sparse/detail/find.hpp>
 
+#include "ad/node_at.hpp"
 #include "core/messages.hpp"
 #include "core/sort.hpp"
 #include "indexing/plan_data.hpp"
-#include "sparse/nodes.hpp"
 #include <sporos/core/detail/launcher.hpp>
 
 #include <bit>
@@ -18,7 +18,7 @@ namespace {
 
 /// Each cell's pairs of nodes, numbered. Both nodes of a pair with a skipped index are `nodes`.
 struct Pairs {
-  NodeAt node_at;
+  ad::NodeAt node_at;
   int corners;
   std::uint32_t nodes;
 
@@ -94,7 +94,7 @@ NodePairs::NodePairs(Context& context, Array const& nodes, Selectors const& cell
   ad::SumSettings settings{};
   settings.bounds = bounds;
   ad::SumDriver checks(context, shape.extent[0], settings);
-  Pairs const pairs{NodeAt(checks.corners(nodes, cells, corners)), corners,
+  Pairs const pairs{ad::NodeAt(checks.corners(nodes, cells, corners)), corners,
                     static_cast<std::uint32_t>(nodes_)};
   Index const count = shape.extent[0] * corners * corners;
   if (rows() > INT32_MAX || count > INT32_MAX) {

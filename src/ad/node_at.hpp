@@ -5,7 +5,7 @@
 
 #include "core/scalars.hpp"
 
-namespace sporos::detail::sparse {
+namespace sporos::detail::ad {
 
 /// The node at a corner of a cell, or -1 if its index is skipped.
 class NodeAt {
@@ -23,4 +23,4 @@ private:
   Scalars indices_;
 };
 
-} // namespace sporos::detail::sparse
+} // namespace sporos::detail::ad
