@@ -8,18 +8,21 @@
 
 namespace perf::ad {
 
-/// A lattice on which each atom lists those within the square root of 5 steps: 56 inside.
+/// A cubic lattice on which each atom lists those within the square root of `reach` steps: inside,
+/// 56 for a `reach` of 5 and 6 for one of 1.
 struct Atoms {
   int side;
   int count;
+  int reach;
+  int listed; ///< at most
   Array<double* [3]> x, dx, expected;
   Array<int*> offsets, neighbors;
   Array<double> energy;
 
-  explicit Atoms(int side)
-      : side(side), count(side * side * side), x(lattice(side, 1.1)), dx("dX", count),
-        expected("expected", count), offsets("offsets", count + 1),
-        neighbors("neighbors", 56 * count), energy("energy") {
+  explicit Atoms(int side, double spacing = 1.1, int reach = 5, int listed = 56)
+      : side(side), count(side * side * side), reach(reach), listed(listed),
+        x(lattice(side, spacing)), dx("dX", count), expected("expected", count),
+        offsets("offsets", count + 1), neighbors("neighbors", listed * count), energy("energy") {
     Kokkos::parallel_scan("perf::neighbors", Range(0, count), *this);
   }
 
@@ -28,15 +31,15 @@ struct Atoms {
       sporos::Vector<int, 3> const by{(step / 25) - 2, (step / 5 % 5) - 2, (step % 5) - 2};
       auto const to =
           by + sporos::Vector<int, 3>{atom / side / side, atom / side % side, atom % side};
-      bool listed = dot(by, by) > 0 && dot(by, by) <= 5;
-      for (int const c : to.entries) listed = listed && c >= 0 && c < side;
-      if (listed && is_final) neighbors(edge) = (((to[0] * side) + to[1]) * side) + to[2];
-      edge += listed ? 1 : 0;
+      bool is_near = dot(by, by) > 0 && dot(by, by) <= reach;
+      for (int const c : to.entries) is_near = is_near && c >= 0 && c < side;
+      if (is_near && is_final) neighbors(edge) = (((to[0] * side) + to[1]) * side) + to[2];
+      edge += is_near ? 1 : 0;
     }
     if (is_final) offsets(atom + 1) = edge;
   }
 
-  [[nodiscard]] double bytes() const { return (56.0 * 4 + 3 * 24) * count; }
+  [[nodiscard]] double bytes() const { return ((listed * 4.0) + (3 * 24)) * count; }
 };
 
 struct LennardJones {
@@ -58,13 +61,7 @@ struct ForcesByHand {
   Atoms atoms;
   Array<double* [3]> gradient;
 
-  void run() const {
-    Kokkos::parallel_reduce(
-        "perf::by_hand",
-        Kokkos::Experimental::require(Range(0, atoms.count),
-                                      Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-        *this, atoms.energy);
-  }
+  void run() const { sum_energies<0>(atoms, *this); }
 
   KOKKOS_FUNCTION void operator()(int atom, double& energy) const {
     auto const at = [&](int i) { return Point{atoms.x(i, 0), atoms.x(i, 1), atoms.x(i, 2)}; };

@@ -82,6 +82,35 @@ inline void time_sum(Case& run, sporos::Workspace<Memory> const& workspace,
   run.time(bytes, call);
 }
 
+/// Runs a kernel by hand over the atoms, in teams of at most `Threads` unless that is 0.
+template <unsigned Threads>
+void sum_energies(auto const& atoms, auto const& kernel) {
+  Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::LaunchBounds<Threads>> const policy(
+      0, atoms.count);
+  Kokkos::parallel_reduce("perf::by_hand",
+                          Kokkos::Experimental::require(
+                              policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                          kernel, atoms.energy);
+}
+
+/// Checks `forces(options...)` against a `reference` that adds to `atoms.expected`, and times it.
+/// `checked` runs between the two, while `atoms.dx` has the result of one call.
+void time_forces(Case& run, auto const& atoms, auto const& reference, auto const& forces,
+                 auto const&... checked) {
+  Kokkos::deep_copy(atoms.dx, 0);
+  Kokkos::deep_copy(atoms.expected, 0);
+  reference.run();
+  sporos::Workspace<Memory> const workspace;
+  sporos::SumReport launch;
+  auto const call = [&] {
+    forces(sporos::into(atoms.energy), sporos::bounds::skip, workspace, sporos::report(launch));
+  };
+  call();
+  run.check(count_apart(flat(atoms.dx), flat(atoms.expected)));
+  (checked(), ...);
+  time_sum(run, workspace, launch, atoms.bytes(), call);
+}
+
 /// What a peer needs to make the same inputs, and to compare its result: see peers/ad/workload.py.
 static inline std::string description(std::string const& name, int size,
                                       Array<double*> const& result) {

@@ -17,19 +17,10 @@ void add_forces(Suite& suite, std::string const& name, Forces const& forces) {
   int const side = lattice_side(suite);
   suite.add(name, [=](Case& run) {
     Atoms const& atoms = run.cache().get("ad/atoms", [&] { return Atoms(side); });
-    Kokkos::deep_copy(atoms.dx, 0);
-    Kokkos::deep_copy(atoms.expected, 0);
-    ForcesByHand<true>{atoms, atoms.expected}.run();
-    sporos::Workspace<Memory> const workspace;
-    sporos::SumReport launch;
-    auto const call = [&] {
-      forces(atoms, sporos::into(atoms.energy), sporos::bounds::skip, workspace,
-             sporos::report(launch));
-    };
-    call();
-    run.check(count_apart(flat(atoms.dx), flat(atoms.expected)));
-    run.label = description(name, side, flat(atoms.dx));
-    time_sum(run, workspace, launch, atoms.bytes(), call);
+    time_forces(
+        run, atoms, ForcesByHand<true>{atoms, atoms.expected},
+        [&](auto const&... options) { forces(atoms, options...); },
+        [&] { run.label = description(name, side, flat(atoms.dx)); });
   });
 }
 

@@ -148,14 +148,7 @@ struct PotentialByHand {
   Silicon atoms;
   Array<double* [3]> gradient;
 
-  void run() const {
-    Kokkos::parallel_reduce(
-        "perf::by_hand",
-        Kokkos::Experimental::require(
-            Kokkos::RangePolicy<Exec, Kokkos::LaunchBounds<128>>(0, atoms.count),
-            Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-        *this, atoms.energy);
-  }
+  void run() const { sum_energies<128>(atoms, *this); }
 
   KOKKOS_FUNCTION void operator()(int atom, double& energy) const {
     ShortList list(atoms, gradient, atom, Potential::cutoff);
@@ -167,17 +160,7 @@ struct PotentialByHand {
 /// Checks `forces(options...)` against the kernel by hand, and times it.
 template <class Potential>
 void run_forces(Case& run, Silicon const& atoms, Potential const& potential, auto const& forces) {
-  Kokkos::deep_copy(atoms.dx, 0);
-  Kokkos::deep_copy(atoms.expected, 0);
-  PotentialByHand<Potential>{potential, atoms, atoms.expected}.run();
-  sporos::Workspace<Memory> const workspace;
-  sporos::SumReport launch;
-  auto const call = [&] {
-    forces(sporos::into(atoms.energy), sporos::bounds::skip, workspace, sporos::report(launch));
-  };
-  call();
-  run.check(count_apart(flat(atoms.dx), flat(atoms.expected)));
-  time_sum(run, workspace, launch, atoms.bytes(), call);
+  time_forces(run, atoms, PotentialByHand<Potential>{potential, atoms, atoms.expected}, forces);
 }
 
 } // namespace perf::ad

@@ -2,6 +2,7 @@
 
 // A bond-order potential of Tersoff's form, with the six nearest neighbours on a cubic lattice.
 
+#include "ad/atoms.hpp"
 #include "ad/cases.hpp"
 #include "ad/checks.hpp"
 #include "ad/energies.hpp"
@@ -84,47 +85,13 @@ struct ByPlainLoops {
   }
 };
 
-struct Crystal {
-  int side;
-  int count;
-  Array<double* [3]> x, dx, expected;
-  Array<int*> offsets, neighbors;
-  Array<double> energy;
-
-  explicit Crystal(int side)
-      : side(side), count(side * side * side), x(lattice(side, 2.7)), dx("dX", count),
-        expected("expected", count), offsets("offsets", count + 1),
-        neighbors("neighbors", 6 * count), energy("energy") {
-    Kokkos::parallel_scan("perf::neighbors", Range(0, count), *this);
-  }
-
-  KOKKOS_FUNCTION void operator()(int atom, int& edge, bool is_final) const {
-    for (int stride = 1; stride < count; stride *= side) {
-      for (int const step : {-1, 1}) {
-        int const to = (atom / stride % side) + step;
-        if (to < 0 || to == side) continue;
-        if (is_final) neighbors(edge) = atom + (step * stride);
-        ++edge;
-      }
-    }
-    if (is_final) offsets(atom + 1) = edge;
-  }
-};
-
 /// A user's own kernel, which chains the loops by hand and calls `autodiff` for their bodies.
 template <bool WithIf, class... Tape>
 struct OwnKernel {
-  Crystal crystal;
+  Atoms crystal;
   Array<double* [3]> gradient;
 
-  void run() const {
-    Kokkos::parallel_reduce(
-        "perf::own_kernel",
-        Kokkos::Experimental::require(
-            Kokkos::RangePolicy<Exec, Kokkos::LaunchBounds<128>>(0, crystal.count),
-            Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-        *this, crystal.energy);
-  }
+  void run() const { sum_energies<128>(crystal, *this); }
 
   KOKKOS_FUNCTION void operator()(int atom, double& energy) const {
     auto const at = [&](int i) { return Point{crystal.x(i, 0), crystal.x(i, 1), crystal.x(i, 2)}; };
@@ -164,25 +131,15 @@ template <class Forces>
 void add(Suite& suite, std::string const& variant, Forces const& forces) {
   int const side = lattice_side(suite);
   suite.add("ad/three-body/" + variant, [=](Case& run) {
-    Crystal const& crystal = run.cache().get("ad/crystal", [&] { return Crystal(side); });
-    Kokkos::deep_copy(crystal.dx, 0);
-    Kokkos::deep_copy(crystal.expected, 0);
-    OnATape{crystal, crystal.expected}.run();
-    sporos::Workspace<Memory> const workspace;
-    sporos::SumReport launch;
-    auto const call = [&] {
-      forces(crystal, sporos::into(crystal.energy), sporos::bounds::skip, workspace,
-             sporos::report(launch));
-    };
-    call();
-    run.check(count_apart(flat(crystal.dx), flat(crystal.expected)));
-    time_sum(run, workspace, launch, ((7.0 * 4) + (3 * 24)) * crystal.count, call);
+    Atoms const& crystal = run.cache().get("ad/crystal", [&] { return Atoms(side, 2.7, 1, 6); });
+    time_forces(run, crystal, OnATape{crystal, crystal.expected},
+                [&](auto const&... options) { forces(crystal, options...); });
   });
 }
 
 template <class Energy>
 void add_sum(Suite& suite, std::string const& variant) {
-  add(suite, variant, [](Crystal const& c, auto const&... options) {
+  add(suite, variant, [](Atoms const& c, auto const&... options) {
     sporos::autodiff_sum(Exec{}, c.count, Energy{}, sporos::each<3>(c.x, c.dx),
                          sporos::ragged<3>(c.x, c.dx, c.neighbors, c.offsets), options...);
   });
@@ -193,10 +150,9 @@ void add_sum(Suite& suite, std::string const& variant) {
 void add_three_body_cases(Suite& suite) {
   add_sum<BySumOver>(suite, "sum_over");
   add_sum<ByPlainLoops>(suite, "plain_loops");
-  add(suite, "own_kernel",
-      [](Crystal const& c, auto const&...) { OwnKernel<true>{c, c.dx}.run(); });
+  add(suite, "own_kernel", [](Atoms const& c, auto const&...) { OwnKernel<true>{c, c.dx}.run(); });
   add(suite, "own_kernel_without_if",
-      [](Crystal const& c, auto const&...) { OnATape{c, c.dx}.run(); });
+      [](Atoms const& c, auto const&...) { OnATape{c, c.dx}.run(); });
 }
 
 } // namespace perf::ad
