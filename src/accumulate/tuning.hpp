@@ -24,8 +24,9 @@ inline constexpr Index gpu_terms_per_copy = 64;
 inline constexpr Index cpu_copied_per_term = 4;
 
 /// The scratch for each thread of a team: for copies of a table that is there whole, and the slots
-/// for the hot cells of one that is not. Not tuned.
-inline constexpr Index whole_table_bytes = 64;
+/// for the hot cells of one that is not. With 64, 128 and 256 bytes, `autodiff_sum` takes 0.39,
+/// 0.37 and 0.49 on bins-256. With 8 slots it gains 2% on zipf, and loses 4% on uniform-cached.
+inline constexpr Index whole_table_bytes = 128;
 inline constexpr Index hashed_slots = 4;
 
 /// Atomics on neighbouring cells share a transaction. So rows whose cells lie apart are summed in a
