@@ -139,6 +139,12 @@ void SumDriver::restore_outputs() {
 
 int SumDriver::tape_capacity(TapeNeeds const& needs) const {
   if (needs.all == 0) return 0;
+  Index const fault = needs.most - LongTape<double>::most_nodes;
+  if (fault == static_cast<Index>(LayerFault::shape))
+    fail<ShapeError>(context_.function(), "the weights or the biases of sporos::dense do not have ",
+                     "the shape that its result and its input need");
+  if (fault == static_cast<Index>(LayerFault::species))
+    fail<IndexError>(context_.function(), "sporos::dense has no weights or biases for a species");
   if (needs.most >= LongTape<double>::most_nodes / 2)
     fail<LimitError>(context_.function(), "a term has 2^30 or more operations");
   // The few that are longer get the tapes of their whole warp, one after another.

@@ -309,6 +309,22 @@ BOOST_AUTO_TEST_CASE(a_long_list_is_trimmed_and_a_nan_spreads) {
   BOOST_TEST(std::isnan(numbers_of(out.dx)[0]));
 }
 
+// A term notes only the first 64 in its own variables.
+BOOST_AUTO_TEST_CASE(each_entry_of_a_long_list_gets_its_force) {
+  constexpr int count = 85;
+  Atoms atoms{Cell::identity() * 100.0, random_numbers(3 * count, 2, -1, 1)};
+  for (int other = 1; other < count; ++other) atoms.neighbors.push_back(other);
+  atoms.offsets.resize(count + 1, count - 1);
+  atoms.shifts.resize(3 * atoms.neighbors.size());
+  for (int other = 3; other < count; other += 9) atoms.x[3 * other] += 20;
+  Outputs const by_sums(count), by_loops(count);
+  Atoms const expected = Expected(atoms, 8).atoms;
+  BOOST_REQUIRE(expected.edges() == 74);
+  by_sums.check(nearest(BySums{}, atoms, 8, by_sums), expected);
+  nearest(ByLoops{}, atoms, 8, by_loops);
+  BOOST_CHECK(close(numbers_of(by_loops.dx), numbers_of(by_sums.dx), 1e-12));
+}
+
 BOOST_AUTO_TEST_CASE(an_atom_that_has_flown_far_off_still_has_a_nearest_image) {
   Atoms atoms = in_a_sheared_box(0);
   for (double const far : {1e24, 1e300}) {

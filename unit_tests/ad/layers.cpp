@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "ad/periodic_atoms.hpp"
 
+#include <numeric>
+
 using namespace ad_test;
 using sporos::autodiff_sum;
 using sporos::dense;
@@ -13,7 +15,6 @@ namespace {
 constexpr int inputs = 11;
 constexpr int hidden = 6;
 constexpr int kinds = 3;
-constexpr bool is_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 /// Two layers, of which the first has weights for each species. The result leaves out a neuron.
 struct Network {
@@ -142,6 +143,28 @@ struct InputGradient {
   }
 };
 
+/// Two layers whose weights take turns in one variable: `4 (x[0] + 2 x[1]) + 8 (3 x[0] + 6 x[1])`.
+struct OwnWeights {
+  KOKKOS_FUNCTION auto operator()(auto const& x) const {
+    double numbers[] = {1, 2, 3, 6};
+    Kokkos::View<double[2][2], Kokkos::LayoutRight, Memory> const w(numbers);
+    auto const first = dense<2>(w, sporos::none, x);
+    numbers[1] = 8;
+    numbers[3] = 0;
+    return sum(dense<2>(w, sporos::none, first));
+  }
+};
+
+struct WideLayer {
+  static constexpr int rows = 9;
+  static constexpr int columns = 26;
+
+  KOKKOS_FUNCTION auto operator()(auto const& x, auto const& w) const {
+    auto const y = dense<rows>(w, sporos::none, x);
+    return x[0] > 1 ? y[0] : squared_norm(y) / 2;
+  }
+};
+
 struct EntryByEntry {
   KOKKOS_FUNCTION auto operator()(auto const& x) const {
     return sum(sporos::pow(x, 3) + sporos::max(x, Vector{2.0, 0.0}) + sporos::pow(2.0, x) +
@@ -201,8 +224,43 @@ BOOST_AUTO_TEST_CASE(the_gradient_reaches_inputs_weights_and_biases) {
   check(sum(shared(p.w), sporos::reproducible)); // which leaves `dp.w` as it is
 }
 
-BOOST_AUTO_TEST_CASE(a_species_without_weights_is_an_error_on_a_cpu,
-                     *boost::unit_test::enable_if<is_on_host>()) {
+// One term has an infinite input and reaches only the first row, and one with a NaN has no seed.
+BOOST_AUTO_TEST_CASE(a_warp_sums_a_wide_gradient_without_what_is_left_out) {
+  constexpr int n = 64, rows = WideLayer::rows, columns = WideLayer::columns;
+  Numbers x = random_numbers(n * columns, 1, -1, 1), seeds = random_numbers(n, 2);
+  Numbers const w = random_numbers(rows * columns, 3);
+  x[5 * columns] = 2;
+  x[(5 * columns) + 25] = HUGE_VAL;
+  seeds[5] = 1;
+  x[(40 * columns) + 3] = std::nan("");
+  seeds[40] = 0;
+  Numbers expected(w.size());
+  for (int k = 0; k < n; ++k) {
+    double const* const own = &x[k * columns];
+    for (int i = 0; k != 40 && i < (k == 5 ? 1 : rows); ++i) {
+      double const y = k == 5 ? 1 : std::inner_product(own, own + columns, &w[i * columns], 0.0);
+      for (int j = 0; j < columns; ++j) expected[(i * columns) + j] += seeds[k] * y * own[j];
+    }
+  }
+  auto const dw = view_of<float**>("dW", Numbers{}, rows, columns);
+  autodiff_sum(Exec{}, n, WideLayer{}, each<columns>(view_of<float**>("x", x, n, columns)),
+               shared(view_of<float**>("W", w, rows, columns), dw),
+               sporos::seed(view_of<float*>("seeds", seeds, n)));
+  Numbers found = numbers_of(dw);
+  BOOST_TEST(found[25] == HUGE_VAL);
+  found[25] = expected[25] = 0;
+  BOOST_CHECK(close(found, expected, 1e-5));
+}
+
+BOOST_AUTO_TEST_CASE(weights_may_be_variables_of_the_function) {
+  auto const dx = view_of<double**>("dx", Numbers{}, 1, 2);
+  sporos::Workspace<Memory> const workspace;
+  autodiff_sum(Exec{}, 1, OwnWeights{}, each<2>(view_of<double**>("x", Numbers{1, 1}, 1, 2), dx),
+               sporos::tape_space(workspace, 32));
+  BOOST_TEST(numbers_of(dx) == (Numbers{28, 56}));
+}
+
+BOOST_AUTO_TEST_CASE(a_species_without_weights_is_an_error_and_nothing_is_written) {
   Weights const p(Numbers(Weights::count, 1));
   Weights dp;
   auto const dx = view_of<double**>("dx", Numbers{}, 500, inputs);

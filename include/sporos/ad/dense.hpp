@@ -11,8 +11,7 @@ namespace sporos {
 /// (Rows, N) and `bias` (Rows); each is a View or `shared`, and `bias` may be `none`. With weights
 /// {{1, 2}, {3, 4}} and a bias {10, 20}, `x` = {1, 1} gives {13, 27}.
 ///
-/// The weights must stay alive and unchanged until the call that differentiates this has returned.
-/// On the host it throws `ShapeError` for other shapes, and on a GPU it aborts.
+/// Other shapes are a `ShapeError`, or in a GPU's kernel that cannot report one an abort.
 template <int Rows, class Weights, class Bias, class T, int N>
 SPOROS_INLINE auto dense(Weights const& weights, Bias const& bias, Vector<T, N> const& x) {
   return detail::ad::dense_layer<Rows>(weights, bias, x);

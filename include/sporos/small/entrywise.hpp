@@ -106,9 +106,11 @@ SPOROS_INLINE decltype(auto) norm(A const& a) {
   } else if constexpr (HalfPrecision<T>) {
     return T(norm(convert_entries<float>(a)));
   } else {
-    auto const length = apply_rule<rule::Length>(squared_norm(a));
-    auto const scale = scale_for_length(primal(length));
-    return scale == 1 ? +length : apply_rule<rule::Length>(squared_norm(a * scale)) / scale;
+    auto const squares = squared_norm(a);
+    auto const [there, back] = scaling_for(primal(squares));
+    // On a GPU a branch would keep the compiler from moving a length out of a loop.
+    if (!on_device && there == 1) return apply_rule<rule::Length>(squares);
+    return apply_rule<rule::Length>(squared_norm(a * there)) * back;
   }
 }
 

@@ -134,12 +134,15 @@ SPOROS_INLINE Returned<S> lift_norm(A const& a) {
   for (int i = 0; i < A::entry_count; ++i) x[i] = a.entries[i];
   auto const values = map_entries([](S const& entry) -> Inner { return entry.value(); }, x);
   Inner const y = norm(values);
-  auto scale = scale_for_length(primal(y));
+  auto scale = scaling_for(primal(squared_norm(values))).there;
+  Inner inverse;
   if constexpr (AdScalar<Inner>) { // the slope of `inverse` is its square, so that must be near 1
     Primal<S> const exact = 1 / primal(y);
     scale = is_finite(exact) ? exact : rule::is_zero(y) ? 1 : scale;
+    inverse = rule::is_zero(y) ? Inner(0) : Inner(1 / (y * scale));
+  } else {
+    inverse = 1 / (rule::is_zero(y) ? Inner(1) : Inner(y * scale));
   }
-  Inner const inverse = rule::is_zero(y) ? Inner(0) : Inner(1 / (y * scale));
   return length_from(
       y, x,
       map_entries([&](Inner const& entry) -> Inner { return entry * scale * inverse; }, values));

@@ -35,12 +35,11 @@ struct Recording {
     auto const y = sum();
     marks->is_in_body = was_in_body;
     if (was_in_body) return y;
-    LongTape<T> const tape = core_of(seed(T(0), 0)).tape();
+    auto const tape = core_of(seed(T(0), 0)).tape();
     auto const slots = map_leaves(y, [&](auto const& leaf) {
       S const& core = core_of(leaf);
       ++marks->slots;
-      return in_guise_of(leaf,
-                         S(core.value(), T(1), tape, tape.push_alone(core.edge_on(tape), T(0))));
+      return in_guise_of(leaf, S(core.value(), T(1), tape, tape.push_alone(core.edge_on(tape))));
     });
     marks->last = tape.push_mark(marks->last);
     if (marks->first < 0) marks->first = marks->last;
@@ -78,10 +77,10 @@ struct SlotNodes {
     if (first < 0 || first + N > slots || *mark < N) return taken;
     SPOROS_UNROLL_SMALL
     for (int i = 0; i < N; ++i) {
-      taken.by[i] = room[*mark - N + i].adjoint;
+      taken.by[i] = room.adjoint(*mark - N + i);
       taken.reached[i] = is_reached(taken.by[i]);
     }
-    *mark = room[*mark].right;
+    *mark = room.sources(*mark).right;
     return taken;
   }
 };
@@ -103,7 +102,7 @@ SPOROS_INLINE int sweep_with_slots(TapeRoom<T> const& room, Call const& call,
   int const nodes = sweep_in(room, Slotted<Call>{call, &marks}, result);
   if (nodes > room.capacity || marks.slots == 0) return nodes;
   SlotNodes<T> const adjoints{room, marks.slots, &marks.first};
-  Emission<S, SlotNodes<T>> emission{adjoints, 0, true, S(0)};
+  Emission<S, SlotNodes<T>> emission{adjoints, 0, true, false, S(0)};
   static_cast<void>(call.template run<S>(Resuming<S>{{}, &emission}));
   if (emission.next_slot != marks.slots) result.value = T(unknown<Primal<T>>());
   return nodes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/detail/call.hpp>
+#include <sporos/ad/detail/layers/activations.hpp>
 #include <sporos/ad/detail/local_tape.hpp>
 #include <sporos/ad/detail/long_tape.hpp>
 #include <sporos/ad/detail/method.hpp>
@@ -72,7 +73,8 @@ SPOROS_INLINE int sweep_in(TapeRoom<T> const& room, Call const& call,
 /// A room in which `sweep_in` is sure to succeed.
 template <class Call, class T>
 SPOROS_INLINE int nodes_needed(Call const& call, Derivatives<T, Call::leaves>& result) {
-  return LongTape<T>::measure(Call::leaves, recorder<T, LongTape<T>>(call, result));
+  using Tape = LongTape<T, true>;
+  return Tape::measure(Call::leaves, recorder<T, Tape>(call, result));
 }
 
 /// Starts in `room`, and moves to `memory` if the function is longer. For the host.

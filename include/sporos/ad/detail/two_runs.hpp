@@ -82,7 +82,8 @@ struct Emission {
   Adjoints const& adjoints;
   int next_slot;
   bool writes; ///< false if the run is a repetition
-  S by_sums;   ///< moves as the result does through the arguments of the sums
+  bool is_in_body;
+  S by_sums; ///< moves as the result does through the arguments of the sums
 
   template <int N>
   SPOROS_INLINE Slopes<typename S::Inner, N> take_slots() {
@@ -129,7 +130,7 @@ struct SecondRun : ClosedCall<Call::leaves, true> {
   template <class S, class Seed>
   [[nodiscard]] SPOROS_INLINE auto run(Seed const& seed) const {
     using Unit = Path<S, Primal<S>>;
-    Emission<S, Adjoints> emission{adjoints, -first_slot, *writes, S(0)};
+    Emission<S, Adjoints> emission{adjoints, -first_slot, *writes, Call::is_body, S(0)};
     *writes = false;
     auto const y = call.template run<S>(Emitter<S, Adjoints, Seed>{seed, &emission});
     *slots = emission.next_slot;

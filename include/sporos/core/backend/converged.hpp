@@ -63,24 +63,4 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_whole() {
 
 #endif
 
-/// Sums a table that has a row in each lane of a whole warp: lane `k` gets the sum of all
-/// `row[k]`. It takes one exchange for each column, and spoils `row`.
-template <int Left = size, class T>
-KOKKOS_FORCEINLINE_FUNCTION T sum_columns(T (&row)[size]) {
-  if constexpr (Left == 1) {
-    return row[0];
-  } else {
-    constexpr int half = Left / 2;
-    bool const keeps_upper = (lane() & half) != 0;
-    SPOROS_UNROLL
-    for (int k = 0; k < half; ++k) {
-      T const lower = row[k];
-      T const upper = row[k + half];
-      row[k] =
-          (keeps_upper ? upper : lower) + read_lane(keeps_upper ? lower : upper, lane() ^ half);
-    }
-    return sum_columns<half>(row);
-  }
-}
-
 } // namespace sporos::detail::warp

@@ -22,6 +22,15 @@ KOKKOS_FORCEINLINE_FUNCTION T load_constant(T const* from) {
 #endif
 }
 
+/// False for a thread's own variables and for scratch, and wherever that cannot be told.
+KOKKOS_FORCEINLINE_FUNCTION bool is_known_global([[maybe_unused]] void const* address) {
+#ifdef __CUDA_ARCH__
+  return __isGlobal(address) != 0;
+#else
+  return false;
+#endif
+}
+
 template <std::floating_point T>
 KOKKOS_FORCEINLINE_FUNCTION void add_to_global(T* cell, T term) {
 #ifdef __CUDA_ARCH__

@@ -67,13 +67,23 @@ SPOROS_INLINE constexpr bool equal_entries(A const& a, A const& b) {
   return true;
 }
 
-/// A power of two that brings a length near 1, if its square or the inverse of that is near the end
-/// of the range of `T`. Else 1.
+/// A power of two, and its inverse.
 template <class T>
-SPOROS_INLINE T scale_for_length(T length) {
-  constexpr T far = sizeof(T) == 4 ? 0x1p50 : 0x1p480;
-  constexpr T scale = sizeof(T) == 4 ? 0x1p100 : 0x1p600;
-  return length < 1 / far ? scale : length > far ? 1 / scale : 1;
+struct Scaling {
+  T there;
+  T back;
+};
+
+/// Brings a length near 1, if its square or the inverse of that is near the end of the range of
+/// `T`. Else it is 1.
+template <class T>
+SPOROS_INLINE Scaling<T> scaling_for(T squared_length) {
+  constexpr T far = sizeof(T) == 4 ? 0x1p100 : 0x1p960;
+  constexpr T up = sizeof(T) == 4 ? 0x1p100 : 0x1p600;
+  constexpr T down = 1 / up;
+  bool const is_short = squared_length < 1 / far;
+  bool const is_long = squared_length > far;
+  return {is_short ? up : is_long ? down : 1, is_short ? down : is_long ? up : 1};
 }
 
 } // namespace sporos::detail

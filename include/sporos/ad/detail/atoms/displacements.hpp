@@ -4,7 +4,6 @@
 #include <sporos/ad/detail/atoms/images.hpp>
 #include <sporos/ad/detail/atoms/list.hpp>
 #include <sporos/ad/detail/atoms/options.hpp>
-#include <sporos/small/inverse.hpp>
 
 #include <concepts>
 #include <type_traits>
@@ -121,6 +120,7 @@ struct Displacements : Lists {
                  this->stretch_of(),
                  images,
                  squared_limit,
+                 this->table.rule.extent <= Index{1} << 32 ? noted_entries : 0,
                  Bound::trims ? take_places(sum.context(), neighbors<Exec>()) : KeptPlaces{},
                  sum.open(this->target),
                  form.virial == VirialKind::per_term ? sum.open(describe<Exec>(virials))
@@ -144,7 +144,6 @@ private:
 
   template <class Exec>
   void announce_box(SumDriver& sum) {
-    using Wide = typename Images::Real;
     char const* const function = sum.context().function();
     Cell<axes> const cell = convert_entries<double>(box);
     require_volume(function, cell, type_of<RealOf<typename Box::value_type>>);
@@ -153,14 +152,13 @@ private:
           checked_shifts(function, describe<Exec>(shifts), neighbors<Exec>(), axes);
       sum.reads(counts);
       int const last = counts.shape.axes - 1;
-      images = {convert_entries<Wide>(cell), counts.as<Leaf<EntryOf<Counts>> const>(),
-                last > 1 ? counts.stride[0] : 0, counts.stride[last - 1], counts.stride[last]};
+      images = {convert_entries<typename Images::Real>(cell),
+                counts.as<Leaf<EntryOf<Counts>> const>(), last > 1 ? counts.stride[0] : 0,
+                counts.stride[last - 1], counts.stride[last]};
     } else {
       Cell<axes> const least = reduced(cell);
-      double const period = norm(least.row(0));
-      if constexpr (form.has_cutoff) require_one_image(function, cutoff, period);
-      images = {convert_entries<Wide>(least), convert_entries<Wide>(inverse(least)),
-                static_cast<Wide>(period * period / 4)};
+      if constexpr (form.has_cutoff) require_one_image(function, cutoff, norm(least.row(0)));
+      images = Images(least);
     }
   }
 };

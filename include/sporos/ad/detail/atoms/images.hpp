@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/detail/array.hpp>
+#include <sporos/small/inverse.hpp>
 #include <sporos/small/matrix.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -20,7 +21,7 @@ template <int Axes>
 void require_volume(char const* function, Cell<Axes> const& cell, Type given);
 
 /// The cell of the same lattice whose vectors are shortest (Minkowski's reduction). The first is
-/// the shortest of all, and a nearer image is always a step of at most one along each away.
+/// the shortest of all.
 template <int Axes>
 Cell<Axes> reduced(Cell<Axes> cell);
 
@@ -37,55 +38,60 @@ struct NoImages {
 };
 
 template <class RealType, int Axes>
-struct NearestImage {
+class NearestImage {
+public:
   using Real = RealType;
   using Point = Vector<Real, Axes>;
 
-  Matrix<Real, Axes, Axes> cell; ///< reduced
-  Matrix<Real, Axes, Axes> to_fractions;
-  Real squared_reach; ///< within half the shortest period, an image is the nearest
+  NearestImage() = default;
 
+  /// What the search needs is worked out here, or nvcc would keep it in registers.
+  explicit NearestImage(Cell<Axes> const& reduced)
+      : cell_(convert_entries<Real>(reduced)),
+        to_fractions_(convert_entries<Real>(inverse(reduced))),
+        squared_reach_(static_cast<Real>(squared_norm(reduced.row(0)) / 4)),
+        along_first_(convert_entries<Real>(reduced.row(0) / squared_norm(reduced.row(0)))) {
+    for (int line = 0; line < lines; ++line) {
+      Vector<double, Axes> steps{};
+      for (int c = 1, digits = line; c < Axes; ++c, digits /= 3) steps[c] = (digits % 3) - 1;
+      to_lines_[line] = convert_entries<Real>(steps * reduced);
+    }
+  }
+
+  /// It has no loop, with which nvcc would keep even those walks through a list that have no use.
   SPOROS_INLINE Point operator()(Point apart, Index /*term*/, Index /*edge*/) const {
-    if (squared_norm(apart) > squared_reach) {
-      // From a huge distance, what rounding leaves is still many cells.
-      Point steps;
-      do {
-        steps = sporos::round(apart * to_fractions);
-        apart -= steps * cell;
-      } while (squared_norm(steps) > far * far);
-      while (squared_norm(apart) > squared_reach && step_nearer(apart)) {
-      }
+    if (squared_norm(apart) > squared_reach_) {
+      apart -= sporos::round(apart * to_fractions_) * cell_;
+      if (squared_norm(apart) > squared_reach_) apart = search(apart);
     }
     return apart;
   }
 
 private:
-  static constexpr Real far = 1024;
+  /// The images around one lie on so many lines along the first vector.
+  static constexpr int lines = Axes == 1 ? 1 : Axes == 2 ? 3 : 9;
 
-  /// Rounding finds the nearest image only in a box with right angles.
-  SPOROS_INLINE bool step_nearer(Point& apart) const {
-    constexpr int around = Axes == 1 ? 3 : Axes == 2 ? 9 : 27;
-    // Else two roundings of one distance could take turns for ever.
-    constexpr Real clearly = 1 - (8 * Kokkos::Experimental::epsilon_v<Real>);
-    Point const start = apart;
-    Real least = squared_norm(start);
-    bool has_moved = false;
+  /// Rounding finds the nearest image only in a box with right angles. In a reduced cell that is at
+  /// most a step along each vector away (Nguyen and Stehlé, ACM Trans. Algorithms 5, 46 (2009)).
+  [[nodiscard]] SPOROS_INLINE Point search(Point const& apart) const {
+    // From a huge distance, what rounding has left is still many cells.
+    Point const fractions = apart * to_fractions_;
+    Point const start = (fractions - sporos::round(fractions)) * cell_;
+    Point nearest = start;
     SPOROS_NO_UNROLL
-    for (int number = 0; number < around; ++number) {
-      int digits = number;
-      Point steps;
-      SPOROS_UNROLL_SMALL
-      for (int c = 0; c < Axes; ++c, digits /= 3) steps[c] = static_cast<Real>((digits % 3) - 1);
-      Point const other = start + (steps * cell);
-      Real const distance = squared_norm(other);
-      if (distance < least * clearly) {
-        apart = other;
-        least = distance;
-        has_moved = true;
-      }
+    for (int line = 0; line < lines; ++line) {
+      Point other = start + to_lines_[line];
+      other -= cell_.row(0) * sporos::round(dot(other, along_first_));
+      if (squared_norm(other) < squared_norm(nearest)) nearest = other;
     }
-    return has_moved;
+    return nearest;
   }
+
+  Matrix<Real, Axes, Axes> cell_{};
+  Matrix<Real, Axes, Axes> to_fractions_{};
+  Real squared_reach_{}; ///< within half the shortest period, an image is the nearest
+  Point along_first_{};
+  Point to_lines_[lines]{};
 };
 
 /// The image that a list names, by whole cells.

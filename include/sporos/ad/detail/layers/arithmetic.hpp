@@ -24,6 +24,12 @@ SPOROS_INLINE auto dense_row(Weights const& weights, [[maybe_unused]] Bias const
   }
 }
 
+/// Whether the product's code is short enough to be unrolled. A GPU otherwise waits for
+/// instructions more than for anything else.
+KOKKOS_INLINE_FUNCTION constexpr bool is_short(int rows, int columns) {
+  return rows <= 4 || rows * columns <= 128;
+}
+
 /// On a GPU, only a loop that is `Unrolled` keeps its results in registers. Scalars with many
 /// derivatives would not fit anyway.
 template <int Rows, bool Unrolled, class Weights, class Bias, class X>
@@ -32,7 +38,10 @@ SPOROS_INLINE auto dense_by_arithmetic(Weights const& weights, Bias const& bias,
   using Y = decltype(dense_row(weights, bias, x, 0, species...));
   Vector<Y, Rows> y;
   // NOLINTBEGIN(bugprone-branch-clone): they differ on a GPU
-  if constexpr (!Unrolled) {
+  if constexpr (!Unrolled && !AdScalar<Y>) {
+    SPOROS_UNROLL_BY_4
+    for (int i = 0; i < Rows; ++i) y[i] = dense_row(weights, bias, x, i, species...);
+  } else if constexpr (!Unrolled) {
     SPOROS_NO_UNROLL
     for (int i = 0; i < Rows; ++i) y[i] = dense_row(weights, bias, x, i, species...);
   } else {

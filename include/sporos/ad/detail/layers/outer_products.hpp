@@ -3,7 +3,7 @@
 
 #include <sporos/accumulate/detail/writer.hpp>
 #include <sporos/ad/detail/layers/taped_layer.hpp>
-#include <sporos/core/backend/converged.hpp>
+#include <sporos/core/backend/tile_product.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -12,63 +12,148 @@
 
 namespace sporos::detail::ad {
 
+/// Some rows and columns of a layer.
+struct Patch {
+  int top;
+  int bottom;
+  int left;
+  int right;
+};
+
 template <class Term, class T>
 SPOROS_INLINE void add_own_product(Term const& term, RowWriter const& to, int first,
-                                   TapedLayer<T> const& layer) {
+                                   TapedLayer<T> const& layer, Patch patch) {
   // No store can change these copies, so a CPU tests the way of adding outside the loops.
   Term const own = term;
   RowWriter const writer = to;
   TapedLayer<T> const taped = layer;
-  for (int i = 0; i < taped.rows; ++i) {
+  SPOROS_NO_UNROLL
+  for (int i = patch.top; i < patch.bottom; ++i) {
     T const adjoint = taped.adjoint(i);
     if (!is_reached(adjoint)) continue;
-    for (int j = 0; j < taped.columns; ++j) {
+    for (int j = patch.left; j < patch.right; ++j) {
       own.template add<shared_ways<>>(writer, 0, first + (i * taped.columns) + j,
                                       own.share(adjoint * taped.input(j)));
     }
   }
 }
 
-/// The products of `inputs` with the adjoints from row `top` on, summed over the warp. Each lane
-/// gets one, in row-major order, and gives those of its first `rows`.
-template <class Term, class T, int Wide>
-SPOROS_INLINE auto sum_tile(Term const& term, TapedLayer<T> const& layer, T const (&inputs)[Wide],
-                            int top, int rows) {
-  using Real = typename Term::Real;
-  Real tile[warp::size];
-  SPOROS_UNROLL
-  for (int i = 0; i < warp::size / Wide; ++i) {
-    T const adjoint = top + i < rows ? layer.adjoint(top + i) : unreached<T>();
-    SPOROS_UNROLL
-    for (int j = 0; j < Wide; ++j)
-      tile[(i * Wide) + j] = is_reached(adjoint) ? term.share(adjoint * inputs[j]) : -Real{0};
-  }
-  return warp::sum_columns(tile);
-}
-
-/// The sum over the lanes that `join` is a matrix product. The whole warp works it out a tile at a
-/// time, and each lane adds one number of that tile.
+/// The sum over the terms of a warp is a matrix product. Their tapes are interleaved, so each lane
+/// reads its factors from those of the others, and adds two numbers of each tile.
 template <class Term, class T>
-SPOROS_INLINE void add_warp_product(Term const& term, RowWriter const& to, int first, int rows,
-                                    int columns, TapedLayer<T> const& layer, bool joins) {
-  constexpr int wide = warp::size > TapedLayer<T>::block ? TapedLayer<T>::block : 1;
-  constexpr int high = warp::size / wide;
-  SPOROS_NO_UNROLL
-  for (int left = 0; left < columns; left += wide) {
-    T inputs[wide];
+class WarpProduct {
+  using Real = typename Term::Real;
+  using Tile = warp::TileProduct<Real>;
+
+  static constexpr int steps = warp::size > Tile::depth ? warp::size / Tile::depth : 1;
+
+  /// The tiles side by side whose inputs a lane holds.
+  static constexpr int tiles = AdScalar<T> ? 1 : 3;
+
+public:
+  /// The lanes that `join` have the matrix of the lane `leader`.
+  SPOROS_INLINE WarpProduct(Term const& term, TapedLayer<T> const& layer, int leader, bool joins)
+      : term_(term), layer_(layer), rows_(warp::read_lane(layer.rows, leader)),
+        columns_(warp::read_lane(layer.columns, leader)), joins_(joins) {
+    bool const counts = joins && term.weight != 0;
     SPOROS_UNROLL
-    for (int j = 0; j < wide; ++j)
-      inputs[j] = joins && left + j < columns ? layer.input(left + j) : T(0);
+    for (int step = 0; step < steps; ++step)
+      first_nodes_[step] = warp::read_lane(counts ? layer.first_node : -1, lane_at(step));
+  }
+
+  SPOROS_INLINE void add_to(RowWriter const& to, int first) const {
     SPOROS_NO_UNROLL
-    for (int top = 0; top < rows; top += high) {
-      auto const sum = sum_tile(term, layer, inputs, top, joins ? rows : 0);
-      int const row = top + (warp::lane() / wide);
-      int const column = left + (warp::lane() % wide);
-      if (row < rows && column < columns)
-        term.template add<shared_ways<>>(to, 0, first + (row * columns) + column, sum);
+    for (int left = 0; left < columns_; left += tiles * Tile::side) {
+      T inputs[tiles][steps];
+      SPOROS_UNROLL
+      for (int tile = 0; tile < tiles; ++tile)
+        read_inputs(left + (tile * Tile::side) + Tile::column(), inputs[tile]);
+      SPOROS_NO_UNROLL
+      for (int top = 0; top < rows_; top += Tile::side) {
+        Patch const patch{top, Kokkos::min(top + Tile::side, rows_), left,
+                          Kokkos::min(left + (tiles * Tile::side), columns_)};
+        add_patch(to, first, patch, inputs);
+      }
     }
   }
-}
+
+private:
+  SPOROS_INLINE static int lane_at(int step) { return (step * Tile::depth) + Tile::layer(); }
+
+  [[nodiscard]] SPOROS_INLINE TapeRoom<T> room_at(int step) const {
+    return layer_.room.of_lane(lane_at(step) - warp::lane());
+  }
+
+  SPOROS_INLINE void read_inputs(int column, T (&inputs)[steps]) const {
+    SPOROS_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      bool const exists = column < columns_ && first_nodes_[step] >= 0;
+      inputs[step] = exists ? room_at(step).right_weight(first_nodes_[step] + column) : T(0);
+    }
+  }
+
+  SPOROS_INLINE void read_adjoints(int row, T (&adjoints)[steps]) const {
+    SPOROS_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      bool const exists = row < rows_ && first_nodes_[step] >= 0;
+      adjoints[step] = exists ? room_at(step).adjoint(first_nodes_[step] + columns_ + row) : T(0);
+      if constexpr (Term::is_seeded) {
+        Real const weight = warp::read_lane(term_.weight, lane_at(step));
+        if (exists) adjoints[step] *= weight;
+      }
+    }
+  }
+
+  SPOROS_INLINE static Tile product(T const (&adjoints)[steps], T const (&inputs)[steps]) {
+    Tile tile;
+    SPOROS_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      if constexpr (AdScalar<T>) {
+        tile.add(adjoints[step].tangent(0), inputs[step].value());
+        tile.add(adjoints[step].value(), inputs[step].tangent(0));
+      } else {
+        tile.add(adjoints[step], inputs[step]);
+      }
+    }
+    return tile;
+  }
+
+  SPOROS_INLINE void add_patch(RowWriter const& to, int first, Patch const& patch,
+                               T const (&inputs)[tiles][steps]) const {
+    int const row = patch.top + Tile::row();
+    T adjoints[steps];
+    read_adjoints(row, adjoints);
+    Tile products[tiles];
+    bool is_sound = true;
+    SPOROS_UNROLL
+    for (int tile = 0; tile < tiles; ++tile) {
+      if (patch.left + (tile * Tile::side) < patch.right)
+        products[tile] = product(adjoints, inputs[tile]);
+      is_sound &= !is_nan(products[tile].sums[0]) && !is_nan(products[tile].sums[1]);
+    }
+    // What should be left out was multiplied by 0, which is wrong only where it leaves a NaN.
+    if (!warp::all(is_sound)) {
+      if (joins_) add_own_product(term_, to, first, layer_, patch);
+      warp::barrier();
+      return;
+    }
+    SPOROS_UNROLL
+    for (int i = 0; i < 2 * tiles; ++i) {
+      int const column = patch.left + (i / 2 * Tile::side) + Tile::column_of_sum(i % 2);
+      if (row < patch.bottom && column < patch.right) {
+        term_.template add<shared_ways<>>(to, 0, first + (row * columns_) + column,
+                                          products[i / 2].sums[i % 2]);
+      }
+    }
+  }
+
+  Term const& term_;
+  TapedLayer<T> const& layer_;
+  int rows_;
+  int columns_;
+  bool joins_;
+  int first_nodes_[steps]; ///< of the terms that this lane reads, or -1 for those left out
+};
 
 /// A warp takes a turn for each matrix that its lanes have, as for each species. The rounding of a
 /// `Reproducible` sum must not depend on which terms share a warp.
@@ -78,6 +163,7 @@ SPOROS_INLINE void add_outer_products(Term const& term, RowWriter const& to, int
   if constexpr (!Reproducible && warp::size > 1) {
     // The compiler may merge the code of two arrays of weights, and with it their lanes.
     if (warp::is_whole() && warp::all(warp::read_lane(to.writer.words, 0) == to.writer.words)) {
+      warp::barrier();
       SPOROS_NO_UNROLL
       for (warp::Mask waiting = warp::all_lanes; waiting != 0;) {
         int const leader = Kokkos::Experimental::countr_zero_builtin(waiting);
@@ -85,13 +171,14 @@ SPOROS_INLINE void add_outer_products(Term const& term, RowWriter const& to, int
         int const rows = warp::read_lane(layer.rows, leader);
         int const columns = warp::read_lane(layer.columns, leader);
         bool const joins = first == its_first && layer.rows == rows && layer.columns == columns;
-        add_warp_product(term, to, its_first, rows, columns, layer, joins);
+        WarpProduct<Term, T>(term, layer, leader, joins).add_to(to, its_first);
         waiting &= ~warp::ballot(joins);
       }
+      warp::barrier();
       return;
     }
   }
-  add_own_product(term, to, first, layer);
+  add_own_product(term, to, first, layer, {0, layer.rows, 0, layer.columns});
 }
 
 } // namespace sporos::detail::ad

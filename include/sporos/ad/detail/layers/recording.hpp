@@ -6,6 +6,7 @@
 #include <sporos/ad/detail/scalar_of.hpp>
 #include <sporos/ad/detail/small_view.hpp>
 #include <sporos/ad/reverse.hpp>
+#include <sporos/core/backend/global_memory.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -19,8 +20,17 @@ namespace sporos::detail::ad {
 template <class S>
 inline constexpr bool is_on_long_tape = false;
 
+template <class T, bool OnlyCounts, class Tag>
+inline constexpr bool is_on_long_tape<Reverse<T, LongTape<T, OnlyCounts>, Tag>> = true;
+
+template <class S>
+inline constexpr bool is_on_counting_tape = false;
+
 template <class T, class Tag>
-inline constexpr bool is_on_long_tape<Reverse<T, LongTape<T>, Tag>> = true;
+inline constexpr bool is_on_counting_tape<Reverse<T, LongTape<T, true>, Tag>> = true;
+
+template <class S>
+using TapeOf = std::remove_cvref_t<decltype(std::declval<S>().tape())>;
 
 /// A View that a `WeightTable` can stand for.
 template <class View>
@@ -38,6 +48,10 @@ concept TabulatedWeights =
     Tabulated<Weights> ||
     (LiftedWeights<Weights> && OfOneCall<ScalarOf<Weights>, S> &&
      Tabulated<std::remove_cvref_t<decltype(std::declval<Weights>().input().array())>>);
+
+/// Constants, or the leaves of an outside input.
+template <class Bias, class S>
+concept TabulatedBias = !OfOneCall<ScalarOf<Bias>, S> || OutsideView<Bias>;
 
 template <class View, class... Species>
 SPOROS_INLINE WeightTable table_of(View const& view, Species... species) {
@@ -98,26 +112,33 @@ SPOROS_INLINE Y at_node(auto const& y, Tape const& tape, int node) {
   }
 }
 
+/// Copies the weights of `layer` to the nodes after its results, where the sweep will then read.
+template <class T>
+SPOROS_INLINE void keep_weights(TapeRoom<T> const& room, Layer& layer) {
+  using Word = typename TapeRoom<T>::Word;
+  Word* const kept = room.word(layer.first_node + layer.columns + layer.rows);
+  Word* to = kept;
+  SPOROS_NO_UNROLL
+  for (int i = 0; i < layer.rows; ++i) {
+    SPOROS_NO_UNROLL
+    for (int j = 0; j < layer.columns; ++j, to += room.stride) *to = layer.weights.at<Word>(i, j);
+  }
+  layer.weights = {kept, Index{layer.columns} * room.stride, room.stride, sizeof(Word) == 8};
+}
+
 /// The product as one step of the tape of `Y`, if anything in it is on that.
 template <class Y, int Rows, class Weights, class Bias, class X, int Columns>
 SPOROS_APART_ON_HOST Vector<Y, Rows> dense_on_tape(Weights const& weights, Bias const& bias,
                                                    Vector<X, Columns> const& x, auto... species) {
   using S = CoreOf<Y>;
   using T = typename S::Inner;
-  LongTape<T> tape{};
+  TapeOf<S> tape{};
   auto const edge_of = [&]<class Z>(Z const& z) {
     if constexpr (OfOneCall<Z, S>) {
       tape = tape.or_else(core_of(z).tape());
       return core_of(z).edge_on(tape);
     } else {
       return Edge<T>{0, T(0), false};
-    }
-  };
-  auto const bias_edge = [&]([[maybe_unused]] int i) {
-    if constexpr (std::same_as<Bias, None>) {
-      return edge_of(0);
-    } else {
-      return edge_of(bias(species..., i));
     }
   };
 
@@ -133,22 +154,42 @@ SPOROS_APART_ON_HOST Vector<Y, Rows> dense_on_tape(Weights const& weights, Bias 
   }
   SPOROS_UNROLL
   for (int j = 0; j < Columns; ++j) layer.has_varied_input |= edge_of(x[j]).open;
-  bias_edge(0);
+  if constexpr (!std::same_as<Bias, None>) {
+    if (Edge<T> const first = edge_of(bias(species..., 0)); first.open)
+      layer.first_bias = ~first.source;
+  }
 
-  auto const values = dense_by_arithmetic<Rows, true>(
-      untaped_array<S>(weights), untaped_array<S>(bias), untaped<S>(x), species...);
-  if (tape) {
+  // A View that the function has made may show variables that are gone by the time of the sweep.
+  bool const keeps_weights = Tabulated<Weights> && layer.has_varied_input &&
+                             !is_known_global(layer.weights.data) && !tape.is_outlived_by(&weights);
+  constexpr int weight_nodes = ceil_div(Rows * Columns, TapeRoom<T>::node_words);
+  auto const fill = [&](TapeRoom<T> const& room, Layer& placed) {
     SPOROS_UNROLL
     for (int j = 0; j < Columns; ++j) {
-      int const node = tape.push_alone(edge_of(x[j]), S(x[j]).value());
-      if (j == 0) layer.first_node = node;
+      Edge<T> const edge = edge_of(x[j]);
+      int const node = placed.first_node + j;
+      if (placed.has_varied_input) {
+        room.set_sources(node, {TapeOf<S>::source_of(edge), 0});
+        room.set_left_weight(node, edge.weight);
+      }
+      if (placed.first_weight >= 0) room.set_right_weight(node, S(x[j]).value());
     }
-  }
+    SPOROS_UNROLL
+    for (int i = 0; i < Rows; ++i)
+      room.set_adjoint(placed.first_node + Columns + i, unreached<T>());
+    if (keeps_weights) keep_weights(room, placed);
+  };
+  int const nodes = Columns + Rows + (keeps_weights ? weight_nodes : 0);
+  int const first_result = tape ? tape.push_layer(layer, nodes, fill) + Columns : 0;
+
+  // nvcc drops a product that has no use only if it is unrolled.
+  auto const values = dense_by_arithmetic < Rows,
+             is_short(Rows, Columns) ||
+                 is_on_counting_tape<S> >
+                     (untaped_array<S>(weights), untaped_array<S>(bias), untaped<S>(x), species...);
   Vector<Y, Rows> y;
   SPOROS_UNROLL
-  for (int i = 0; i < Rows; ++i)
-    y[i] = at_node<Y>(values[i], tape, tape ? tape.push_alone(bias_edge(i), T(0)) : 0);
-  if (tape) tape.push_layer(layer);
+  for (int i = 0; i < Rows; ++i) y[i] = at_node<Y>(values[i], tape, first_result + i);
   return y;
 }
 

@@ -151,6 +151,12 @@ SPOROS_INLINE bool is_constant(Call const& call, ValueOf<T, Call>& value) {
   return !moves;
 }
 
+template <class S>
+inline constexpr int directions_of = 0;
+
+template <class T, int N, class Tag>
+inline constexpr int directions_of<Forward<T, N, Tag>> = N;
+
 /// The sum of the numbers that `call` returns, each times its weight. A run leaves the numbers
 /// themselves in `value`.
 template <class T, class Call>
@@ -166,7 +172,19 @@ struct Weighted : ClosedCall<Call::leaves, true> {
   [[nodiscard]] SPOROS_INLINE S run(Seed const& seed) const {
     auto const y = result_of<S>(call, seed);
     *value = detached<Still<T, Call>>(y);
-    return following(S(0), weights, Passed<std::remove_const_t<decltype(y)>>{y});
+    Passed<std::remove_const_t<decltype(y)>> const results{y};
+    if constexpr (on_device && directions_of<S> > 0 && leaves_in<Value> > 2) {
+      // Mostly all count, and then no derivative needs a choice.
+      Weights all = weights;
+      bool are_all_reached = true;
+      SPOROS_UNROLL_SMALL
+      for (bool& reached : all.reached) {
+        are_all_reached &= reached;
+        reached = true;
+      }
+      if (are_all_reached) return following(S(0), all, results);
+    }
+    return following(S(0), weights, results);
   }
 };
 

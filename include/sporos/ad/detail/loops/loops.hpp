@@ -54,12 +54,6 @@ SPOROS_INLINE auto sum_weighted(Range const& range, Body const& body,
   return total;
 }
 
-template <class S>
-inline constexpr int directions_of = 0;
-
-template <class T, int N, class Tag>
-inline constexpr int directions_of<Forward<T, N, Tag>> = N;
-
 /// The sum as one step of its caller, with outside inputs as constants.
 template <class S, int Nodes, class Range, class Body, class... Inputs>
 SPOROS_INLINE auto sum_preaccumulated(Range const& range, Body const& body,
@@ -191,7 +185,7 @@ SPOROS_INLINE auto body_range(Over const& over, [[maybe_unused]] Emission const&
     if constexpr (std::same_as<Emission, None>) {
       return through<Over>(HeldEntries<T, Source>{source});
     } else {
-      return through<Over>(VariedEntries<T, Source>{source, emission.writes});
+      return through<Over>(VariedEntries<T, Source>{source, emission.writes, emission.is_in_body});
     }
   } else {
     return as_given<Unrolling::never>(over);

@@ -87,12 +87,14 @@ struct VariedEntries {
 
   Source source;
   bool writes;
+  bool is_nested; ///< in the body of another sum
 
   [[nodiscard]] SPOROS_INLINE int size() const { return source.entry_count(); }
   SPOROS_INLINE Input operator()(int j) const { return {source.entry(j)}; }
 
-  SPOROS_INLINE void add(int j, Adjoint const& adjoint) const {
-    if (writes && adjoint.is_reached()) source.add_entry(j, adjoint.by);
+  /// It `recurs` if this walk may bring more for the same entry.
+  SPOROS_INLINE void add(int j, Adjoint const& adjoint, bool recurs) const {
+    if (writes && adjoint.is_reached()) source.add_entry(j, adjoint.by, recurs || is_nested);
   }
 };
 
@@ -106,7 +108,7 @@ struct Singly {
   SPOROS_INLINE void walk(auto const& step) const {
     repeat<How>(0, entries.size(), [&](int j) {
       if constexpr (leaves > 0) {
-        entries.add(j, Entries::Adjoint::part_of(step(Fixed<int>{j}, entries(j)), 0));
+        entries.add(j, Entries::Adjoint::part_of(step(Fixed<int>{j}, entries(j)), 0), false);
       } else {
         step(Fixed<int>{j}, entries(j));
       }
@@ -133,9 +135,9 @@ private:
       repeat<How>(j + 1, entries.size(), [&](int k) {
         auto const slopes = pair(k);
         by_first.add(slopes, 0);
-        entries.add(k, Entries::Adjoint::part_of(slopes, leaves / 2));
+        entries.add(k, Entries::Adjoint::part_of(slopes, leaves / 2), true);
       });
-      entries.add(j, by_first);
+      entries.add(j, by_first, true);
     } else {
       repeat<How>(j + 1, entries.size(), pair);
     }

@@ -83,20 +83,20 @@ struct BoundFunction {
     }
   }
 
-  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, RunningSums<Mode> const& sums,
+  [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, TermMemory<Mode> const& memory,
                                         bool writes) const {
-    return call(term, sums, writes, std::index_sequence_for<Bound...>{});
+    return call(term, memory, writes, std::index_sequence_for<Bound...>{});
   }
 
   template <class Call, class Result>
   SPOROS_INLINE void store(Term<Mode> const& term, Result const& result,
-                           RunningSums<Mode> const& sums, Real* scratch) const {
-    sums.totals[0].add(primal(result.value));
+                           TermMemory<Mode> const& memory, Real* scratch) const {
+    memory.totals[0].add(primal(result.value));
     if constexpr (!std::same_as<Values, None>) {
       if (!Mode::reproducible || term.worker.pass == Pass::terms)
         values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
     }
-    store<Call>(term, result.by, sums, scratch, std::index_sequence_for<Bound...>{});
+    store<Call>(term, result.by, memory, scratch, std::index_sequence_for<Bound...>{});
   }
 
   template <int Lanes, std::size_t... I>
@@ -121,6 +121,9 @@ struct BoundFunction {
   using Numbers = std::index_sequence_for<Bound...>;
   static constexpr int staged = (0 + ... + Bound::staged);
   static constexpr int kept = (0 + ... + Bound::kept);
+  static constexpr int noted = (0 + ... + Bound::noted);
+  static constexpr int parts = (0 + ... + Bound::parts);
+  static constexpr int argument_count = sizeof...(Bound);
 
   template <std::size_t I>
   static constexpr int first_total = 1 + sum_before<I, Bound::totals...>;
@@ -133,11 +136,19 @@ private:
   static constexpr int first_kept = sum_before<I, Bound::kept...>;
 
   template <std::size_t I>
+  SPOROS_INLINE static TermMemory<Mode> share_of(TermMemory<Mode> const& memory) {
+    constexpr int first_noted = sum_before<I, Bound::noted...>;
+    constexpr int first_part = sum_before<I, Bound::parts...>;
+    return {memory.kept + int{first_kept<I>}, memory.totals + int{first_total<I>},
+            memory.rows + first_noted,        memory.places + first_noted,
+            memory.parts + first_part,        memory.summed + I};
+  }
+
+  template <std::size_t I>
   [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term,
-                                         [[maybe_unused]] RunningSums<Mode> const& sums) const {
+                                         [[maybe_unused]] TermMemory<Mode> const& memory) const {
     if constexpr (first_kept<I + 1> > first_kept<I>) {
-      return slot<I>(arguments).input(
-          term, {sums.kept + int{first_kept<I>}, sums.totals + int{first_total<I>}});
+      return slot<I>(arguments).input(term, share_of<I>(memory));
     } else {
       return slot<I>(arguments).input(term);
     }
@@ -145,20 +156,20 @@ private:
 
   template <std::size_t... I>
   [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term,
-                                        [[maybe_unused]] RunningSums<Mode> const& sums, bool writes,
-                                        std::index_sequence<I...> /*all*/) const {
-    return make_call(f, KeepState<States>{states, term.number, writes}, input<I>(term, sums)...);
+                                        [[maybe_unused]] TermMemory<Mode> const& memory,
+                                        bool writes, std::index_sequence<I...> /*all*/) const {
+    return make_call(f, KeepState<States>{states, term.number, writes}, input<I>(term, memory)...);
   }
 
   template <class Call, class T, std::size_t... I>
   SPOROS_INLINE void store([[maybe_unused]] Term<Mode> const& term, [[maybe_unused]] T const* by,
-                           [[maybe_unused]] RunningSums<Mode> const& sums,
+                           [[maybe_unused]] TermMemory<Mode> const& memory,
                            [[maybe_unused]] Real* scratch,
                            std::index_sequence<I...> /*all*/) const {
-    (slot<I>(arguments).store(term, by + Call::template first<I>, sums.totals + int{first_total<I>},
-                              scratch + int{first_staged<I>}),
+    (slot<I>(arguments).store(term, by + Call::template first<I>,
+                              memory.totals + int{first_total<I>}, scratch + int{first_staged<I>}),
      ...);
-    (slot<I>(arguments).close(term, sums.kept + int{first_kept<I>}), ...);
+    (slot<I>(arguments).close(term, share_of<I>(memory)), ...);
   }
 };
 

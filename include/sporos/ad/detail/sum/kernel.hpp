@@ -62,7 +62,13 @@ struct SumKernel {
   static constexpr bool goes_alone = on_gpu && BoundFunction::staged == 0 && Mode::tile == Lanes &&
                                      !needs_tape_memory(How) && BoundFunction::directions == 1;
 
-  static constexpr int least_resident = 1;
+  /// At 1 nvcc takes all the registers that it has a use for, as a large element needs, and at 0 it
+  /// weighs them against the teams. The Hessians of small cells wait for memory, and the registers
+  /// that they lose are those of the seldom way of `sweep_in_registers`.
+  static constexpr int least_resident =
+      How == Method::by_iteration                                                              ? 0
+      : How == Method::local && BoundFunction::finds_hessian && Call::leaves <= widest_forward ? 4
+                                                                                               : 1;
 
   BoundFunction job;
   Launch launch;
@@ -111,11 +117,11 @@ private:
       take_tiles(team, thread, scratch);
     }
 
-    if (only_counts && thread.needs.all > 0) {
-      DeviceAtomics::max(&launch.needs->most, thread.needs.most);
-      DeviceAtomics::add(&launch.needs->all, thread.needs.all);
-    }
-    if constexpr (!only_counts) {
+    if constexpr (only_counts) {
+      note(launch.needs->most, thread.needs.most);
+      Index const all = warp::sum(thread.needs.all);
+      if (warp::lane() == 0) DeviceAtomics::add(&launch.needs->all, all);
+    } else {
       SPOROS_UNROLL_SMALL
       for (int i = 0; i < BoundFunction::total_count; ++i)
         thread.totals[i].flush(launch.totals, thread.worker, i);
@@ -159,6 +165,8 @@ private:
     }
   }
 
+  KOKKOS_INLINE_FUNCTION static constexpr int some(int count) { return count > 0 ? count : 1; }
+
   /// With a tape in memory, every thread of a warp calls it.
   SPOROS_INLINE SPOROS_FLATTEN void work(Thread& thread, Index run, int in_tile, bool exists,
                                          Real* scratch) const {
@@ -171,19 +179,23 @@ private:
     Term<Mode> const term{
         thread.worker,      number, static_cast<int>(run % BoundFunction::directions), in_tile,
         job.weight(number), place};
-    Real kept[BoundFunction::kept > 0 ? BoundFunction::kept : 1];
-    RunningSums<Mode> const sums{kept, thread.totals};
+    Real kept[some(BoundFunction::kept)];
+    std::uint32_t rows[some(BoundFunction::noted)];
+    int places[some(BoundFunction::noted)];
+    Real parts[some(BoundFunction::parts)];
+    int summed[some(BoundFunction::argument_count)];
+    TermMemory<Mode> const memory{kept, thread.totals, rows, places, parts, summed};
     if constexpr (How == Method::pooled || How == Method::limited) {
-      work_in_pool(thread, term, sums, exists, scratch);
+      work_in_pool(thread, term, memory, exists, scratch);
     } else if constexpr (only_counts) {
-      if (exists) count(thread, needs_of(job.call(term, sums, false)));
+      if (exists) count(thread, needs_of(job.call(term, memory, false)));
     } else if (exists) {
       bool const is_trial = How == Method::growing && launch.is_trial;
-      Call const call = job.call(term, sums, !is_trial && launch.pass == Pass::terms);
+      Call const call = job.call(term, memory, !is_trial && launch.pass == Pass::terms);
       Result result;
       if constexpr (How == Method::growing) result = Result(); // or g++ warns that it may be unset
-      if (sweep(thread, term, sums, call, result) && !is_trial)
-        finish(term, call, result, sums, scratch);
+      if (sweep(thread, term, memory, call, result) && !is_trial)
+        finish(term, call, result, memory, scratch);
     }
   }
 
@@ -202,7 +214,7 @@ private:
   /// Returns false if it has no result.
   SPOROS_INLINE bool sweep([[maybe_unused]] Thread const& thread,
                            [[maybe_unused]] Term<Mode> const& term,
-                           [[maybe_unused]] RunningSums<Mode> const& sums, Call const& call,
+                           [[maybe_unused]] TermMemory<Mode> const& memory, Call const& call,
                            Result& result) const {
     if constexpr (How == Method::by_iteration) {
       result = sweep_by_iteration<T, Nodes>(call, true);
@@ -215,7 +227,7 @@ private:
         return sweep_on_host(thread, call, result);
       }
     } else if constexpr (How == Method::local) {
-      sweep_in_registers(term, sums, call, result);
+      sweep_in_registers(term, memory, call, result);
     } else {
       sweep_forward(call, result);
     }
@@ -223,17 +235,20 @@ private:
   }
 
   SPOROS_INLINE void finish(Term<Mode> const& term, [[maybe_unused]] Call const& call,
-                            Result& result, RunningSums<Mode> const& sums, Real* scratch) const {
+                            Result& result, TermMemory<Mode> const& memory, Real* scratch) const {
     if constexpr (BoundFunction::finds_hessian && How != Method::local)
       add_other_side(call, result);
-    job.template store<Call>(term, result, sums, scratch);
+    job.template store<Call>(term, result, memory, scratch);
   }
 
   SPOROS_INLINE static void count(Thread& thread, Index needs) {
     thread.needs = {Kokkos::max(thread.needs.most, needs), thread.needs.all + needs};
   }
 
-  SPOROS_INLINE static void note(int& most, int value) {
+  /// The lanes of a warp mostly have the same value.
+  template <class Count>
+  SPOROS_INLINE static void note(Count& most, Count value) {
+    if (warp::is_whole() && value == warp::read_lane(value, 0) && warp::lane() > 0) return;
     if (value > peek(&most)) DeviceAtomics::max(&most, value);
   }
 
@@ -247,7 +262,7 @@ private:
   }
 
   SPOROS_INLINE void sweep_in_registers([[maybe_unused]] Term<Mode> const& term,
-                                        [[maybe_unused]] RunningSums<Mode> const& sums,
+                                        [[maybe_unused]] TermMemory<Mode> const& memory,
                                         Call const& call, Result& result) const {
     if constexpr (AdScalar<T> && BoundFunction::may_read_again) {
       bool const fits = sweep_as_if_all_move<nodes_for(Nodes)>(call, result);
@@ -256,9 +271,9 @@ private:
       // A second tape for these few terms would double nvcc's time.
       Term<Mode> const again = afresh(term);
       if constexpr (BoundFunction::finds_hessian) {
-        sweep_both_sides(job.call(again, sums, false), result);
+        sweep_both_sides(job.call(again, memory, false), result);
       } else {
-        sweep_forward(job.call(again, sums, false), result);
+        sweep_forward(job.call(again, memory, false), result);
       }
     } else if (!sweep_locally<nodes_for(Nodes)>(call, result)) {
       sweep_without_tape(call, result);
@@ -281,6 +296,7 @@ private:
     while (!tape.is_short) {
       TapeRoom<U> room = tape.memory.template room<U>();
       if (room.capacity == 0) room = room_of<U>(thread);
+      room.lasting = {&job, sizeof(job)};
       int const capacity = room.capacity;
       if (launch.is_trial) room.capacity = -1; // nothing fits, so the run only counts
       int const nodes = sweep_on(room, call, result);
@@ -299,16 +315,16 @@ private:
     auto* const nodes =
         static_cast<TapeNode<U>*>(launch.tapes.nodes) + ((thread.number - lane) * capacity);
     return whole ? TapeRoom<U>{nodes, capacity * warp::size, 1}
-                 : TapeRoom<U>{nodes + lane, capacity, warp::size};
+                 : TapeRoom<U>{nodes, capacity, warp::size}.of_lane(lane);
   }
 
   /// Terms that are too long for their own tape take turns with that of the whole warp.
   SPOROS_INLINE void work_in_pool(Thread& thread, Term<Mode> const& term,
-                                  RunningSums<Mode> const& sums, bool pending,
+                                  TermMemory<Mode> const& memory, bool pending,
                                   Real* scratch) const {
     auto const lane = static_cast<int>(thread.number % warp::size);
     // The inputs are read once, since the first attempt may replace them with its output.
-    Call const call = job.call(term, sums, launch.pass == Pass::terms);
+    Call const call = job.call(term, memory, launch.pass == Pass::terms);
     bool is_too_long = false;
     SPOROS_NO_UNROLL
     for (int turn = -1; turn < warp::size;) {
@@ -318,7 +334,7 @@ private:
         int const nodes = sweep_on(room, call, result);
         if (launch.use != nullptr) note(launch.use->longest, nodes);
         pending = nodes > room.capacity;
-        if (!pending) finish(term, call, result, sums, scratch);
+        if (!pending) finish(term, call, result, memory, scratch);
         is_too_long = pending && turn >= 0;
         pending = pending && turn < 0;
       }
@@ -331,7 +347,7 @@ private:
     } else {
       Result result;
       sweep_without_tape(call, result);
-      finish(term, call, result, sums, scratch);
+      finish(term, call, result, memory, scratch);
     }
   }
 };

@@ -109,7 +109,7 @@ struct ListInput {
 
   [[nodiscard]] SPOROS_INLINE Entry entry(int j) const { return bound.entries.or_zero(row(j)); }
 
-  SPOROS_INLINE void add_entry(int j, typename Mode::T const* derivatives) const {
+  SPOROS_INLINE void add_entry(int j, typename Mode::T const* derivatives, bool /*recurs*/) const {
     Index const to = row(j);
     SPOROS_UNROLL_SMALL
     for (int c = 0; c < entry_leaves; ++c) {

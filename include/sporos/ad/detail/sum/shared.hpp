@@ -40,7 +40,7 @@ struct WeightsInput {
     return read(j);
   }
 
-  SPOROS_INLINE void add_entry(int j, typename Mode::T const* derivatives) const {
+  SPOROS_INLINE void add_entry(int j, typename Mode::T const* derivatives, bool /*recurs*/) const {
     SPOROS_UNROLL_SMALL
     for (int c = 0; c < leaves_in<Entry>; ++c) add((j * leaves_in<Entry>)+c, derivatives[c]);
   }

@@ -17,7 +17,7 @@
 //
 // The side for the kernel gives the function's `input(term)`, is handed the derivatives by `store`,
 // and may pass them on through the team's scratch in `emit`. `expect(term)` lets it prefetch. One
-// that has `kept` numbers gets them and its totals in `input`, and passes them on in `close`.
+// that has `kept` numbers gets its `TermMemory` in `input`, and passes the sums on in `close`.
 
 namespace sporos::detail::ad {
 
@@ -39,6 +39,7 @@ struct Mode {
 template <class Mode>
 struct Term {
   using Real = typename Mode::Real;
+  static constexpr bool is_seeded = Mode::seeded;
 
   WriterThread worker;
   Index number;
@@ -80,6 +81,8 @@ struct Argument : PerTerm {
   static constexpr int totals = 0;              ///< the numbers that all terms add to
   static constexpr int staged = 0;              ///< the numbers that a term leaves in scratch
   static constexpr int kept = 0;                ///< the numbers that a term sums while it runs
+  static constexpr int noted = 0;               ///< the entries of its list that a term notes
+  static constexpr int parts = 0;               ///< the numbers that it sums for those
 
   template <class Exec>
   void announce(SumDriver& /*sum*/) {}

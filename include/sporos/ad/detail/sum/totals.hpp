@@ -59,11 +59,20 @@ private:
   typename Fixed::Limbs sum_;
 };
 
-/// What the arguments of a term sum up while it runs.
+/// What the arguments of a term keep while it runs. Each member points to a variable of its own, so
+/// that the compiler can keep some in registers and drop those that a function does not need.
 template <class Mode>
-struct RunningSums {
-  typename Mode::Real* kept;
-  Total<typename Mode::Real, Mode::reproducible>* totals;
+struct TermMemory {
+  using Real = typename Mode::Real;
+
+  Real* kept;
+  Total<Real, Mode::reproducible>* totals;
+
+  /// For the first entries of a list; see atoms/list.hpp.
+  std::uint32_t* rows;
+  int* places;
+  Real* parts;
+  int* summed;
 };
 
 template <class X>
