@@ -129,17 +129,22 @@ struct InPairs {
 
 private:
   SPOROS_INLINE void pair_with_later(int j, auto const& first, auto const& step) const {
-    auto const pair = [&](int k) { return step(Fixed<int>{j}, Fixed<int>{k}, first, entries(k)); };
+    auto const pair = [&](int k, auto const& second) {
+      return step(Fixed<int>{j}, Fixed<int>{k}, first, second);
+    };
     if constexpr (leaves > 0) {
       auto by_first = Entries::Adjoint::zero();
+      // nvcc moves the root of the first's length out of the loop only if no branch precedes it.
+      auto second = entries(j + 1);
       repeat<How>(j + 1, entries.size(), [&](int k) {
-        auto const slopes = pair(k);
+        auto const slopes = pair(k, second);
+        if (k + 1 < entries.size()) replace(second, entries(k + 1));
         by_first.add(slopes, 0);
         entries.add(k, Entries::Adjoint::part_of(slopes, leaves / 2), true);
       });
       entries.add(j, by_first, true);
     } else {
-      repeat<How>(j + 1, entries.size(), pair);
+      repeat<How>(j + 1, entries.size(), [&](int k) { pair(k, entries(k)); });
     }
   }
 };
