@@ -181,6 +181,8 @@ BOOST_AUTO_TEST_CASE(math_functions_take_small_arrays_entry_by_entry) {
   BOOST_TEST(EntryByEntry{}(x) == 65 + 6 + 18 + 3.5);
   BOOST_CHECK(close(numbers_of(sporos::gradient(EntryByEntry{}, x)),
                     {3 + (2 * std::log(2)), 48 + 1 + (16 * std::log(2)) + 0.25}));
+  auto const to_first = [](auto const& v) { return sum(sporos::pow(v, v[0])); };
+  BOOST_CHECK(close(numbers_of(sporos::gradient(to_first, x)), {1 + (4 * std::log(4)), 1}));
   BOOST_CHECK(
       (sporos::abs(sporos::Matrix<float, 1, 2>{-1, 2}) == sporos::Matrix<float, 1, 2>{1, 2}));
 }

@@ -39,10 +39,11 @@ concept MathOperand = Operand<T> || SmallArray<T>;
 
 template <class Rule, class... Operands>
 SPOROS_INLINE constexpr decltype(auto) apply_rule(Operands const&... operands) {
-  if constexpr ((Lifted<Operands> || ...)) {
-    return lift(Rule{}, operands...);
-  } else if constexpr ((SmallArray<Operands> || ...)) {
+  constexpr bool is_lazy = ((Lifted<Operands> && !AdScalar<Operands>) || ...);
+  if constexpr ((SmallArray<Operands> || ...) && !is_lazy) {
     return apply_to_entries(Rule{}, operands...);
+  } else if constexpr ((Lifted<Operands> || ...)) {
+    return lift(Rule{}, operands...);
   } else {
     return Rule::value(operands...);
   }
