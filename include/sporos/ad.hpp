@@ -7,6 +7,7 @@
 #include <sporos/ad/derivatives.hpp>
 #include <sporos/ad/displacements.hpp>
 #include <sporos/ad/scalar.hpp>
+#include <sporos/ad/spectral.hpp>
 #include <sporos/ad/sum.hpp>
 #include <sporos/ad/sum_over.hpp>
 #include <sporos/small.hpp>

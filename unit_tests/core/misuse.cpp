@@ -149,8 +149,8 @@ void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> 
   sporos::sum_over(2, [](int) { return Opaque{}; });
   // error: sporos::sum_over runs over an integer count, a list or its pairs
   sporos::sum_over(2.0, same);
-  // error: has a second derivative only if its derivative is a custom_rule too
-  sporos::hessian(sporos::custom_rule(same, same), 1.0);
+  // error: has a second derivative only if its derivative is generic
+  sporos::hessian(sporos::custom_rule(same, [](double x) { return x; }), 1.0);
   // error: term_index belong to autodiff_sum
   sporos::autodiff(same, sporos::each(line));
   // error: sporos::into makes no sense for this call
@@ -165,6 +165,26 @@ void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> 
   sporos::dense<1>(line, sporos::none, sporos::Vector{1.0});
   // error: sporos::hvp_sum needs a sporos::direction
   sporos::hvp_sum(exec, 1, same, sporos::each(line, line));
+}
+
+void misuse_materials(sporos::Matrix<double, 2, 2> const& m) {
+  auto const total = [](auto const& x) { return sum(x); };
+  // error: have no derivative at repeated values; use sporos::of_singular_values or
+  // sporos::rotation
+  sporos::gradient([](auto const& f) { return svd(f).sigma[0]; }, m);
+  // error: use sporos::of_eigenvalues or sporos::matrix_function
+  sporos::gradient([](auto const& s) { return eigh(s).values[0]; }, m);
+  // error: are for a Matrix of 2 x 2 or 3 x 3 float or double
+  sporos::rotation(sporos::Matrix<double, 3, 2>{});
+  // error: which has captured nothing that is differentiated
+  sporos::gradient(
+      [](auto const& s) { return sum(matrix_function([&](auto x) { return x * s(0, 0); }, s)); },
+      m);
+  // error: have first and second derivatives, but no third
+  sporos::matrix_log(
+      sporos::Matrix<sporos::Forward<sporos::Forward<sporos::Forward<double, 1>, 1>, 1>, 2, 2>{});
+  // error: its derivative the type of that array
+  sporos::gradient(sporos::custom_rule(total, total), m);
 }
 
 #endif

@@ -55,6 +55,23 @@ struct Slopes {
   }
 };
 
+/// Hencky's energy in two dimensions, beside the rest state and with a NaN.
+struct Strained {
+  double strain;
+  double nan;
+
+  KOKKOS_FUNCTION Vector<double, 4> operator()() const {
+    using Plane = sporos::Matrix<double, 2, 2>;
+    auto const energy = [](auto const& f) {
+      return sporos::of_singular_values([](auto const& s) { return squared_norm(log(s)); }, f);
+    };
+    Plane const f{1, strain, 0, 1};
+    auto const turned = sporos::hvp(energy, f, Plane{1, 1, 0, 0}, sporos::tape<0>);
+    return {turned(0, 0), turned(0, 1), turned(1, 0),
+            sporos::isnan(energy(Plane{1, nan, 0, 1})) ? 1.0 : 0.0};
+  }
+};
+
 /// Comparisons here would let a NaN pass.
 void check(Numbers const& got, Numbers const& expected) {
   BOOST_TEST(std::ranges::all_of(got, [](double x) { return sporos::isfinite(x); }));
@@ -83,6 +100,12 @@ BOOST_AUTO_TEST_CASE(what_is_not_chosen_is_left_out) {
   auto const dw = view_of<double*>("dw", Numbers{}, 2);
   sporos::autodiff_sum(Exec{}, 1, Guarded{}, sporos::shared(w, dw));
   check(numbers_of(dw), {1.5, -2.5});
+}
+
+BOOST_AUTO_TEST_CASE(singular_values_may_repeat) {
+  std::uint64_t const volatile nan = 0x7FF8000000000000;
+  for (double const strain : {0.0, 1e-15})
+    check(in_kernel(Strained{strain, std::bit_cast<double>(+nan)}), {2, 1, 1, 1});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

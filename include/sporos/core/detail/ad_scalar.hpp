@@ -143,10 +143,11 @@ SPOROS_INLINE Path<S, Slope> path(S const& operand, Slope const& slope) {
 }
 
 /// A function of the entries of the small array `operands`, from its value and its derivatives.
+/// Those of a linear function may be plain numbers.
 template <class Operands, class Slopes, AdScalar S = typename Operands::value_type>
 SPOROS_INLINE S with_slopes(typename S::Inner const& value, Operands const& operands,
                             Slopes const& slopes) {
-  using Entry = Path<S, typename S::Inner>;
+  using Entry = Path<S, typename Slopes::value_type>;
   S result = S::template chain<false>(value, Entry{operands.entries[0], slopes.entries[0], true});
   SPOROS_UNROLL_SMALL
   for (int k = 1; k < Operands::entry_count; ++k) {
