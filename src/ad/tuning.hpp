@@ -22,6 +22,10 @@ inline constexpr int most_forward_leaves = 32;
 inline constexpr Index hessian_batch_bytes = Index{24} << 20;
 inline constexpr Index hessian_bytes_per_thread = Index{1} << 19;
 
+/// The same with `project_positive`, whose kernel has a thread for each term and needs several
+/// rounds of them to keep a GPU busy. It is documented.
+inline constexpr Index projected_batch_bytes = Index{384} << 20;
+
 /// From here on a report blames the local memory. A hexahedron whose tapes vanish takes under 400
 /// bytes, and one with a loop that nvcc leaves rolled over 20,000.
 inline constexpr int spilled_tape_bytes = 4096;

@@ -3,7 +3,9 @@
 #include <sporos/sparse/detail/assembly.hpp>
 
 #include <sporos/core/detail/divisor.hpp>
+#include <sporos/core/detail/launcher.hpp>
 #include <sporos/sparse/detail/find.hpp>
+#include <sporos/sparse/detail/stored_hessians.hpp>
 
 #include "ad/node_at.hpp"
 #include "ad/tuning.hpp"
@@ -69,10 +71,23 @@ AnyFinder finder_in(MatrixArrays const& matrix) {
   return {{Scalars(matrix.offsets)}, {Scalars(matrix.columns)}};
 }
 
-template <class Real>
+/// Calls `use(finder)`. Knowing the usual types saves a tenth of the time that adding takes.
+template <class Use>
+void with_finder(MatrixArrays const& matrix, Use const& use) {
+  auto const use_typed = [&]<class Offset>(Offset const* offsets) {
+    use(Finder<Offset const*, int const*>{offsets, matrix.columns.as<int const>()});
+  };
+  Index const offset_bytes =
+      matrix.offsets && matrix.columns.type == Type::int32 ? size_of(matrix.offsets.type) : 0;
+  if (offset_bytes == 4) return use_typed(matrix.offsets.as<std::uint32_t const>());
+  if (offset_bytes == 8) return use_typed(matrix.offsets.as<std::uint64_t const>());
+  use(finder_in(matrix));
+}
+
+template <class Real, class Find>
 struct AddStrips {
   Strips strips;
-  AnyFinder find;
+  Find find;
   bool is_diagonal;
   Real const* hessians;
   Index first_term;
@@ -81,15 +96,12 @@ struct AddStrips {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(WriterThread const& worker, Index number) const {
     Strip const strip = strips(first_term, static_cast<std::uint32_t>(number));
     if (strip.node < 0) return;
-    int const leaves = strips.leaves();
-    Real const* const hessian = hessians + (strip.term * leaves * leaves);
+    Real const* const hessian = hessians + start_of_hessian(strip.term, strips.leaves());
     int guess = -1;
     for (int c = 0; c < strips.block(); ++c) {
       int const row = (strip.corner * strips.block()) + c;
       Index const matrix_row = (strip.node * strips.block()) + c;
-      // One triangle serves both, which makes each term exactly symmetric.
-      Real const term =
-          hessian[(Kokkos::min(row, strip.column) * leaves) + Kokkos::max(row, strip.column)];
+      Real const term = hessian[place_in_triangle(row, strip.column) * interleaved_terms];
       if (is_diagonal) {
         if (matrix_row == strip.matrix_column)
           to.add<shared_ways<>, true>(worker, strip.node, c, term);
@@ -186,27 +198,31 @@ RowWriter Assembly::open() {
 
 void* Assembly::start_batches() {
   Context& context = sum_.context();
-  Index const leaves = Index{cells_.corners} * cells_.block;
+  Index const entries = triangle_size(cells_.corners * cells_.block);
+  Index const on_gpu =
+      projects_ ? ad::tuning::projected_batch_bytes : ad::tuning::hessian_batch_bytes;
   Index const bytes = context.limits().is_gpu
-                          ? ad::tuning::hessian_batch_bytes
+                          ? on_gpu
                           : ad::tuning::hessian_bytes_per_thread * context.limits().multiprocessors;
-  auto const fitting = std::max<Index>(bytes / (leaves * leaves * size_of(sum_.real())), 1);
+  auto const fitting = std::max<Index>(bytes / (entries * size_of(sum_.real())), 1);
   batch_ = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
-  Shape const shape{1, {std::min(batch_, sum_.terms()) * leaves * leaves}};
+  Index const terms = std::min(batch_, sum_.terms());
+  Shape const shape{1, {ceil_div(terms, interleaved_terms) * interleaved_terms * entries}};
   hessians_ = temporary(context, sum_.real(), shape, row_major_order(shape));
-  if (projects_ && projection_scratch(context.limits(), leaves) == 0)
-    rotations_ = context.take<double>(std::min(batch_, sum_.terms()) * projection_work(leaves));
+  if (projects_) projection_ = take_projection_memory(context, cells_, terms);
   return hessians_.data;
 }
 
 void Assembly::add(Pass pass, Index first_term, Index terms) {
   Context const& context = sum_.context();
   Strips const strips(cells_);
+  if (projects_) project(context, cells_, hessians_, terms, projection_);
   auto const add_as = [&]<class Real>(Real* hessians) {
-    if (projects_) project(context, hessians, strips.leaves(), terms, rotations_);
-    for_each_adding(
-        context, "assemble", sum_.destinations(), pass, terms * strips.per_term(),
-        AddStrips<Real>{strips, finder_in(target_), !target_.offsets, hessians, first_term, to_});
+    with_finder(target_, [&]<class Find>(Find const& find) {
+      for_each_adding(
+          context, "assemble", sum_.destinations(), pass, terms * strips.per_term(),
+          AddStrips<Real, Find>{strips, find, !target_.offsets, hessians, first_term, to_});
+    });
   };
   sum_.real() == Type::float32 ? add_as(hessians_.as<float>()) : add_as(hessians_.as<double>());
 }

@@ -146,7 +146,7 @@ BOOST_AUTO_TEST_CASE(products_agree_with_differences_of_the_gradient) {
 
 BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_gradient) {
   // The last takes several batches, which grow with a CPU's threads and are no multiple of 70.
-  int const many = on_host ? 30 * Exec{}.concurrency() : 1000;
+  int const many = on_host ? 40 * Exec{}.concurrency() : 2000;
   for (auto const& [count, times] : {std::pair{0, 1}, std::pair{1, 1}, std::pair{70, many}}) {
     Triangles const mesh(4, count, 3);
     TriangleViews const v(mesh.repeated(times));

@@ -25,6 +25,11 @@ struct Cells {
   int block = 0;
 };
 
+struct ProjectionMemory {
+  bool* is_left = nullptr;
+  double* work = nullptr;
+};
+
 /// Adds the Hessians of a sum's terms to a matrix. Those that are projected or summed reproducibly
 /// are stored first, a batch at a time.
 class Assembly {
@@ -52,7 +57,7 @@ private:
   Index batch_ = 0;
   RowWriter to_;
   Array hessians_;
-  double* rotations_ = nullptr;
+  ProjectionMemory projection_;
 };
 
 /// The pairs of nodes that share a cell, in temporaries. Making it fences.

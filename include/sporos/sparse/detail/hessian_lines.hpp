@@ -6,6 +6,7 @@
 #include <sporos/ad/sum.hpp>
 #include <sporos/sparse/detail/assembly.hpp>
 #include <sporos/sparse/detail/find.hpp>
+#include <sporos/sparse/detail/stored_hessians.hpp>
 #include <utility>
 
 namespace sporos::detail::sparse {
@@ -50,10 +51,12 @@ struct IntoBatch {
   template <int Leaves, class Term>
   SPOROS_INLINE void put(Term const& term, auto const& /*row_of*/,
                          Real const (&line)[Leaves]) const {
-    Real* const row =
-        hessians + ((((term.place() & (batch - 1)) * Leaves) + term.direction) * Leaves);
+    Real* const column = hessians + start_of_hessian(term.place() & (batch - 1), Leaves) +
+                         (term.direction * interleaved_terms);
     SPOROS_UNROLL_SMALL
-    for (int i = 0; i < Leaves; ++i) row[i] = line[i];
+    for (int i = 0; i < Leaves; ++i) {
+      if (i >= term.direction) column[triangle_size(i) * interleaved_terms] = line[i];
+    }
   }
 };
 
