@@ -14,6 +14,7 @@ add_executable(
   harness/harness.cpp
   ad/element_cases.cpp
   ad/list_cases.cpp
+  ad/material_cases.cpp
   ad/mesh_cases.cpp
   ad/neighbourhood.cpp
   ad/neural_cases.cpp

@@ -19,6 +19,9 @@ inline int sample_count(Suite const& suite) {
 /// Energies of a tetrahedral mesh.
 void add_mesh_cases(Suite& suite);
 
+/// Energies of singular values on that mesh, and projected Hessians.
+void add_material_cases(Suite& suite);
+
 /// Elements with several quadrature points.
 void add_element_cases(Suite& suite);
 

@@ -75,12 +75,23 @@ def mesh(xp: Module, library: Library, side: int) -> tuple[Array, Array, Array]:
     return lattice(xp, library, side + 1, 1), cells, xp.stack(rest)
 
 
+def spectral_energy(xp: Module, family: str, f: Array) -> Array:
+    """No cell of the mesh is inverted, and none has two equal singular values."""
+    sigma = xp.linalg.svd(f.reshape(*f.shape[:-1], 3, 3), compute_uv=False)
+    if family == "stretch":
+        return ((sigma - 1) ** 2).sum(-1)
+    strain = xp.log(sigma)
+    return (strain**2).sum(-1) + 2 * strain.sum(-1) ** 2
+
+
 def cell_energy(xp: Module, family: str, x: Array, rest: Array) -> Array:
     """Entry by entry, which compilers fuse best. The corners of `x` are its last two axes."""
     f = [
         sum((x[..., k + 1, i] - x[..., 0, i]) * rest[3 * k + j] for k in range(3))
         for i, j in itertools.product(range(3), repeat=2)
     ]
+    if family in ("stretch", "hencky"):
+        return spectral_energy(xp, family, xp.stack(f, -1))
     squares = sum(entry * entry for entry in f)
     j = (
         f[0] * (f[4] * f[8] - f[5] * f[7])
