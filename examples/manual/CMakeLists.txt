@@ -9,7 +9,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(Sporos 0.1 REQUIRED)
 
 add_executable(manual
-  main.cpp indexing.cpp softmax.cpp stack.cpp expr.cpp ad.cpp sums.cpp loops.cpp atoms.cpp)
+  main.cpp indexing.cpp softmax.cpp stack.cpp expr.cpp ad.cpp sums.cpp loops.cpp atoms.cpp
+  materials.cpp)
 target_link_libraries(manual PRIVATE Sporos::sporos)
 target_compile_definitions(manual PRIVATE HAS_KOKKOS_KERNELS=$<BOOL:${Sporos_ENABLE_KOKKOS_KERNELS}>)
 

@@ -26,6 +26,7 @@ void ad_page(Exec const& exec);
 void sums_page(Exec const& exec);
 void loops_page(Exec const& exec);
 void atoms_page(Exec const& exec);
+void materials_page(Exec const& exec);
 
 /// Where entry `k`, counted in row-major order, lies in a View.
 template <class View>

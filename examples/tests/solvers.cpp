@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <vector>
 
 namespace examples::tests {
 namespace {
@@ -55,6 +56,18 @@ BOOST_AUTO_TEST_CASE(lennard_jones_conserves_energy_to_second_order) {
 #ifdef NEWTON
 BOOST_AUTO_TEST_CASE(newton_converges_quadratically_with_and_without_a_matrix) {
   check_newton({});
+}
+
+BOOST_AUTO_TEST_CASE(newton_recovers_from_an_inverted_mesh_in_every_material) {
+  std::vector<double> energies;
+  for (std::string const material : {"hencky", "neo-hookean", "corotated"}) {
+    Outcome const outcome = run(NEWTON, {"--inverted", "--material", material});
+    BOOST_TEST(value_of(outcome, "inverted cells 0") > 100);
+    BOOST_TEST(value_of(outcome, "distance between them") < 1e-10);
+    energies.push_back(value_of(outcome, "matrix energy"));
+  }
+  BOOST_TEST((energies[0] < energies[1] && energies[1] < energies[2])); // as their stiffening goes
+  check_failure(run(NEWTON, {"--material", "steel"}), "usage: newton");
 }
 #endif
 
