@@ -24,8 +24,13 @@ enum class Formula : std::uint8_t {
   log,
   exp,
   sqrt,
-  shifted
+  shifted,
+  pascals,
+  tension
 };
+
+constexpr double modulus = 2e11;
+
 enum class Call : std::uint8_t { singular_values, eigenvalues, matrix_function, rotation };
 
 struct Symmetric {
@@ -34,6 +39,7 @@ struct Symmetric {
     if (formula == Formula::hencky) return squared_norm(log(s)) + pow(sum(log(s)), 2);
     if (formula == Formula::stretch) return squared_norm(s) - 2 * sum(s);
     if (formula == Formula::shifted) return sum(exp(s) - s);
+    if (formula == Formula::pascals) return T(sum(exp(s / T(+modulus)) - s / T(+modulus)));
     if (formula == Formula::deviator) {
       Vector<T, N> apart = s;
       for (T& entry : apart.entries) entry -= sum(s) / N;
@@ -54,6 +60,8 @@ struct OfNumber {
     if (formula == Formula::exp) return sporos::exp(x);
     if (formula == Formula::sqrt) return sporos::sqrt(x);
     if (formula == Formula::shifted) return sporos::exp(x) - 1 - x;
+    if (formula == Formula::pascals) return sporos::log(1 + x / T(+modulus));
+    if (formula == Formula::tension) return sporos::max(x, 0);
     return sporos::pow(x, 6);
   }
 };
@@ -230,6 +238,30 @@ BOOST_AUTO_TEST_CASE(the_rotation_holds_at_every_gap) {
 BOOST_AUTO_TEST_CASE(a_function_may_add_a_small_strain_to_a_constant) {
   check_gaps({Call::eigenvalues, Formula::shifted}, 0, 1);
   check_gaps({Call::matrix_function, Formula::shifted}, 0, 1);
+}
+
+BOOST_AUTO_TEST_CASE(that_constant_may_have_any_unit) {
+  for (int digits = 16; digits > 4; --digits) {
+    double const gap = 3e7 * std::pow(10, -digits), middle = 2e7 + (gap / 2);
+    auto const at = [&](Call call) {
+      return differentiate({call, Formula::pascals}, {2e7, 0, 0, 2e7 + gap}, {0, 1, 1, 0});
+    };
+    BOOST_CHECK(close({at(Call::matrix_function).gradient[1] * (modulus + middle)}, {0.5}, 1e-10));
+    BOOST_CHECK(close({at(Call::eigenvalues).product[1] * modulus * modulus},
+                      {std::exp(middle / modulus)}, 1e-7));
+  }
+}
+
+// The second divided differences are 1 / 9s and 2 / 9s, and both have the weight -2.
+BOOST_AUTO_TEST_CASE(a_kink_between_the_eigenvalues_counts_at_any_scale) {
+  Energy const energy{Call::matrix_function, Formula::tension};
+  for (double const s : {1.0, 1e-4, 1e-9, 1e-15, 1e-150}) {
+    Numbers const m{2 * s, 0, 0, -s}, direction{0, 1, 1, 0};
+    BOOST_CHECK(close({differentiate(energy, m, direction).product[1] * s}, {-2.0 / 3}));
+    if (s > 1e-20)
+      BOOST_CHECK(
+          close({differentiate<float, 2>(energy, m, direction).product[1] * s}, {-2.0 / 3}, 1e-5));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(smooth_energies_hold_for_flat_and_inverted_cells) {

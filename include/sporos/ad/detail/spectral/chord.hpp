@@ -21,7 +21,7 @@ struct Chord {
   Real ends;  ///< the mean of g' at the ends
   Real steep; ///< the size of g' there
   Real size;  ///< that of the numbers which were rounded on the way to `rise`
-  Real doubt; ///< the same, if g adds its argument to a constant near 1
+  Real doubt; ///< the same, if g adds its argument to a larger constant
   Real tie;   ///< a `run` up to this leaves `ends` right
 
   [[nodiscard]] SPOROS_INLINE bool is_point() const { return Kokkos::abs(run) <= tie; }
@@ -32,13 +32,26 @@ struct Chord {
     return doubt * share <= Kokkos::fmax(Kokkos::abs(rise), steep * Kokkos::abs(run));
   }
 
+  /// In other units, such a constant is about as large as the length over which g' changes. That
+  /// is `turn` along this chord, and tells something only if the chord is short beside its `reach`.
+  SPOROS_INLINE void doubt_in_any_units(Real turn, Real reach) {
+    constexpr Real farthest = sizeof(Real) == 4 ? 0x1p13 : 0x1p32;
+    Real const length = Kokkos::abs(run);
+    if (16 * length > reach || is_within_rounding(ends)) return;
+    doubt += steep * Kokkos::fmin(steep / turn * length, farthest * reach) / 16;
+  }
+
+  [[nodiscard]] SPOROS_INLINE bool is_within_rounding(Real slope) const {
+    return Kokkos::abs(rise - (slope * run)) <= 2 * small::rounding<Real> * size;
+  }
+
   /// Whether `quadrature`, for which g' at the centre is `middle`, beats the quotient.
   [[nodiscard]] SPOROS_INLINE bool is_better(Real quadrature, Real middle) const {
     constexpr Real flat = sizeof(Real) == 4 ? 0x1p-9 : 0x1p-20;
     constexpr Real rounding = small::rounding<Real>;
     if (!is_finite(quadrature)) return false;
+    if (is_within_rounding(quadrature)) return true;
     Real const apart = Kokkos::abs(rise - (quadrature * run));
-    if (apart <= 2 * rounding * size) return true;
     // Rounding that cannot be seen is blamed only if g' bends too little to be the cause.
     Real const bend = Kokkos::abs(middle - ends);
     return apart <= 1024 * rounding * doubt &&
@@ -76,13 +89,15 @@ SPOROS_INLINE Chord<Real> chord_between(Real a, Real b, Vector<Real, 2> const& v
   // g' may be small here, as that of cos(x) - 1 is, and g'' then tells the size of g's parts.
   Real const changes = Kokkos::abs(values[1] - values[0]) + Kokkos::abs(slopes[1] - slopes[0]);
   Real const hidden = steep + (a == b ? 0 : changes / Kokkos::abs(b - a));
-  return {.rise = values[1] - values[0],
-          .run = b - a,
-          .ends = (slopes[0] / 2) + (slopes[1] / 2),
-          .steep = steep,
-          .size = size,
-          .doubt = size + (reach < 1 ? hidden : 0),
-          .tie = half_digits<Real> * reach};
+  Chord<Real> chord{.rise = values[1] - values[0],
+                    .run = b - a,
+                    .ends = (slopes[0] / 2) + (slopes[1] / 2),
+                    .steep = steep,
+                    .size = size,
+                    .doubt = size + (reach < 1 ? hidden : 0),
+                    .tie = half_digits<Real> * reach};
+  chord.doubt_in_any_units(Kokkos::abs(slopes[1] - slopes[0]), reach);
+  return chord;
 }
 
 } // namespace sporos::detail::ad

@@ -118,13 +118,16 @@ struct Mirrors {
     // where a large `b` is right.
     bool const is_first = sign(k) > 0;
     Real const tie = is_first ? half_digits<Real> : 4 * rounding<Real>;
-    return {.rise = g[0] - g[1],
-            .run = at[0] - at[1],
-            .ends = slope(jet.hessian, k),
-            .steep = steep,
-            .size = size,
-            .doubt = is_first ? size + steep : size,
-            .tie = tie * reach};
+    Chord<Real> found{.rise = g[0] - g[1],
+                      .run = at[0] - at[1],
+                      .ends = slope(jet.hessian, k),
+                      .steep = steep,
+                      .size = size,
+                      .doubt = is_first ? size + steep : size,
+                      .tie = tie * reach};
+    auto const h = block(jet.hessian, k);
+    if (is_first) found.doubt_in_any_units(Kokkos::abs(h[0] - h[1]), reach);
+    return found;
   }
 };
 

@@ -106,8 +106,17 @@ private:
     chord.ends = (jets_[low][2] + jets_[middle][2] + jets_[high][2]) / 6;
     chord.size += first_[left].size + first_[right].size;
     chord.doubt += first_[left].doubt + first_[right].doubt;
+    if (has_kink(x, low, high)) chord.doubt = chord.size;
     Real const sides = (jets_[left][2] + jets_[right][2] + jets_[Entries::at(low, high)][2]) / 6;
     return chord.slope(sides, 1).value;
+  }
+
+  /// Whether f' changes by far more than f'' and rounding explain. No sample of f'' shows that.
+  [[nodiscard]] SPOROS_INLINE bool has_kink(Vector<Real, N> const& x, int low, int high) const {
+    auto const most = abs(jets_[low]) + abs(jets_[high]) + abs(jets_[Entries::at(low, high)]);
+    return Kokkos::abs(jets_[high][1] - jets_[low][1]) >
+           (4 * most[2] * (x[high] - x[low])) +
+               (1024 * small::rounding<Real> * (most[1] + most[2]));
   }
 
   Vector<Real, 3> jets_[Entries::count]; ///< at the points, and half way between each two
