@@ -52,25 +52,23 @@ double evaluate(Exec const& exec, ElasticBody const& body, Material material, Fi
   return energy;
 }
 
-/// `tape<0>` is forward mode, which spares nvcc a second and larger kernel.
 void assemble(Exec const& exec, auto const& stiffness, ElasticBody const& body, Material material,
               auto... options) {
   sporos::hessian_sum(exec, stiffness, body.rest.size(), material,
                       sporos::gathered<4, 3>(by_node(body.x), body.cells()),
-                      sporos::each(body.rest), sporos::overwrite, sporos::tape<0>, options...);
+                      sporos::each(body.rest), sporos::overwrite, options...);
 }
 
 /// `linearise` prepares the products at the body's present shape.
-void solve(Exec const& exec, ElasticBody const& body, Material material, std::string const& name,
-           std::function<void()> const& linearise, Product const& multiply) {
+void solve(Exec const& exec, ElasticBody const& body, Material material, double tolerance,
+           std::string const& name, std::function<void()> const& linearise,
+           Product const& multiply) {
   Field const force("force", body.x.size());
-  double first = 0;
   for (int step = 0; step < 20; ++step) {
     double const energy = evaluate(exec, body, material, force);
     double const residual = std::sqrt(body.dot(exec, force, force));
-    first = step == 0 ? residual : first;
     print(name + " residual " + std::to_string(step), residual);
-    if (residual <= 1e-12 * first) return print(name + " energy", energy);
+    if (residual <= tolerance) return print(name + " energy", energy);
     linearise();
     body.combine(exec, body.x, 1, body.x, 1, find_step(exec, body, force, multiply));
   }
@@ -126,6 +124,9 @@ void untangle(Exec const& exec, ElasticBody const& body, std::function<void()> c
 void compare(Exec const& exec, Mesh const& mesh, Material material, bool starts_inverted) {
   ElasticBody const body(exec, mesh, 1.2, true);
   ElasticBody const twin(exec, mesh, 1.2, true);
+  Field const first("first force", body.x.size());
+  evaluate(exec, body, material, first);
+  double const tolerance = 1e-12 * std::sqrt(body.dot(exec, first, first));
   auto const stiffness = sporos::make_matrix<3>(exec, by_node(body.x), body.cells());
   auto const multiply = [&](Field const& product, Field const& v) {
     KokkosSparse::spmv(exec, "N", 1.0, stiffness, v, 0.0, product);
@@ -138,15 +139,16 @@ void compare(Exec const& exec, Mesh const& mesh, Material material, bool starts_
         multiply);
   }
   solve(
-      exec, body, material, "matrix", [&] { assemble(exec, stiffness, body, material); }, multiply);
+      exec, body, material, tolerance, "matrix", [&] { assemble(exec, stiffness, body, material); },
+      multiply);
 
   solve(
-      exec, twin, material, "matrix-free", [] {},
+      exec, twin, material, tolerance, "matrix-free", [] {},
       [&](Field const& product, Field const& v) {
         sporos::hvp_sum(exec, twin.rest.size(), material,
                         sporos::gathered<4, 3>(by_node(twin.x), by_node(product), twin.cells(),
                                                sporos::direction(by_node(v))),
-                        sporos::each(twin.rest), sporos::overwrite, sporos::tape<0>);
+                        sporos::each(twin.rest), sporos::overwrite);
       });
 
   twin.combine(exec, twin.x, 1, twin.x, -1, body.x);
