@@ -112,6 +112,21 @@ SPOROS_INLINE Y at_node(auto const& y, Tape const& tape, int node) {
   }
 }
 
+template <class S, class T, class X, int Columns>
+SPOROS_INLINE void record_inputs(TapeRoom<T> const& room, Layer const& layer,
+                                 Vector<X, Columns> const& x, auto const& edge_of) {
+  SPOROS_UNROLL
+  for (int j = 0; j < Columns; ++j) {
+    Edge<T> const edge = edge_of(x[j]);
+    int const node = layer.first_node + j;
+    if (layer.has_varied_input) {
+      room.set_sources(node, {TapeOf<S>::source_of(edge), 0});
+      room.set_left_weight(node, edge.weight);
+    }
+    if (layer.first_weight >= 0) room.set_right_weight(node, S(x[j]).value());
+  }
+}
+
 /// Copies the weights of `layer` to the nodes after its results, where the sweep will then read.
 template <class T>
 SPOROS_INLINE void keep_weights(TapeRoom<T> const& room, Layer& layer) {
@@ -164,16 +179,7 @@ SPOROS_APART_ON_HOST Vector<Y, Rows> dense_on_tape(Weights const& weights, Bias 
                              !is_known_global(layer.weights.data) && !tape.is_outlived_by(&weights);
   constexpr int weight_nodes = ceil_div(Rows * Columns, TapeRoom<T>::node_words);
   auto const fill = [&](TapeRoom<T> const& room, Layer& placed) {
-    SPOROS_UNROLL
-    for (int j = 0; j < Columns; ++j) {
-      Edge<T> const edge = edge_of(x[j]);
-      int const node = placed.first_node + j;
-      if (placed.has_varied_input) {
-        room.set_sources(node, {TapeOf<S>::source_of(edge), 0});
-        room.set_left_weight(node, edge.weight);
-      }
-      if (placed.first_weight >= 0) room.set_right_weight(node, S(x[j]).value());
-    }
+    record_inputs<S>(room, placed, x, edge_of);
     SPOROS_UNROLL
     for (int i = 0; i < Rows; ++i)
       room.set_adjoint(placed.first_node + Columns + i, unreached<T>());
