@@ -13,6 +13,16 @@ using sporos::SumReport;
 
 namespace {
 
+/// The squares of the sum of nine nodes, at two points.
+struct Polynomial {
+  KOKKOS_FUNCTION auto operator()(int point, auto const& x) const {
+    return squared_norm(
+        sporos::sum_over(x, [point](int /*a*/, auto const& node) { return node * (point + 1); }));
+  }
+
+  KOKKOS_FUNCTION auto operator()(auto const& x) const { return sporos::sum_over(2, *this, x); }
+};
+
 struct LennardJones {
   template <class V>
   KOKKOS_FUNCTION auto operator()(int /*j*/, V const& other, V const& own) const {
@@ -113,6 +123,18 @@ BOOST_AUTO_TEST_CASE(a_pair_potential_goes_by_iteration_and_needs_no_tape) {
   launch.local_bytes = 20000;
   text << launch;
   BOOST_TEST(text.str().ends_with("put their branches into sporos::preaccumulate\n"));
+}
+
+BOOST_AUTO_TEST_CASE(an_element_that_is_a_polynomial_leaves_no_tape_in_memory) {
+  auto const dx = view_of<double**>("dX", Numbers{}, 1, 2);
+  SumReport launch;
+  sporos::autodiff_sum(Exec{}, 1, Polynomial{},
+                       sporos::gathered<9, 2>(view_of<double**>("X", Numbers{1, 2}, 1, 2), dx,
+                                              view_of<int**>("cells", std::vector<int>{}, 1, 9)),
+                       report(launch));
+  BOOST_TEST(numbers_of(dx) == (Numbers{810, 1620}));
+  BOOST_TEST(launch.strategy == (on_host ? "by iteration" : "local tape"));
+  BOOST_TEST(launch.local_bytes == 0);
 }
 
 BOOST_AUTO_TEST_CASE(plain_loops_over_lists_take_a_tape) {

@@ -158,7 +158,9 @@ SPOROS_INLINE Derivatives<T, Call::leaves> differentiate(Call const& call) {
     TapeNode<T> own[capacity];
     if (sweep_in({own, capacity}, call, result) > capacity) sweep_seldom(call, result);
   } else {
-    if (!sweep_locally<nodes>(call, result)) sweep_forward(call, result);
+    // Beside a wide run, though it is never taken, nvcc may leave the caller's tape in memory.
+    constexpr int width = Call::is_body ? 1 : usual_width<T, Call>;
+    if (!sweep_locally<nodes>(call, result)) sweep_forward<Call, T, width>(call, result);
   }
   return result;
 }
