@@ -52,11 +52,13 @@ double evaluate(Exec const& exec, ElasticBody const& body, Material material, Fi
   return energy;
 }
 
+/// `tape<0>` asks for forward mode alone. By default nvcc compiles a tape too, and for three such
+/// calls with every law then takes far longer.
 void assemble(Exec const& exec, auto const& stiffness, ElasticBody const& body, Material material,
               auto... options) {
   sporos::hessian_sum(exec, stiffness, body.rest.size(), material,
                       sporos::gathered<4, 3>(by_node(body.x), body.cells()),
-                      sporos::each(body.rest), sporos::overwrite, options...);
+                      sporos::each(body.rest), sporos::overwrite, sporos::tape<0>, options...);
 }
 
 /// `linearise` prepares the products at the body's present shape.
@@ -148,7 +150,7 @@ void compare(Exec const& exec, Mesh const& mesh, Material material, bool starts_
         sporos::hvp_sum(exec, twin.rest.size(), material,
                         sporos::gathered<4, 3>(by_node(twin.x), by_node(product), twin.cells(),
                                                sporos::direction(by_node(v))),
-                        sporos::each(twin.rest), sporos::overwrite);
+                        sporos::each(twin.rest), sporos::overwrite, sporos::tape<0>);
       });
 
   twin.combine(exec, twin.x, 1, twin.x, -1, body.x);
