@@ -72,7 +72,7 @@ private:
   static constexpr int lines = Axes == 1 ? 1 : Axes == 2 ? 3 : 9;
 
   /// Rounding finds the nearest image only in a box with right angles. In a reduced cell that is at
-  /// most a step along each vector away (Nguyen and Stehlé, ACM Trans. Algorithms 5, 46 (2009)).
+  /// most a step along each vector away.
   [[nodiscard]] SPOROS_INLINE Point search(Point const& apart) const {
     // From a huge distance, what rounding has left is still many cells.
     Point const fractions = apart * to_fractions_;
