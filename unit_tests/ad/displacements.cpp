@@ -159,6 +159,14 @@ Atoms in_a_sheared_box(unsigned seed) {
   return atoms;
 }
 
+Atoms all_listed_by_first(Numbers const& x) {
+  Atoms atoms{Cell::identity() * 100.0, x};
+  for (int other = 1; other < atoms.count(); ++other) atoms.neighbors.push_back(other);
+  atoms.offsets.resize(atoms.count() + 1, atoms.edges());
+  atoms.shifts.resize(3 * atoms.neighbors.size());
+  return atoms;
+}
+
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(displacement_lists)
@@ -296,10 +304,7 @@ BOOST_AUTO_TEST_CASE(a_skipped_index_drops_its_neighbour) {
 
 BOOST_AUTO_TEST_CASE(a_long_list_is_trimmed_and_a_nan_spreads) {
   constexpr int count = 3000;
-  Atoms atoms{Cell::identity() * 100.0, random_numbers(3 * count, 1, -9, 9)};
-  for (int other = 1; other < count; ++other) atoms.neighbors.push_back(other);
-  atoms.offsets.resize(count + 1, count - 1);
-  atoms.shifts.resize(3 * atoms.neighbors.size());
+  Atoms atoms = all_listed_by_first(random_numbers(3 * count, 1, -9, 9));
   BOOST_REQUIRE(atoms.near(0, 8).size() > 100U);
   Outputs const out(count);
   BOOST_CHECK(
@@ -312,10 +317,7 @@ BOOST_AUTO_TEST_CASE(a_long_list_is_trimmed_and_a_nan_spreads) {
 // A term notes only the first 64 in its own variables.
 BOOST_AUTO_TEST_CASE(each_entry_of_a_long_list_gets_its_force) {
   constexpr int count = 85;
-  Atoms atoms{Cell::identity() * 100.0, random_numbers(3 * count, 2, -1, 1)};
-  for (int other = 1; other < count; ++other) atoms.neighbors.push_back(other);
-  atoms.offsets.resize(count + 1, count - 1);
-  atoms.shifts.resize(3 * atoms.neighbors.size());
+  Atoms atoms = all_listed_by_first(random_numbers(3 * count, 2, -1, 1));
   for (int other = 3; other < count; other += 9) atoms.x[3 * other] += 20;
   Outputs const by_sums(count), by_loops(count);
   Atoms const expected = Expected(atoms, 8).atoms;
