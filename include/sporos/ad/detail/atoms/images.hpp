@@ -58,7 +58,7 @@ public:
     }
   }
 
-  /// It has no loop, with which nvcc would keep even those walks through a list that have no use.
+  /// Its one loop has a fixed count, or nvcc would keep the walks through a list that have no use.
   SPOROS_INLINE Point operator()(Point apart, Index /*term*/, Index /*edge*/) const {
     if (squared_norm(apart) > squared_reach_) {
       apart -= sporos::round(apart * to_fractions_) * cell_;

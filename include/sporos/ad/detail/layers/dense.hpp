@@ -100,8 +100,8 @@ SPOROS_INLINE auto dense_layer(Weights const& weights, Bias const& bias,
                        TabulatedBias<Bias, S>) {
     return dense_on_tape<Y, Rows>(weights, bias, x, species...);
   } else {
-    return dense_by_arithmetic < Rows,
-           !AdScalar<S> && is_short(Rows, Columns) > (weights, bias, x, species...);
+    constexpr bool unrolled = !AdScalar<S> && is_short(Rows, Columns);
+    return dense_by_arithmetic<Rows, unrolled>(weights, bias, x, species...);
   }
 }
 

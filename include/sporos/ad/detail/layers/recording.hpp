@@ -189,10 +189,9 @@ SPOROS_APART_ON_HOST Vector<Y, Rows> dense_on_tape(Weights const& weights, Bias 
   int const first_result = tape ? tape.push_layer(layer, nodes, fill) + Columns : 0;
 
   // nvcc drops a product that has no use only if it is unrolled.
-  auto const values = dense_by_arithmetic < Rows,
-             is_short(Rows, Columns) ||
-                 is_on_counting_tape<S> >
-                     (untaped_array<S>(weights), untaped_array<S>(bias), untaped<S>(x), species...);
+  constexpr bool unrolled = is_short(Rows, Columns) || is_on_counting_tape<S>;
+  auto const values = dense_by_arithmetic<Rows, unrolled>(
+      untaped_array<S>(weights), untaped_array<S>(bias), untaped<S>(x), species...);
   Vector<Y, Rows> y;
   SPOROS_UNROLL
   for (int i = 0; i < Rows; ++i) y[i] = at_node<Y>(values[i], tape, first_result + i);
