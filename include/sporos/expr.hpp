@@ -11,4 +11,6 @@
 #include <sporos/expr/operations.hpp>
 #include <sporos/expr/planned.hpp>
 #include <sporos/expr/reduce.hpp>
+#include <sporos/expr/reduce_adjoint.hpp>
+#include <sporos/expr/stacks.hpp>
 #include <sporos/expr/take.hpp>

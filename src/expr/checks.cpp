@@ -125,6 +125,21 @@ void require_gradients_apart(char const* function, Reads const& reads, Shape con
   }
 }
 
+void require_stacks_apart(char const* function, Reads const& reads, StackReads const& stacks) {
+  for (auto const& [values, gradient] : stacks) {
+    for (Read const& read : reads)
+      stack::require_apart_from_members(function, read.gradient, *values, false);
+    if (gradient == nullptr) continue;
+    stack::require_gradient_of(function, *gradient, *values);
+    for (Read const& read : reads)
+      stack::require_apart_from_members(function, read.values, *gradient, true);
+    for (StackRead const& other : stacks) {
+      if (other.values == gradient)
+        fail<AliasError>(function, "the output ", stack::name_of(*gradient), " is also an input");
+    }
+  }
+}
+
 void check_picked(Context const& context, Array const& indices, Array const& reached, int origin,
                   Sketch const& source, int axis) {
   Array const model = model_of(source);

@@ -219,10 +219,8 @@ void require_apart(char const* function, Array const& array, Images const& image
   if (images.table == nullptr) {
     require_disjoint(function, images_are_output ? images.view : array,
                      images_are_output ? array : images.view);
-  } else if (Index const slot = images.table->find_overlap(array); slot >= 0) {
-    fail<AliasError>(function, images_are_output ? "" : "the output ", array.name,
-                     " shares elements with member ", images.table->position_of(slot), " of ",
-                     images_are_output ? "the output " : "", images.table->name());
+  } else {
+    require_apart_from_members(function, array, *images.table, images_are_output);
   }
 }
 
@@ -278,6 +276,28 @@ void check_which(Context const& context, SampleCall const& call, Layout const& l
 }
 
 } // namespace
+
+Name name_of(MemberTable const& table) {
+  return table.name();
+}
+
+void require_alike(char const* function, MemberTable const& a, MemberTable const& b) {
+  a.require_like(function, b);
+}
+
+void require_gradient_of(char const* function, MemberTable const& gradient,
+                         MemberTable const& values) {
+  gradient.require_writable(function, &values);
+}
+
+void require_apart_from_members(char const* function, Array const& array, MemberTable const& table,
+                                bool stack_is_output) {
+  if (Index const slot = table.find_overlap(array); slot >= 0) {
+    fail<AliasError>(function, stack_is_output ? "" : "the output ", array.name,
+                     " shares elements with member ", table.position_of(slot), " of ",
+                     stack_is_output ? "the output " : "", table.name());
+  }
+}
 
 Layout lay_out(char const* function, SampleCall const& call, bool is_forward) {
   return Layouter(function, call, is_forward).finish();

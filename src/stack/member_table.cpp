@@ -193,17 +193,9 @@ MemberTable::Findings MemberTable::require_writable(char const* function,
   }
   if (images == nullptr || findings_.gradient_of == images->version_) return findings_;
 
-  if (!same_extents(shape_, images->shape_)) {
-    fail<ShapeError>(function, name(), " has shape ", shape_, ", but ", images->name(),
-                     " has shape ", images->shape_);
-  }
+  require_like(function, *images);
   for (Index slot = 0, count = slot_numbers(); slot < count; ++slot) {
     Array const array = member(slot);
-    Shape const wanted = images->member(slot).shape;
-    if (!same_extents(array.shape, wanted) && array.shape.size() + wanted.size() > 0) {
-      fail<ShapeError>(function, "member ", position_of(slot), " of ", name(), " has shape ",
-                       array.shape, ", but that of ", images->name(), " has shape ", wanted);
-    }
     if (Index const other = images->find_overlap(array); other >= 0) {
       fail<AliasError>(function, "member ", position_of(slot), " of the output ", name(),
                        " shares elements with member ", images->position_of(other), " of ",
@@ -212,6 +204,26 @@ MemberTable::Findings MemberTable::require_writable(char const* function,
   }
   findings_.gradient_of = images->version_;
   return findings_;
+}
+
+void MemberTable::require_like(char const* function, MemberTable const& model) const {
+  if (&model == this) return;
+  if (!same_extents(shape_, model.shape_)) {
+    fail<ShapeError>(function, name(), " has shape ", shape_, ", but ", model.name(), " has shape ",
+                     model.shape_);
+  }
+  int const rank = format_.rank;
+  for (Index slot = 0, count = slot_numbers(); slot < count; ++slot) {
+    Index const* const own = &records_[slot * record_size(rank)];
+    Index const* const other = &model.records_[slot * record_size(model.format_.rank)];
+    bool is_like = rank == model.format_.rank;
+    for (int axis = 0; is_like && axis < rank; ++axis)
+      is_like = own[1 + (2 * axis)] == other[1 + (2 * axis)];
+    if (is_like || (own[0] == 0 && other[0] == 0)) continue;
+    fail<ShapeError>(function, "member ", position_of(slot), " of ", name(), " has shape ",
+                     member(slot).shape, ", but that of ", model.name(), " has shape ",
+                     model.member(slot).shape);
+  }
 }
 
 MemberTable::Snapshot MemberTable::snapshot(char const* function) const {

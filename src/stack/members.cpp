@@ -82,6 +82,22 @@ struct AddCell {
   }
 };
 
+/// Copies to the members, or from them.
+struct CopyCell {
+  Scalars cells;
+  Index stride; ///< 0 if one element stands for all
+  int parts;
+  bool to_members;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Scalars const& member, Index at, Index cell) const {
+    if (to_members) {
+      member.assign(at, cells, stride == 0 ? cell % parts : cell);
+    } else {
+      cells.assign(cell, member, at);
+    }
+  }
+};
+
 template <class Real>
 struct AddLimbs {
   Writer from;
@@ -108,6 +124,28 @@ Destination words_for(Context& context, Census const& census, WritePlan const& p
   return {{nullptr, census.format.type, {1, {cells}}, {1}, {}},
           plan,
           context.take<std::byte>(Destination::bytes_for(plan, cells))};
+}
+
+/// Calls `move(member, offset, cell)` for each scalar of the members, and its place in `packed`.
+template <class Move>
+void for_each_packed(Context& context, char const* step, MemberTable const& table,
+                     Array const& packed, bool writes_members, Move const& move) {
+  if (packed.shape.extent[0] != table.elements()) {
+    fail<ShapeError>(context.function(), table.name(), " has ", table.elements(),
+                     " elements, but had ", packed.shape.extent[0],
+                     " when its expression was made");
+  }
+  Images const images{&table, {}};
+  bool const in_turn = writes_members && members_overlap(context, images);
+  if (table.elements() == 0) return;
+  Context::Scope const scope(context);
+  Format const& format = table.format();
+  Members numbered(images);
+  auto* const records = context.take<Index>(table.slot_numbers() * record_size(format.rank));
+  pack_records(context, table, records, 0, 1);
+  numbered.records = records;
+  for_each_member_element(context, step, images, in_turn,
+                          Drain<Move>{numbered, 0, 0, format.parts, format.type, move});
 }
 
 } // namespace
@@ -237,6 +275,24 @@ void StagedMembers::drain(Context const& context) const {
   if (writer().scales == nullptr) return drain_by(AddCell{Scalars(cells())});
   if (words_.plan().term == Type::float32) return drain_by(AddLimbs<float>{writer()});
   drain_by(AddLimbs<double>{writer()});
+}
+
+void pack_members(Context& context, Array const& packed, MemberTable const& from) {
+  for_each_packed(context, "pack", from, packed, false,
+                  CopyCell{Scalars(packed.as_reals()), 1, from.format().parts, false});
+}
+
+void unpack_members(Context& context, MemberTable const& to, Array const& packed) {
+  for_each_packed(context, "unpack", to, packed, true,
+                  CopyCell{Scalars(packed.as_reals()), packed.stride[0], to.format().parts, true});
+}
+
+void add_to_members(Context& context, MemberTable const& to, Array const& packed) {
+  for_each_packed(context, "contribute", to, packed, true, AddCell{Scalars(packed.as_reals())});
+}
+
+void clear_members(Context const& context, MemberTable const& table) {
+  fill_with_zeros(context, {&table, {}});
 }
 
 void clear_packed(Context const& context, Array const& cells) {

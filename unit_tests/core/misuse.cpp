@@ -86,6 +86,10 @@ void misuse_expressions(Kokkos::DefaultExecutionSpace const& exec,
   sporos::lazy(i, i);
   // error: sporos::reduce drops the axis
   sporos::reduce(exec, grid, a, sporos::axis(0));
+  // error: sporos::segments cut one axis
+  sporos::reduce(exec, grid, a, sporos::segments(i), sporos::keepdims);
+  // error: sporos::axis with several numbers makes no sense
+  sporos::softmax(exec, grid, grid, sporos::axis(0, 1));
   // error: sporos::map needs a function of one integer for each extent
   sporos::map(exec, {2, 3}, [](int) {});
   // error: the function of sporos::apply to be generic

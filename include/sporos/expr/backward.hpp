@@ -17,31 +17,20 @@ void backward(Exec const& exec, Node const& node, Incoming const& incoming,
   using Seed = NodeOf<Incoming>;
   Takes<Overwrite, Reproducible, Strategy, Arena>::check<Options...>();
   constexpr int rank = rank_of<Seed> == 0 ? rank_of<Node> : rank_of<Seed>;
-  constexpr bool is_real = std::is_arithmetic_v<Element<Seed>>;
+  constexpr bool is_real = GradientOf<Element<Seed>, Element<Node>>;
   static_assert(rank >= rank_of<Node>,
                 "sporos::backward needs a gradient with the expression's axes");
-  static_assert(is_real, "sporos::backward needs a gradient of real numbers");
+  static_assert(is_real, "sporos::backward needs a gradient of real numbers, or of the small "
+                         "arrays of the expression");
   if constexpr (rank >= rank_of<Node> && is_real) {
     auto const& seed = node_of(incoming);
     if constexpr (rank_of<Seed> > 0) require_shape_of<true>("backward", node, seed);
     Shape const extents = rank_of<Seed> == 0 ? extents_of(node) : extents_of(seed);
-    constexpr IndexingOptions settings = indexing_options<Range, Options...>();
     Context context("backward", exec, options...);
-    Reads reads = inspected<Exec>(node);
-    for (Read const& read : inspected<Exec>(seed))
-      reads.push_back({read.values, {}, read.in_place});
-    require_gradients_apart("backward", reads, extents, settings.overwrite);
-
-    [[maybe_unused]] auto const& tree = screened(exec, context, node);
-    [[maybe_unused]] auto const& seeds = screened(exec, context, seed);
-    if (!settings.overwrite) reads.clear();
-    if constexpr (Node::has_gradient) {
-      constexpr bool records = settings.reproducible || settings.strategy == Strategy::sorted;
-      Adjoint<Exec, records>{exec, context, settings, extents}.template run<rank, false>(
-          tree, seeds, reads);
-    } else {
-      clear_gradients(context, reads);
-    }
+    GradientCall<Exec> const call(exec, context, indexing_options<Range, Options...>(), extents,
+                                  node, seed, true);
+    auto const& tree = screened(exec, context, node);
+    call.template run<rank, records_terms<Options...>, false>(tree, screened(exec, context, seed));
   }
 }
 

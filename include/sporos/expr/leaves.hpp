@@ -22,8 +22,9 @@ SPOROS_INLINE auto lazy(View const& values, [[maybe_unused]] GradientView gradie
     return node_of(values);
   } else {
     constexpr int rank = rank_of<View>;
-    static_assert(RealArray<View> && RealArray<GradientView>,
-                  "sporos::lazy takes gradients of float, double and half precision");
+    static_assert(CanHaveGradient<Element<View>, Element<GradientView>>,
+                  "sporos::lazy takes gradients of float, double and half precision, and of small "
+                  "arrays of float or double");
     static_assert(rank_of<GradientView> == rank,
                   "sporos::lazy needs a gradient of the rank of its values");
     require_shape_of<false>("lazy", node_of(gradient), node_of(values));

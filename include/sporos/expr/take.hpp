@@ -41,4 +41,22 @@ SPOROS_INLINE auto transpose(Source const& source, int first = -2, int second = 
   return routed<detail::Bounds::skip>(node, routes);
 }
 
+/// Inserts an axis of extent 1, which is `axis` of the result: shape (7, 3) becomes (7, 1, 3) by 1,
+/// and (7, 3, 1) by -1. So `unsqueeze(w, -1) * a` gives each row of `a` one weight.
+template <ReadableArray Source>
+SPOROS_INLINE auto unsqueeze(Source const& source, int axis) {
+  using namespace detail::expr;
+  constexpr int rank = detail::rank_of<Source> + 1;
+  static_assert(rank <= max_rank, "sporos: arrays have at most 6 axes");
+  auto const& node = node_of(source);
+  require_that(axis >= -rank && axis < rank, "unsqueeze",
+               {false, "there is no place for an axis %lld in", {axis}}, node);
+  return with_unit_axes<1>(node, 1U << (axis < 0 ? axis + rank : axis));
+}
+
+template <ReadableArray Source>
+SPOROS_INLINE auto unsqueeze(Source const& source, detail::AxisOption axis) {
+  return sporos::unsqueeze(source, axis.value);
+}
+
 } // namespace sporos

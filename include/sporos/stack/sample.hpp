@@ -96,4 +96,36 @@ void deposit(Exec const& exec, Patches const& patches, Coords const& coords, Cha
   sporos::deposit(exec, patches, none, coords, q, sampler, options...);
 }
 
+/// Adds the gradients of `deposit` to `d_coords` and `d_q`, given the gradient `d_patches` of the
+/// patches after it. Either may be `sporos::none`. In the example of `deposit`, `d_patches`
+/// {10, 20, 40} adds {20, 80} and {15, 25}.
+template <ExecutionSpace Exec, GradientArray CoordGradient, GradientArray ChargeGradient,
+          class Which, ReadableArray Coords, class Charges, detail::stack::Source Incoming,
+          class... Options>
+  requires ReadableArray<Charges> || Value<Charges>
+void deposit_adjoint(Exec const& exec, CoordGradient const& d_coords, ChargeGradient const& d_q,
+                     Which const& which, Coords const& coords, Charges const& q,
+                     Incoming const& d_patches, Sampler const& sampler, Options const&... options) {
+  using namespace detail::stack;
+  require_real_output<CoordGradient>();
+  require_real_output<ChargeGradient>();
+  detail::Context context("deposit_adjoint", exec, options...);
+  PointInputReader<Exec> const read{
+      exec, context, {detail::describe<Exec>(d_coords), detail::describe<Exec>(d_q)}};
+  SampleCall call = call_with<CallKind::adjoint>(read, which, coords, sampler, options...);
+  call.images = describe_images<Exec>(d_patches);
+  call.d_coords = detail::describe<Exec>(d_coords);
+  call.values = read(q).as_reals();
+  run_deposit_adjoint(context, call, detail::describe<Exec>(d_q).as_reals());
+}
+
+template <ExecutionSpace Exec, GradientArray CoordGradient, GradientArray ChargeGradient,
+          ReadableArray Coords, class Charges, detail::stack::Source Incoming, class... Options>
+  requires ReadableArray<Charges> || Value<Charges>
+void deposit_adjoint(Exec const& exec, CoordGradient const& d_coords, ChargeGradient const& d_q,
+                     Coords const& coords, Charges const& q, Incoming const& d_patches,
+                     Sampler const& sampler, Options const&... options) {
+  sporos::deposit_adjoint(exec, d_coords, d_q, none, coords, q, d_patches, sampler, options...);
+}
+
 } // namespace sporos

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/detail/overlap.hpp>
+#include <sporos/core/detail/packed_members.hpp>
 #include <sporos/core/errors.hpp>
 #include <sporos/stack/detail/slot_table.hpp>
 #include <sporos/stack/interpolate.hpp>
@@ -27,6 +28,7 @@ class Stack : public detail::stack::SlotTable<Rank, Space> {
   using Storage = detail::stack::Storage;
 
 public:
+  using IsStack = void;
   using member_type = Kokkos::View<DataType, Kokkos::LayoutStride, Space>;
   using value_type = typename member_type::value_type;
   using device_type = DeviceStack<DataType, Rank, Space>;

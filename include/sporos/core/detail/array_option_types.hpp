@@ -19,6 +19,28 @@ struct AxisOption {
   }
 };
 
+struct SeveralAxes;
+
+template <int Count>
+struct AxesOption {
+  using Kind = SeveralAxes;
+  int values[Count];
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::axis with several numbers makes no sense for this call");
+  }
+};
+
+struct KeepDims {
+  using Kind = KeepDims;
+
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::keepdims makes no sense for this call");
+  }
+};
+
 /// The kind of the options that cut an axis into runs.
 struct Partition;
 

@@ -20,6 +20,28 @@ using SummedFor = std::conditional_t<requires(Node node) {
   { *node.gradient.cells.data } -> std::same_as<double&>;
 }, double, T>;
 
+/// Looks for a leaf whose gradient has cells. On a tape, one that is not followed has none.
+struct GradientSearch {
+  bool found = false;
+
+  template <class Leaf>
+  void leaf([[maybe_unused]] Leaf const& node, bool /*in_place*/) {
+    if constexpr (Leaf::has_gradient) found = found || node.gradient.cells.data != nullptr;
+  }
+
+  template <class Leaf>
+  void members(Leaf const& /*node*/, bool /*in_place*/) {
+    found = found || Leaf::has_gradient;
+  }
+};
+
+template <class Node>
+bool wants_gradient(Node const& node) {
+  GradientSearch search;
+  node.inspect(search, false);
+  return search.found;
+}
+
 /// Binds the arrays that want a gradient as receivers, or as recorders if the call `Records`.
 template <class Exec, bool Records>
 struct Adjoint {
@@ -30,10 +52,10 @@ struct Adjoint {
   std::vector<std::function<void()>> later{}; ///< what follows the kernel
   StandIns* rows = nullptr;
 
-  /// Adds the gradient of `node`, given that of its broadcast to `extents`. First it clears the
-  /// gradients of `overwritten`.
+  /// Adds the gradient of `node`, given that of its broadcast to `extents`. It calls `clear` just
+  /// before it first writes.
   template <int Rank, bool IsNested, class Node, class Seed>
-  void run(Node const& node, Seed const& seed, Reads const& overwritten = {}) {
+  void run(Node const& node, Seed const& seed, FunctionRef<void()> clear) {
     auto const frame = plain_axes<Rank>();
     StandIns own = StandIns::of<Rank>(context, extents, seed, node);
     rows = &own;
@@ -43,7 +65,7 @@ struct Adjoint {
     auto const writes = [&] {
       // What never reached a nested node has left 0 in its gradient, and stays left out.
       push<Rank, IsNested>(exec, context, "push", own, options.strategy, extents, seeds, tree,
-                           [&] { clear_gradients(context, overwritten); });
+                           clear);
       for (auto const& step : later) step();
     };
     if (later.empty()) {
@@ -56,7 +78,8 @@ struct Adjoint {
   template <class Node, class T, int Rank>
   void descend([[maybe_unused]] Node const& node, [[maybe_unused]] Strided<T, Rank> const& seed) {
     if constexpr (Node::has_gradient) {
-      Adjoint{exec, context, options, seed.extents()}.template run<Rank, true>(node, stored(seed));
+      Adjoint{exec, context, options, seed.extents()}.template run<Rank, true>(node, stored(seed),
+                                                                               [] {});
     }
   }
 
@@ -74,6 +97,7 @@ struct Adjoint {
   auto receiver(Load<T, L> const& source, Strided<G, Rank> const& cells,
                 AxisMap<Rank, L> const& frame) {
     if constexpr (Records || HalfPrecision<G>) {
+      if (cells.data == nullptr) return Recorder<T, Computed<G>, L>{source, {}, {}, {}};
       Index const count = extents.size();
       Strided<Computed<G>, 1> const terms{context.take<Computed<G>>(count), {count}, {1}};
       Strided<Index, 1> const numbers{context.take<Index>(count), {count}, {1}};
@@ -90,7 +114,8 @@ struct Adjoint {
       return Recorder<T, Computed<G>, L>{
           source, {terms.data, slot}, {numbers.data, slot}, numbering.offset(frame)};
     } else {
-      return receiver_for(*rows, source, rows->cells(cells, frame), frame);
+      return receiver_for(*rows, source, cells.data != nullptr ? rows->cells(cells, frame) : cells,
+                          frame);
     }
   }
 
@@ -100,6 +125,8 @@ struct Adjoint {
     auto const values = in_memory<T>(exec, context, node);
     if constexpr (Node::has_gradient) {
       Strided<T, Rank> cells = values;
+      cells.data = nullptr;
+      if (!wants_gradient(node)) return receiver(values.reader(frame), cells, frame);
       cells.data = context.take<T>(node.size());
       fill_with(context, cells.erased(), 0);
       auto const reader = receiver(values.reader(frame), cells, frame);
@@ -125,20 +152,30 @@ struct Adjoint {
     descend(node.source, sums);
   }
 
+  template <class T, class Space>
+  void pass(Packed<T, Space, true> const& node, Strided<T, 1> const& incoming) {
+    stack::add_to_members(context, node.gradient.get(), incoming.erased());
+  }
+
   template <class A, class B, class T, int Rank>
   void pass(Product<A, B> const& node, Strided<T, Rank> const& incoming) {
+    static_assert(LeafNumber<T>, "sporos::backward takes a matmul of numbers, not of small arrays");
     auto const array = [&]<class S>(S /*type*/, auto const& operand) {
       return stored(in_memory<S>(exec, context, operand));
     };
     if constexpr (A::has_gradient) {
       SummedFor<A, T> const type{};
-      descend(node.a, times(array(type, stored(incoming)), sporos::transpose(array(type, node.b)),
-                            Factor::left));
+      if (wants_gradient(node.a)) {
+        descend(node.a, times(array(type, stored(incoming)), sporos::transpose(array(type, node.b)),
+                              Factor::left));
+      }
     }
     if constexpr (B::has_gradient) {
       SummedFor<B, T> const type{};
-      descend(node.b, times(sporos::transpose(array(type, node.a)), array(type, stored(incoming)),
-                            Factor::right));
+      if (wants_gradient(node.b)) {
+        descend(node.b, times(sporos::transpose(array(type, node.a)), array(type, stored(incoming)),
+                              Factor::right));
+      }
     }
   }
 
@@ -152,5 +189,61 @@ struct Adjoint {
 
   Adjoint& below() { return *this; }
 };
+
+/// What a call of `backward` or `reduce_adjoint` reads and adds to.
+template <class Exec>
+class GradientCall {
+public:
+  /// Throws unless the gradients in `node` can be written by a loop over `extents` that reads it
+  /// and `incoming`. With `in_one_pass`, an entry may be added to the place that it reads.
+  template <class Node, class Incoming>
+  GradientCall(Exec const& exec, Context& context, IndexingOptions const& options,
+               Shape const& extents, Node const& node, Incoming const& incoming, bool in_one_pass)
+      : exec_(exec), context_(context), options_(options), extents_(extents) {
+    node.inspect(found_, true);
+    Inspector<Exec> seeds;
+    incoming.inspect(seeds, in_one_pass);
+    for (Read const& read : seeds.reads)
+      found_.reads.push_back({read.values, {}, read.in_place, in_one_pass});
+    for (StackRead const& read : seeds.stacks) found_.stacks.push_back({read.values, nullptr});
+    require_gradients_apart(context.function(), found_.reads, extents, options.overwrite);
+    if constexpr (Node::contents.folds + Incoming::contents.folds > 0)
+      require_stacks_apart(context.function(), found_.reads, found_.stacks);
+  }
+
+  /// `tree` is the node, screened.
+  template <int Rank, bool Records, bool LeavesOutZeros, class Tree, class Seed>
+  void run([[maybe_unused]] Tree const& tree, [[maybe_unused]] Seed const& seed) const {
+    auto const clear = [&] {
+      if (!options_.overwrite) return;
+      clear_gradients(context_, found_.reads);
+      if constexpr (Tree::contents.folds > 0) clear_gradients(context_, found_.stacks);
+    };
+    if constexpr (Tree::has_gradient) {
+      Adjoint<Exec, Records>{exec_, context_, options_, extents_}
+          .template run<Rank, LeavesOutZeros>(tree, seed, clear);
+    } else {
+      clear();
+    }
+  }
+
+private:
+  Exec const& exec_;
+  Context& context_;
+  IndexingOptions options_;
+  Shape extents_;
+  Inspector<Exec> found_;
+};
+
+template <class... Options>
+inline constexpr bool records_terms = has_option<Reproducible, Options...> ||
+                                      picked<Strategy::automatic, Options...> == Strategy::sorted;
+
+/// Whether entries `Incoming` can be the gradient of entries `T`. A number stands for all of a
+/// small array.
+template <class Incoming, class T>
+concept GradientOf =
+    std::is_arithmetic_v<Incoming> ||
+    (SameShape<Incoming, T> && std::is_arithmetic_v<typename Incoming::value_type>);
 
 } // namespace sporos::detail::expr

@@ -3,6 +3,7 @@
 
 #include <sporos/core/detail/tuple.hpp>
 #include <sporos/expr/detail/integers.hpp>
+#include <sporos/expr/detail/small_slopes.hpp>
 #include <sporos/expr/leaves.hpp>
 
 #include <algorithm>
@@ -56,6 +57,10 @@ inline constexpr bool chooses<Choose<GuardsFirst, GuardsSecond>> = true;
 template <class Op>
 inline constexpr bool guards = chooses<Op> && !std::same_as<Op, Choose<false, false>>;
 
+/// Whether an operation only changes the type of its operand.
+template <class Op>
+inline constexpr bool converts = false;
+
 /// Whether an operation is a function of the user's.
 template <class Op>
 inline constexpr bool is_call = false;
@@ -67,7 +72,7 @@ using ResultOf =
 template <class Op, class... E>
 inline constexpr bool passes_gradient =
     // NOLINTNEXTLINE(misc-redundant-expression): two operands may have one type
-    std::floating_point<ResultOf<Op, E...>> && (E::has_gradient || ...);
+    Differentiable<ResultOf<Op, E...>> && (E::has_gradient || ...);
 
 template <class Op, class Numbers, class... E>
 struct Applied;
@@ -138,7 +143,10 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
   SPOROS_INLINE void pull_through([[maybe_unused]] S& state,
                                   [[maybe_unused]] Place<L, N> const& place,
                                   [[maybe_unused]] Entries<G, N> const& incoming) const {
-    if constexpr (Operand::has_gradient && (K > 0 || !chooses<Op>)) {
+    constexpr bool passes = Operand::has_gradient && (K > 0 || !chooses<Op>);
+    if constexpr (passes && (SmallArray<value_type> || ... || SmallArray<typename E::value_type>)) {
+      pull_through_small<K, typename Operand::value_type>(state, place, incoming);
+    } else if constexpr (passes) {
       Entries<value_type, N> outgoing{};
       Place<L, N> kept = place;
       for_each_live<N>(place.live, [&](int i) {
@@ -148,6 +156,25 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
       });
       slot<K>(operands).pull(slot<K>(state), kept, outgoing);
     }
+  }
+
+  template <std::size_t K, class X, class S, int L, int N, class G>
+  SPOROS_INLINE void pull_through_small(S& state, Place<L, N> const& place,
+                                        Entries<G, N> const& incoming) const {
+    Entries<X, N> outgoing{};
+    Place<L, N> kept = place;
+    for_each_live<N>(place.live, [&](int i) {
+      bool is_reached = true;
+      if constexpr (chooses<Op>) is_reached = is_true(state, i) == (K == 1);
+      if constexpr (chooses<Op> || converts<Op>) {
+        outgoing.entry[i] = through_conversion<X>(incoming.entry[i]);
+      } else {
+        is_reached = pull_small<K>(op, outgoing.entry[i], incoming.entry[i],
+                                   std::index_sequence<I...>{}, operand<I>(state, i)...);
+      }
+      if (!is_reached) kept.live &= ~(1U << i);
+    });
+    slot<K>(operands).pull(slot<K>(state), kept, outgoing);
   }
 
   template <class S>

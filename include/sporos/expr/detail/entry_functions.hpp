@@ -141,6 +141,9 @@ struct Cast {
   }
 };
 
+template <class To>
+inline constexpr bool converts<Cast<To>> = true;
+
 template <class F>
 struct ByFunction {
   static constexpr bool selects = false;

@@ -3,6 +3,7 @@
 
 #include <sporos/core/detail/array.hpp>
 #include <sporos/core/detail/context.hpp>
+#include <sporos/core/detail/packed_members.hpp>
 #include <sporos/core/errors.hpp>
 #include <sporos/expr/detail/misfit.hpp>
 #include <sporos/indexing/detail/erased_call.hpp>
@@ -24,6 +25,14 @@ struct Read {
 
 using Reads = std::vector<Read>;
 
+/// A stack that an expression reads.
+struct StackRead {
+  stack::MemberTable const* values;
+  stack::MemberTable const* gradient; ///< null if there is none
+};
+
+using StackReads = std::vector<StackRead>;
+
 /// Throws `AliasError` unless `output` is apart from all that is read, or may be `in_place` and is.
 /// Returns whether it is apart.
 bool require_apart(char const* function, Array const& output, Reads const& reads, bool in_place);
@@ -31,6 +40,9 @@ bool require_apart(char const* function, Array const& output, Reads const& reads
 /// The same for each gradient in `reads`, where the incoming gradient has the shape `extents`.
 void require_gradients_apart(char const* function, Reads const& reads, Shape const& extents,
                              bool overwrite);
+
+/// The same between the stacks, and between those and the Views.
+void require_stacks_apart(char const* function, Reads const& reads, StackReads const& stacks);
 
 /// These read their arrays, fence, and throw `IndexError` for what lies outside `axis` of `source`.
 /// If `reached` is an array, only those indices count where its broadcast is not 0.
@@ -50,6 +62,7 @@ Name name_of_temporary();
 void fill_with(Context const& context, Array const& to, int value);
 
 void clear_gradients(Context const& context, Reads const& reads);
+void clear_gradients(Context const& context, StackReads const& stacks);
 
 /// For arrays of bytes: an entry of `to` tells whether any that it broadcasts to in `from` is set.
 void merge_marks(Context const& context, Array const& to, Array const& from);
@@ -70,9 +83,27 @@ void leave_out_zeros(Context const& context, Array const& out, Array const& a, A
 void add_terms(Context& context, Array const& gradient, Array const& cells, Array const& terms,
                IndexingOptions const& options);
 
-/// Sums `terms` along an axis as `reproducible` promises: in the segments of `offsets` if there are
-/// any. `out` keeps the axis.
-void sum_reproducibly(Context& context, Array const& out, Array const& terms, int axis,
-                      Array const& offsets);
+/// Which terms of a reduction meet.
+struct Grouping {
+  unsigned axes;   ///< a bit for each that is reduced
+  Array offsets{}; ///< if the one axis is cut into segments
+};
+
+/// Sums `terms` as `reproducible` promises. `out` lacks the axes, but for one with segments.
+void sum_reproducibly(Context& context, Array const& out, Array const& terms,
+                      Grouping const& grouping);
+
+/// The gradient of a reduction's terms, in `gradient`. That has the shape of the terms, unless
+/// there are `segments`: then the terms at position `k` of the axis have its entries at
+/// `segments[k]`, or none if that is negative.
+struct TermGradients {
+  Array gradient;
+  Index* segments = nullptr;
+};
+
+/// Given the gradient of the results, with the reduced axes or without. `terms` needs no data for a
+/// sum or a mean.
+TermGradients gradients_of_terms(Context& context, Operation operation, Array const& terms,
+                                 Array const& incoming, Grouping const& grouping);
 
 } // namespace sporos::detail::expr

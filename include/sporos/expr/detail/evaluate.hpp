@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/detail/overlap.hpp>
+#include <sporos/expr/detail/packed.hpp>
 #include <sporos/expr/detail/reduce_kernel.hpp>
 #include <sporos/expr/detail/walk.hpp>
 #include <sporos/expr/matmul.hpp>
@@ -36,9 +37,11 @@ Strided<T, rank_of<Node>> in_memory(Exec const& exec, Context& context, Node con
 /// Evaluates `node` into `out`, which has its shape and is apart from its operands.
 template <class Exec, class T, int Rank, class Node>
 void compute(Exec const& exec, Context& context, Strided<T, Rank> const& out, Node const& node) {
-  Once<Exec> binder{exec, context};
+  [[maybe_unused]] Once<Exec> binder{exec, context};
   if constexpr (is_reduction<Node>) {
     reduce_into(exec, context, out, node, binder);
+  } else if constexpr (is_packed<Node>) {
+    stack::pack_members(context, out.erased(), node.values.get());
   } else if constexpr (!is_a<Node, Product>) {
     write(exec, context, "evaluate", out, node.bind(plain_axes<Rank>(), binder));
   } else if constexpr (std::floating_point<T>) {
@@ -84,7 +87,8 @@ struct Once {
   template <class Node, int Rank, int L>
   Load<typename Node::value_type, L> fold(Node const& node, AxisMap<Rank, L> const& frame) {
     using T = typename Node::value_type;
-    if constexpr (L == at_least_one<Rank> && LeafNumber<T>) {
+    // The output may be a member of a stack.
+    if constexpr (L == at_least_one<Rank> && LeafNumber<T> && !is_packed<Node>) {
       Strided<T, Rank> out{spare.as<T>()};
       for (int r = 0; r != Rank; ++r) out.set(r, node.extent(r), spare.stride[r]);
       if (spare.shape == out.erased().shape && spare.type == type_of<T> &&
@@ -100,18 +104,33 @@ struct Once {
   Once& below() { return *this; }
 };
 
-/// Lists the Views of an expression.
+/// Lists the Views and stacks of an expression. Stacks that meet entry by entry must be alike.
 template <class Exec>
 struct Inspector {
   Reads reads{};
+  StackReads stacks{};
+  stack::MemberTable const* model = nullptr;
+
+  template <class T, class Space, bool HasGradient>
+  void members(Packed<T, Space, HasGradient> const& node, bool in_place) {
+    static_assert(can_access<Exec, Space>,
+                  "sporos: the stack is not accessible from the execution space");
+    StackRead read{&node.values.get(), nullptr};
+    if constexpr (HasGradient) read.gradient = &node.gradient.get();
+    if (in_place && model != nullptr) stack::require_alike("lazy", *read.values, *model);
+    if (in_place) model = read.values;
+    stacks.push_back(read);
+  }
 
   template <class Leaf>
   void leaf(Leaf const& node, bool in_place) {
     static_cast<void>(node.owner.template whole<Exec>()); // which asserts that `Exec` can read it
     Read read{node.values.erased(node.name()), {}, in_place};
     if constexpr (Leaf::has_gradient) {
-      read.gradient = node.gradient.owner.template whole<Exec>();
-      read.adds_in_place = in_place && identical(read.gradient, node.gradient.cells.erased());
+      if (node.gradient.cells.data != nullptr) {
+        read.gradient = node.gradient.owner.template whole<Exec>();
+        read.adds_in_place = in_place && identical(read.gradient, node.gradient.cells.erased());
+      }
     }
     reads.push_back(read);
   }

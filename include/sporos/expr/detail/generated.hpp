@@ -49,7 +49,7 @@ struct Generator {
   }
 
   template <int N, std::size_t... R>
-  SPOROS_INLINE value_type call(Place<L, N> const& place, int i,
+  SPOROS_INLINE value_type call([[maybe_unused]] Place<L, N> const& place, [[maybe_unused]] int i,
                                 std::index_sequence<R...> /*axes*/) const {
     return convert<value_type>(f(frame.axis[R].entry(place, frame.axis[R](place), i)...));
   }
@@ -62,7 +62,7 @@ struct Generator {
   [[nodiscard]] SPOROS_INLINE bool moves() const {
     bool any = false;
     SPOROS_UNROLL
-    for (int r = 0; r < Rank; ++r) any = any || frame.axis[r].step[0] != 0;
+    for (int r = 0; r != Rank; ++r) any = any || frame.axis[r].step[0] != 0;
     return any;
   }
 
@@ -78,15 +78,16 @@ struct Generate : Expression<Generate<F, Rank>, Generated<F, Rank>, Rank> {
   static constexpr Contents contents{.calls = true};
 
   F f;
-  Index shape[Rank] = {};
+  Index shape[at_least_one<Rank>] = {};
 
   [[nodiscard]] SPOROS_INLINE Index extent(int axis) const { return axis < Rank ? shape[axis] : 1; }
 
   template <int L, class Binder>
-  SPOROS_INLINE auto bind(AxisMap<Rank, L> const& frame, Binder& /*binder*/) const {
+  SPOROS_INLINE auto bind([[maybe_unused]] AxisMap<Rank, L> const& frame,
+                          Binder& /*binder*/) const {
     Generator<F, Rank, L> reader{f, {}};
     SPOROS_UNROLL
-    for (int r = 0; r < Rank; ++r) reader.frame.axis[r].add(shape[r] == 1 ? 0 : 1, frame.axis[r]);
+    for (int r = 0; r != Rank; ++r) reader.frame.axis[r].add(shape[r] == 1 ? 0 : 1, frame.axis[r]);
     return reader;
   }
 

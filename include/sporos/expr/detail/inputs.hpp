@@ -49,6 +49,10 @@ struct IntoTarget : ReadsRows<Exec> {
 template <class T, int Rank>
 struct ScatterTarget : Gradient<T, Rank> {
   using IsTarget = void;
+
+  [[nodiscard]] SPOROS_INLINE ScatterTarget over(Strided<T, Rank> const& other) const {
+    return {{other}};
+  }
 };
 
 /// A scatter is the gradient of a `take` from its target, with the values coming in.

@@ -46,6 +46,11 @@ struct Sketch {
   void leaf(Leaf const& found, bool /*in_place*/) {
     if (name.label == nullptr) name = found.name();
   }
+
+  template <class Leaf>
+  void members(Leaf const& found, bool in_place) {
+    leaf(found, in_place);
+  }
 };
 
 template <class E>

@@ -54,6 +54,16 @@ SPOROS_INLINE bool is_zero(T const& x) {
 template <class T>
 using Computed = std::conditional_t<HalfPrecision<T>, float, T>;
 
+/// The entries that pass a gradient on.
+template <class T>
+concept Differentiable =
+    std::floating_point<T> || (SmallArray<T> && std::floating_point<typename T::value_type>);
+
+/// Whether stored entries `G` can be the gradient of stored entries `T`.
+template <class T, class G>
+concept CanHaveGradient = Differentiable<Computed<T>> && Differentiable<Computed<G>> &&
+                          (SameShape<T, G> || (LeafNumber<T> && LeafNumber<G>));
+
 template <class To, class From>
 SPOROS_INLINE To convert(From const& x) {
   if constexpr (std::same_as<To, From>) {

@@ -14,6 +14,10 @@
 
 namespace sporos::detail::expr {
 
+/// In place of a table's number: the gradient has no cells, since only the run has shown that it is
+/// not wanted.
+inline constexpr int unwanted = -1;
+
 /// Passes gradients to a `Writer`. A thread sums its terms for as long as they go to the same
 /// cells, so a broadcast array or a run of equal indices costs few writes.
 template <class T, class G, int L>
@@ -52,7 +56,7 @@ struct Receiver {
   template <int N, class Incoming>
   SPOROS_INLINE void pull(State<N>& state, Place<L, N> const& place,
                           Entries<Incoming, N> const& incoming) const {
-    if (place.live == 0) return;
+    if (place.live == 0 || number == unwanted) return;
     Index const first = offset(place);
     if (!on_device && takes_single_terms() && is_one_entry(place.live)) {
       return for_each_live<N>(place.live, [&](int i) {
@@ -70,7 +74,7 @@ struct Receiver {
 
   /// Whether holding a lone term back would cost a CPU more than writing it.
   [[nodiscard]] SPOROS_INLINE bool takes_single_terms() const {
-    return offset.step[0] == 0 && !writer.is_atomic;
+    return offset.step[0] == 0 && !writer.is_atomic && number != unwanted;
   }
 
   template <int N, class Incoming>
@@ -122,6 +126,7 @@ struct Receiver {
 
   void collect(Forms& forms) {
     source.collect(forms);
+    if (number == unwanted) return;
     forms.add(static_cast<G const*>(writer.words), offset);
     forms.tables.push_back({forms.list.back(), number, &writer});
   }
@@ -130,10 +135,46 @@ private:
   SPOROS_INLINE static bool is_one_entry(Live live) { return (live & (live - 1)) == 0; }
 };
 
+/// Passes on the gradients of small arrays, entry by entry.
+template <class T, class G, int L>
+struct SmallReceiver : Load<T, L> {
+  static constexpr bool has_gradient = true;
+
+  Affine<L> cell;
+  int number;
+  Writer writer{};
+
+  template <class S, int N, class Incoming>
+  SPOROS_INLINE void pull(S& /*state*/, Place<L, N> const& place,
+                          Entries<Incoming, N> const& incoming) const {
+    if (number == unwanted) return;
+    Index const first = cell(place);
+    for_each_live<N>(place.live, [&](int i) {
+      Index const at = cell.entry(place, first, i) * G::entry_count;
+      SPOROS_UNROLL_SMALL
+      for (int j = 0; j < G::entry_count; ++j)
+        writer.add(place.thread, at + j,
+                   static_cast<sporos::Leaf<G>>(incoming.entry[i].entries[j]));
+    });
+  }
+
+  template <class S>
+  SPOROS_INLINE void drain(S& /*state*/, WriterThread const& /*thread*/) const {}
+
+  void collect(Forms& forms) {
+    Load<T, L>::collect(forms);
+    if (number == unwanted) return;
+    forms.add(static_cast<G const*>(writer.words), cell);
+    forms.tables.push_back({forms.list.back(), number, &writer});
+  }
+};
+
 template <class T, class G, int Rank, int L>
-Receiver<T, G, L> receiver_for(StandIns& tables, Load<T, L> const& source,
-                               Strided<G, Rank> const& cells, AxisMap<Rank, L> const& frame) {
-  return {source, cells.offset(frame), tables.expect(cells.erased()), {.words = cells.data}};
+std::conditional_t<SmallArray<G>, SmallReceiver<T, G, L>, Receiver<T, G, L>>
+receiver_for(StandIns& tables, Load<T, L> const& source, Strided<G, Rank> const& cells,
+             AxisMap<Rank, L> const& frame) {
+  int const number = cells.data != nullptr ? tables.expect(cells.erased()) : unwanted;
+  return {source, cells.offset(frame), number, {.words = cells.data}};
 }
 
 /// Notes each term and the number of its cell, for a scatter to add.
@@ -148,6 +189,7 @@ struct Recorder : Load<T, L> {
   template <class S, int N, class Incoming>
   SPOROS_INLINE void pull(S& /*state*/, Place<L, N> const& place,
                           Entries<Incoming, N> const& incoming) const {
+    if (terms.data == nullptr) return;
     Index const first = number(place);
     terms.put(place, [&](int i) { return incoming.entry[i]; });
     numbers.put(place, [&](int i) { return number.entry(place, first, i); });
@@ -183,7 +225,7 @@ struct Push {
   static constexpr int variables = L;
   static constexpr int pack = N;
   static constexpr bool is_indexed = adds_by_index<Tree>;
-  using Term = typename Tree::value_type;
+  using Term = sporos::Leaf<typename Tree::value_type>;
 
   struct State {
     StateOf<N, Seed> seeds;

@@ -4,6 +4,7 @@
 #include <sporos/core/array_options.hpp>
 #include <sporos/expr/reduction.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <type_traits>
 
@@ -35,16 +36,24 @@ struct Reducing {
   static constexpr Operation asked = picked<Operation::sum, Options...>;
   static constexpr Operation operation = asked == Operation::mean ? Operation::sum : asked;
   static constexpr bool is_ragged = has_option<Partition, Options...>;
-  static constexpr bool has_axis = has_option<AxisOption, Options...>;
-  static constexpr bool takes_all = Rank == 0 && !is_ragged && !has_axis && rank_of<Source> > 1;
-  static constexpr bool has_rank = rank_of<Source> > 0 &&
-                                   (takes_all || Rank == rank_of<Source> - (is_ragged ? 0 : 1));
+  static constexpr bool keeps_axes = has_option<KeepDims, Options...>;
+  static constexpr int named = (0 + ... + axis_count<Options>);
+  static constexpr bool takes_all = Rank == 0 && !is_ragged && named == 0 && rank_of<Source> > 1;
+  static constexpr int count = takes_all ? rank_of<Source> : std::max(named, 1); ///< of the axes
+  static constexpr bool has_rank =
+      rank_of<Source> >= count && Rank == rank_of<Source> - (is_ragged || keeps_axes ? 0 : count);
   static constexpr bool is_ordered =
       std::is_arithmetic_v<Element<Source>> || (asked != Operation::min && asked != Operation::max);
-  static constexpr bool is_valid = has_rank && is_ordered && asked != Operation::last &&
+  static constexpr bool is_valid = has_rank && (!is_ragged || count == 1) && is_ordered &&
+                                   asked != Operation::last &&
                                    (asked != Operation::prod || LeafNumber<Element<Source>>);
 
-  static_assert(has_rank, "sporos::reduce drops the axis, and keeps it only with segments");
+  static_assert(has_rank,
+                "sporos::reduce drops the axis, and keeps it only with segments or keepdims");
+  static_assert(!has_option<AxisOption, Options...> || !has_option<SeveralAxes, Options...>,
+                "sporos: two options of the same kind were given");
+  static_assert(!is_ragged || (count == 1 && !keeps_axes),
+                "sporos::segments cut one axis, which stays without keepdims");
   static_assert(is_ordered, "sporos::op::min and sporos::op::max need real numbers or integers");
   static_assert(asked != Operation::last, "sporos::op::last makes no sense for sporos::reduce");
   static_assert(asked != Operation::prod || LeafNumber<Element<Source>>,
@@ -63,40 +72,60 @@ struct Reducing {
     }
   }
 
+  /// The axes that are reduced, or the one that is cut into segments.
+  template <class Terms>
+  SPOROS_INLINE static AxisBits axes_of([[maybe_unused]] char const* function,
+                                        [[maybe_unused]] Terms const& source,
+                                        [[maybe_unused]] Options const&... options) {
+    if constexpr (takes_all) {
+      return (1U << count) - 1;
+    } else {
+      auto const one = option_or<AxisOption>(AxisOption{is_ragged ? 0 : -1}, options...);
+      return axes_in(function, source, option_or<SeveralAxes>(one, options...));
+    }
+  }
+
   /// The reduction, which for a mean is its sum.
   template <class Terms>
-  SPOROS_INLINE static auto combined(Terms const& source,
-                                     [[maybe_unused]] Options const&... options) {
-    if constexpr (takes_all) {
-      return over_all_axes<operation>(source);
+  SPOROS_INLINE static auto combined([[maybe_unused]] char const* function, Terms const& source,
+                                     AxisBits axes, [[maybe_unused]] Options const&... options) {
+    if constexpr (is_ragged) {
+      return in_segments<operation>(function, source, last_of(axes),
+                                    option_or<Partition>(None{}, options...).offsets);
     } else {
-      auto const given = option_or<AxisOption>(AxisOption{is_ragged ? 0 : -1}, options...);
-      int const axis = axis_number("reduce", source, given.value);
-      if constexpr (is_ragged) {
-        return in_segments<operation>("reduce", source, axis,
-                                      option_or<Partition>(None{}, options...).offsets);
-      } else {
-        return along_axis<operation>(source, axis);
-      }
+      return along_axes<operation, count>(source, axes);
     }
   }
 
   /// The result for entries of type `To`. A mean of integers truncates only if those are integers.
   template <class To, class Node, class Terms>
-  SPOROS_INLINE static auto finished(Node const& node, [[maybe_unused]] Terms const& source) {
+  SPOROS_INLINE static auto finished(Node const& node, [[maybe_unused]] Terms const& source,
+                                     [[maybe_unused]] AxisBits axes) {
     using Sum = typename Node::value_type;
     using Quotient [[maybe_unused]] =
         std::conditional_t<std::integral<Sum> && !std::integral<sporos::Leaf<To>>, double, Sum>;
     if constexpr (asked != Operation::mean) {
-      return node;
+      return shaped(node, axes);
     } else if constexpr (is_ragged) {
       auto const within = [&](auto const& edge) {
         return sporos::clamp(sporos::cast<Index>(edge), Index{0}, node.run.length);
       };
       return elementwise(Mean<Quotient>{}, node, within(node.run.last) - within(node.run.first));
     } else {
-      return elementwise(Mean<Quotient>{}, node,
-                         node_of(takes_all ? source.size() : node.run.length));
+      Index terms = 1;
+      SPOROS_UNROLL
+      for (int r = 0; r < rank_of<Terms>; ++r)
+        terms *= ((axes >> r) & 1U) != 0 ? source.extent(r) : 1;
+      return elementwise(Mean<Quotient>{}, shaped(node, axes), node_of(terms));
+    }
+  }
+
+  template <class Node>
+  SPOROS_INLINE static auto shaped(Node const& node, [[maybe_unused]] AxisBits axes) {
+    if constexpr (keeps_axes) {
+      return with_unit_axes<count>(node, axes);
+    } else {
+      return node;
     }
   }
 };

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <sporos/core/array_options.hpp>
 #include <sporos/core/detail/rules.hpp>
 #include <sporos/expr/detail/widening.hpp>
@@ -205,12 +206,47 @@ SPOROS_INLINE Reduction<Op, Source> along_axis(Source const& source, int axis) {
   return {{}, source, axis, {{{}, 0}, {{}, source.extent(axis)}, source.extent(axis)}};
 }
 
-template <Operation Op, class Source>
-SPOROS_INLINE auto over_all_axes(Source const& source) {
-  if constexpr (rank_of<Source> == 0) {
+template <class Source>
+SPOROS_INLINE AxisBits axes_in(char const* function, Source const& source, AxisOption axis) {
+  return 1U << axis_number(function, source, axis.value);
+}
+
+template <class Source, int Count>
+SPOROS_INLINE AxisBits axes_in(char const* function, Source const& source,
+                               AxesOption<Count> const& several) {
+  AxisBits axes = 0;
+  SPOROS_UNROLL
+  for (int const given : several.values) {
+    int const axis = axis_number(function, source, given);
+    require_that(((axes >> axis) & 1U) == 0, function,
+                 {false, "axis %lld is named twice for", {axis}}, source);
+    axes |= 1U << axis;
+  }
+  return axes;
+}
+
+/// How many axes an option names.
+template <class Option>
+inline constexpr int axis_count = 0;
+
+template <>
+inline constexpr int axis_count<AxisOption> = 1;
+
+template <int Count>
+inline constexpr int axis_count<AxesOption<Count>> = Count;
+
+SPOROS_INLINE int last_of(AxisBits axes) {
+  return std::numeric_limits<AxisBits>::digits - 1 - Kokkos::countl_zero(axes);
+}
+
+/// Reduces the `Count` axes one after another, from the last.
+template <Operation Op, int Count, class Source>
+SPOROS_INLINE auto along_axes(Source const& source, [[maybe_unused]] AxisBits axes) {
+  if constexpr (Count == 0) {
     return source;
   } else {
-    return over_all_axes<Op>(along_axis<Op>(source, rank_of<Source> - 1));
+    int const last = Count == rank_of<Source> ? Count - 1 : last_of(axes);
+    return along_axes<Op, Count - 1>(along_axis<Op>(source, last), axes & ~(1U << last));
   }
 }
 

@@ -42,10 +42,10 @@ struct Marker {
 
   template <class... Positions>
   SPOROS_INLINE std::uint8_t operator()(Positions... positions) const {
-    Index const at[] = {positions...};
+    Index const at[] = {positions..., 0};
     Index offset = 0;
     SPOROS_UNROLL
-    for (int r = 0; r < Rank; ++r) offset += at[r] * marks.stride[r];
+    for (int r = 0; r != Rank; ++r) offset += at[r] * marks.stride[r];
     return marks.data[offset] = 1;
   }
 };

@@ -61,6 +61,13 @@ template <class T, int Rank, class View = None>
 struct Gradient {
   Strided<T, Rank> cells;
   Owner<View> owner{};
+
+  /// The same gradient, seen through other cells.
+  template <int OtherRank>
+  [[nodiscard]] SPOROS_INLINE Gradient<T, OtherRank, View>
+  over(Strided<T, OtherRank> const& other) const {
+    return {other, owner};
+  }
 };
 
 template <class T, int Rank, class View = None, class Wanted = None>

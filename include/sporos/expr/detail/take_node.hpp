@@ -78,12 +78,14 @@ take_of(Source const& source, Routes<rank_of<Source>, Rank> const& routes,
   return {{}, source, routes, picks};
 }
 
-template <class T, int Rank>
-SPOROS_INLINE Strided<T, Rank> rerouted(Strided<T, Rank> const& from,
-                                        Routes<Rank, Rank> const& routes) {
+template <class T, int SourceRank, int Rank>
+SPOROS_INLINE Strided<T, Rank> rerouted(Strided<T, SourceRank> const& from,
+                                        Routes<SourceRank, Rank> const& routes) {
   Strided<T, Rank> to{from.data};
   SPOROS_UNROLL
-  for (int r = 0; r != Rank; ++r) {
+  for (int d = 0; d != Rank; ++d) to.set(d, routes.shape[d], 0);
+  SPOROS_UNROLL
+  for (int r = 0; r != SourceRank; ++r) {
     Route const& route = routes.route[r];
     if (from.data != nullptr) to.data += route.begin * from.stride[r];
     SPOROS_UNROLL
@@ -94,19 +96,47 @@ SPOROS_INLINE Strided<T, Rank> rerouted(Strided<T, Rank> const& from,
   return to;
 }
 
+template <class T, int SourceRank, class View, class Wanted, int Rank>
+SPOROS_INLINE auto rerouted(Stored<T, SourceRank, View, Wanted> const& from,
+                            Routes<SourceRank, Rank> const& routes) {
+  auto const values = rerouted(from.values, routes);
+  if constexpr (std::same_as<Wanted, None>) {
+    return Stored<T, Rank, View>{{}, values, from.owner};
+  } else {
+    auto const gradient = from.gradient.over(rerouted(from.gradient.cells, routes));
+    return Stored<T, Rank, View, std::remove_const_t<decltype(gradient)>>{
+        {}, values, from.owner, gradient};
+  }
+}
+
 /// A box of a View, or its transpose, is a View again.
 template <Bounds Outside, class Source, int Rank, class... Picks>
 SPOROS_INLINE auto routed(Source const& source, Routes<rank_of<Source>, Rank> const& routes,
                           Picks const&... picks) {
   if constexpr (is_stored<Source> && sizeof...(Picks) == 0) {
-    Source part = source;
-    part.values = rerouted(source.values, routes);
-    if constexpr (Source::has_gradient)
-      part.gradient.cells = rerouted(source.gradient.cells, routes);
-    return part;
+    return rerouted(source, routes);
   } else {
     return Take<Source, Rank, Outside, Picks...>{{}, source, routes, {{picks}...}};
   }
+}
+
+/// One bit for each axis.
+using AxisBits = unsigned;
+
+/// `source` with `Count` more axes of extent 1, which are those of the result in `added`.
+template <int Count, class Source>
+SPOROS_INLINE auto with_unit_axes(Source const& source, AxisBits added) {
+  constexpr int rank = rank_of<Source> + Count;
+  Routes<rank_of<Source>, rank> routes;
+  int own = 0;
+  SPOROS_UNROLL
+  for (int d = 0; d < rank; ++d) {
+    routes.shape[d] = 1;
+    if (((added >> d) & 1U) != 0) continue;
+    routes.walk(own, d, source.extent(own));
+    ++own;
+  }
+  return routed<Bounds::skip>(source, routes);
 }
 
 template <Bounds Outside, class Source, class Where>

@@ -117,7 +117,7 @@ SPOROS_INLINE void assign_here(char const* function, Who const& who, View const&
 
 template <class... Options>
 inline constexpr bool reduce_takes =
-    (Takes<Operation, AxisOption, Partition>::check<Options...>(), true);
+    (Takes<Operation, AxisOption, SeveralAxes, KeepDims, Partition>::check<Options...>(), true);
 
 template <class Who, class View, class Source, class... Options>
 SPOROS_INLINE void reduce_here(Who const& who, View const& out, Source const& source,
@@ -128,9 +128,10 @@ SPOROS_INLINE void reduce_here(Who const& who, View const& out, Source const& so
   if constexpr (Asked::is_valid) {
     auto const& given = node_of(source);
     auto const& terms = Asked::template terms_for<Element<View>>(given);
-    assign_here<false>(
-        "reduce", who, out,
-        Asked::template finished<Element<View>>(Asked::combined(terms, options...), terms));
+    AxisBits const axes = Asked::axes_of("reduce", terms, options...);
+    auto const combined = Asked::combined("reduce", terms, axes, options...);
+    assign_here<false>("reduce", who, out,
+                       Asked::template finished<Element<View>>(combined, terms, axes));
   }
 }
 

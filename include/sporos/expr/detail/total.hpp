@@ -94,16 +94,38 @@ Array flattened(Exec const& exec, Context& context, Node const& node) {
 /// The sums of `node` by a reproducible scatter, in a temporary.
 template <bool TakesAll, class Exec, class Source, class Node>
 auto reproducible_sums(Exec const& exec, Context& context, Source const& source, Node const& node,
-                       Array const& offsets) {
+                       Grouping const& grouping) {
   auto const sums = temporary_for<Element<Node>>(context, node);
   if constexpr (TakesAll) {
-    sum_reproducibly(context, sums.erased(), flattened(exec, context, source), 0, {});
+    sum_reproducibly(context, sums.erased(), flattened(exec, context, source), {.axes = 1});
   } else {
     sum_reproducibly(context, sums.erased(),
-                     in_memory<Element<Source>>(exec, context, source).erased(), node.axis,
-                     offsets);
+                     in_memory<Element<Source>>(exec, context, source).erased(), grouping);
   }
   return stored(sums);
+}
+
+/// Fails to compile unless `reduce` takes these options, or an adjoint with `More` kinds does.
+template <class... More, class... Options>
+constexpr void require_reduce_options(Options const&... /*options*/) {
+  Takes<Operation, AxisOption, SeveralAxes, KeepDims, Partition, Bounds, Reproducible, Arena,
+        More...>::template check<Options...>();
+  static_assert(picked<Bounds::check, Options...> <= Bounds::skip,
+                "sporos::bounds::clamp and sporos::bounds::wrap make no sense for sporos::reduce");
+}
+
+/// Which of `terms` meet. Throws `IndexError` for bad offsets, unless the options skip that check.
+template <class Exec, class Terms, class... Options>
+Grouping checked_grouping([[maybe_unused]] Context const& context,
+                          [[maybe_unused]] Terms const& terms, AxisBits axes,
+                          [[maybe_unused]] Options const&... options) {
+  Grouping grouping{axes};
+  if constexpr (has_option<Partition, Options...>) {
+    grouping.offsets = describe<Exec>(find_option<Partition>(options...).offsets);
+    if (picked<Bounds::check, Options...> == Bounds::check)
+      check_segments(context, grouping.offsets, sketch(terms), last_of(axes));
+  }
+  return grouping;
 }
 
 } // namespace sporos::detail::expr

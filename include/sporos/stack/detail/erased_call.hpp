@@ -47,14 +47,8 @@ struct SampleCall {
 void run_sample(Context& context, SampleCall const& given);
 void run_adjoint(Context& context, SampleCall const& given);
 
-template <class T>
-inline constexpr bool is_stack = false;
-
-template <class DataType, int Rank, class Space>
-inline constexpr bool is_stack<Stack<DataType, Rank, Space>> = true;
-
-template <class T>
-concept AnyStack = is_stack<T>;
+/// `given.images` is the gradient of the patches, and `given.values` the charges.
+void run_deposit_adjoint(Context& context, SampleCall const& given, Array const& d_charges);
 
 /// What `sample` reads.
 template <class T>

@@ -104,6 +104,9 @@ public:
   /// Throws unless the stack can be written, as the gradient of `images` if that is given.
   Findings require_writable(char const* function, MemberTable const* images) const;
 
+  /// Throws `ShapeError` unless `model` has the same slots, with members of the same extents.
+  void require_like(char const* function, MemberTable const& model) const;
+
   struct Slot {
     std::shared_ptr<void const> owner;
     Storage storage = Storage::borrowed;
