@@ -7,3 +7,4 @@
 #include <sporos/small.hpp>
 #include <sporos/softmax.hpp>
 #include <sporos/stack.hpp>
+#include <sporos/tape.hpp>

@@ -30,6 +30,8 @@ public:
     return describe<Exec>(view_);
   }
 
+  [[nodiscard]] View const& view() const { return view_; }
+
   [[nodiscard]] Name name() const {
     return {&view_, [](void const* view) { return static_cast<View const*>(view)->label(); }};
   }

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/tape/expr.hpp>
+#include <sporos/tape/indexing.hpp>
+#include <sporos/tape/softmax.hpp>
+#include <sporos/tape/tape.hpp>

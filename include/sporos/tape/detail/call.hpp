@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/tape/detail/recorder.hpp>
+
+#include <utility>
+
+// How a call is recorded. It names its arrays, and then gives what runs it and its adjoint:
+//
+//     Call<Exec> call(tape.recorder(), "square");
+//     call.keeps(x);
+//     call.assigns(y);
+//     call.run([&] { square(exec, y, x); }, [=](Backward<Exec> const& back) {
+//       square_adjoint(exec, back.gradient(x), back.values(x), back.incoming(y));
+//     });
+//
+// The adjoint holds the call's own Views, and uses them only as keys. It runs if an input was
+// followed and a gradient has reached an output.
+
+namespace sporos::detail::tape {
+
+/// `Reversal`, in the Views' own types.
+template <class Exec>
+struct Backward {
+  Reversal& erased;
+
+  template <class View>
+  [[nodiscard]] View values(View const& input) const {
+    return view_like<View>(input, erased.values(array_of<Exec>(input)));
+  }
+
+  template <class View>
+  [[nodiscard]] View result(View const& output) const {
+    return view_like<View>(output, erased.result(array_of<Exec>(output)));
+  }
+
+  template <class View>
+  [[nodiscard]] View incoming(View const& output) const {
+    return view_like<View>(output, erased.incoming(array_of<Exec>(output)));
+  }
+
+  template <class View>
+  [[nodiscard]] auto gradient(View const& input) const {
+    return view_like<typename View::non_const_type>(input, erased.gradient(array_of<Exec>(input)));
+  }
+
+  template <class View>
+  [[nodiscard]] bool is_followed(View const& input) const {
+    return erased.is_followed(array_of<Exec>(input));
+  }
+
+  [[nodiscard]] bool follows(Array const& input) const { return erased.is_followed(input); }
+
+  template <class View>
+  [[nodiscard]] bool is_reached(View const& output) const {
+    return erased.is_reached(array_of<Exec>(output));
+  }
+};
+
+template <class Exec>
+class Call {
+public:
+  Call(Recorder& recorder, char const* function) : recorder_(recorder), summary_{function} {}
+
+  /// An input whose gradient does not depend on its values.
+  void reads(auto const& view) { add(view, Role::input, false); }
+
+  /// An input whose values the adjoint reads.
+  void keeps(auto const& view) { add(view, Role::input, true); }
+
+  void selects_by(auto const& view) { add(view, Role::selector, true); }
+  void takes_as_constant(auto const& view) { add(view, Role::constant, true); }
+
+  /// Every entry is assigned. An output of which some may stay is also an input.
+  void assigns(auto const& view) { add(view, Role::assigned, false); }
+  void assigns_and_keeps(auto const& view) { add(view, Role::assigned, true); }
+  void adds_to(auto const& view) { add(view, Role::added_to, false); }
+
+  void add(Operand operand) { summary_.operands.push_back(std::move(operand)); }
+
+  /// Makes the call collective. It is then recorded on all ranks or on none, and its adjoint runs
+  /// on all, whatever `is_followed` and `is_reached` say on one.
+  void shares_with(Peers peers) { summary_.peers = std::move(peers); }
+
+  [[nodiscard]] bool follows(Array const& array) const { return tape::follows(recorder_, array); }
+
+  template <class F>
+  void run(FunctionRef<void()> forward, F adjoint) const {
+    run_call(recorder_, summary_, forward, [adjoint = std::move(adjoint)](Reversal& reversal) {
+      adjoint(Backward<Exec>{reversal});
+    });
+  }
+
+private:
+  template <class View>
+  void add(View const& view, Role role, bool is_kept) {
+    add({memory_of<Exec>(view), role, is_kept});
+  }
+
+  Recorder& recorder_;
+  CallSummary summary_;
+};
+
+} // namespace sporos::detail::tape

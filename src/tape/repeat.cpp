@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// Reverses many steps from a few copies of their state. A step works on the user's own arrays each
+// time that it runs, so these are set back for that, and afterwards set to what they were.
+
+#include "core/messages.hpp"
+#include "tape/recorder.hpp"
+#include "tape/schedule.hpp"
+#include "tape/step_trace.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <limits>
+#include <map>
+
+namespace sporos::detail::tape {
+namespace {
+
+/// Copies of some arrays.
+class Snapshot {
+public:
+  void add(Context const& context, Pool& pool, HeldArray const& held) {
+    copies_.emplace_back(held.array, copy_of(context, pool, held));
+  }
+
+  void restore(Context const& context) const {
+    for (auto const& [array, copy] : copies_) copy_bits(context, array, copy.array);
+  }
+
+  /// The same for arrays that may be read-only.
+  void restore_changes(Context const& context) const {
+    for (auto const& [array, copy] : copies_) copy_changes(context, array, copy.array);
+  }
+
+private:
+  std::vector<std::pair<Array, Pooled>> copies_;
+};
+
+class Repetition {
+public:
+  Repetition(Recorder& recorder, int steps, std::vector<HeldArray> state,
+             std::function<void(int)> step, Index checkpoints)
+      : recorder_(recorder), steps_(steps), step_(std::move(step)), most_(checkpoints),
+        trace_(recorder, std::move(state)) {}
+
+  /// The first run, which also stores the checkpoints on the way to the last step. Returns whether
+  /// the steps need reversing. If one throws, the state is as it was.
+  bool run(Context const& context) {
+    Recording& recording = *recorder_.mode.recording;
+    ArrayMap<Followed> const before = recording.followed;
+    before.for_each([&](Followed const& part) {
+      auto const overlaps = [&](HeldArray const& carried) { return carried.contains(part.held); };
+      if (std::none_of(trace_.state().begin(), trace_.state().end(), overlaps))
+        followed_throughout_.insert({part.held});
+    });
+    store(context, 0);
+    Recorder::InMode const tracing(recorder_, {&recording, &trace_});
+    try {
+      advance(context, steps_, [&](int k) { trace(k); });
+      trace(steps_ - 1);
+    } catch (...) {
+      checkpoints_.front().state.restore(context);
+      recording.followed = before;
+      throw;
+    }
+    trace_.erase_abandoned();
+    return trace_.counts();
+  }
+
+  void reverse(Context& context, Gradients& gradients) {
+    Snapshot written;
+    Snapshot read;
+    for (HeldArray const& carried : trace_.state()) written.add(context, recorder_.pool, carried);
+    trace_.scratch().for_each(
+        [&](StepTrace::Scratch const& part) { written.add(context, recorder_.pool, part.held); });
+    rewritten_.clear();
+    for (StepTrace::Given const* const given : trace_.copied()) {
+      read.add(context, recorder_.pool, given->held);
+      if (!trace_.scratch().overlapping(given->held).empty()) rewritten_.push_back(given);
+    }
+    auto const restore = [&] {
+      read.restore_changes(context);
+      written.restore(context);
+    };
+    try {
+      set_back(context, trace_.copied());
+      for (int end = steps_; end > 0; --end) reverse_step(context, gradients, end - 1);
+    } catch (...) {
+      restore();
+      throw;
+    }
+    restore();
+  }
+
+private:
+  struct Checkpoint {
+    int step; ///< that comes next
+    Snapshot state;
+  };
+
+  void store(Context const& context, int step) {
+    Checkpoint added{step, {}};
+    for (HeldArray const& carried : trace_.state())
+      added.state.add(context, recorder_.pool, carried);
+    checkpoints_.push_back(std::move(added));
+  }
+
+  /// Goes from the last checkpoint to the start of step `end - 1`, and stores those on the way.
+  void advance(Context const& context, int end, FunctionRef<void(int)> run_step) {
+    for (int at = checkpoints_.back().step; at < end - 1;) {
+      Index const available = most_ - static_cast<Index>(checkpoints_.size()) + 1;
+      int const next = at + static_cast<int>(steps_to_next_checkpoint(end - at, available));
+      for (; at < next; ++at) run_step(at);
+      if (at < end - 1) store(context, at);
+    }
+  }
+
+  void trace(int k) {
+    trace_.begin_step(k);
+    std::vector<bool> is_followed;
+    for (HeldArray const& carried : trace_.state())
+      is_followed.push_back(follows(recorder_, carried.array));
+    if (k == 0 || is_followed != followed_state_.rbegin()->second) followed_state_[k] = is_followed;
+    step_(k);
+  }
+
+  static void set_back(Context const& context, std::vector<StepTrace::Given const*> const& arrays) {
+    for (auto const* const given : arrays)
+      copy_changes(context, given->held.array, given->kept->array);
+  }
+
+  void run_again(Context const& context, int k, Recording* recording) {
+    set_back(context, rewritten_);
+    Recorder::InMode const mode(recorder_, {recording});
+    step_(k);
+  }
+
+  void reverse_step(Context& context, Gradients& gradients, int k) {
+    while (checkpoints_.back().step > k) checkpoints_.pop_back();
+    checkpoints_.back().state.restore(context);
+    advance(context, k + 1, [&](int earlier) { run_again(context, earlier, nullptr); });
+    {
+      Recording replay{.followed = followed_throughout_, .is_replay = true};
+      std::vector<bool> const& is_followed = std::prev(followed_state_.upper_bound(k))->second;
+      for (std::size_t i = 0; i < is_followed.size(); ++i) {
+        if (is_followed[i]) replay.followed.insert({trace_.state()[i]});
+      }
+      run_again(context, k, &replay);
+      for (auto entry = replay.entries.rbegin(); entry != replay.entries.rend(); ++entry)
+        (*entry)(context, gradients);
+    }
+    gradients.erase_abandoned();
+  }
+
+  Recorder& recorder_;
+  int steps_;
+  std::function<void(int)> step_;
+  Index most_;
+  StepTrace trace_;
+  std::vector<Checkpoint> checkpoints_;
+  ArrayMap<Followed> followed_throughout_;
+  std::map<int, std::vector<bool>> followed_state_; ///< from each step on at which that changes
+  std::vector<StepTrace::Given const*> rewritten_;  ///< those that steps also write
+};
+
+} // namespace
+
+void run_repeat(Recorder& recorder, Index steps, std::vector<Memory> const& state,
+                std::function<void(int)> step, Index checkpoints) {
+  Context const context("Tape::repeat", recorder.instance);
+  char const* const function = context.function();
+  recorder.require_free(function);
+  if (steps < 0) fail<Error>(function, "the number of steps is ", steps);
+  if (steps > std::numeric_limits<int>::max())
+    fail<LimitError>(function, steps, " steps are more than an int counts");
+  if (checkpoints < 1) fail<Error>(function, "it needs a checkpoint, and was given ", checkpoints);
+
+  Recording* const recording = recorder.mode.recording;
+  if (recording == nullptr || recorder.mode.trace != nullptr || steps == 0) {
+    for (int k = 0; k < steps; ++k) step(k); // inside a step that is not being recorded
+    return;
+  }
+  std::vector<HeldArray> carried;
+  for (Memory const& memory : state) carried.push_back(recorder.allocations.hold(memory));
+  auto const repetition = std::make_shared<Repetition>(
+      recorder, static_cast<int>(steps), std::move(carried), std::move(step), checkpoints);
+  if (!repetition->run(context)) return;
+  recording->entries.emplace_back([repetition](Context& backward, Gradients& gradients) {
+    repetition->reverse(backward, gradients);
+  });
+}
+
+} // namespace sporos::detail::tape
