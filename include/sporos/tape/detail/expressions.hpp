@@ -32,10 +32,10 @@ struct Tree {
 /// A gradient does not go on below an integer, and `backward` cannot take one below a complex
 /// number.
 template <Role As, class Node>
-inline constexpr Role role_of = As != Role::input                    ? As
-                                : std::integral<Leaf<Element<Node>>> ? Role::selector
-                                : std::floating_point<Element<Node>> ? Role::input
-                                                                     : Role::constant;
+inline constexpr Role role_of = As != Role::input                     ? As
+                                : std::integral<Leaf<Element<Node>>>  ? Role::selector
+                                : expr::Differentiable<Element<Node>> ? Role::input
+                                                                      : Role::constant;
 
 template <Role As, class Exec, class Node>
 void name_leaves(Call<Exec>& call, Node const& node, bool is_read) {
@@ -90,7 +90,8 @@ struct Tree<expr::Stored<T, Rank, View, Wanted>> {
     Array const array = node.values.erased();
     auto const values = strided_at<T, Rank>(back.erased.values(array));
     if constexpr (As == Role::input) {
-      auto const cells = strided_at<T, Rank>(back.erased.gradient(array));
+      auto cells = strided_at<T, Rank>(back.follows(array) ? back.erased.gradient(array) : array);
+      if (!back.follows(array)) cells.data = nullptr; // which `backward` leaves out
       return expr::Stored<T, Rank, View, expr::Gradient<T, Rank>>{{}, values, node.owner, {cells}};
     } else {
       return expr::Stored<T, Rank, View>{{}, values, node.owner};
