@@ -4,4 +4,5 @@
 #include <sporos/tape/expr.hpp>
 #include <sporos/tape/indexing.hpp>
 #include <sporos/tape/softmax.hpp>
+#include <sporos/tape/sum.hpp>
 #include <sporos/tape/tape.hpp>

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 add_executable(sporos_mpi_tests communicators.cpp errors.cpp failing_new.cpp halos.cpp memory.cpp
-  operations.cpp ranks.cpp sums.cpp traffic.cpp)
+  operations.cpp ranks.cpp sums.cpp tapes.cpp traffic.cpp)
 target_link_libraries(sporos_mpi_tests PRIVATE Sporos::mpi sporos_test_reference)
 target_include_directories(sporos_mpi_tests PRIVATE
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/perf_tests") # the transport, and its counters

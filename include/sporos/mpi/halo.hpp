@@ -4,6 +4,8 @@
 #include <sporos/core/array_options.hpp>
 #include <sporos/indexing/scatter.hpp>
 #include <sporos/mpi/detail/erased_call.hpp>
+#include <sporos/mpi/detail/recorded.hpp>
+#include <sporos/tape/tape.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -16,7 +18,7 @@ namespace sporos::mpi {
 
 /// Links the ghosts of each rank to their owners. Its calls are collective, and take an array that
 /// has a row for each owned entry and then one for each ghost. Copies are cheap, and with the
-/// original serve one call at a time.
+/// original serve one call at a time. Each call takes an execution space instance or a `Tape`.
 template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Halo {
 public:
@@ -24,32 +26,32 @@ public:
 
   /// Gives each ghost the value of its owner. In the example of `make_halo`, {1, 2, 0} and {3, 0}
   /// become {1, 2, 3} and {3, 2}. Options: `bounds::skip`, a `Workspace`.
-  template <ExecutionSpace Exec, OutputArray View, class... Options>
-  void gather(Exec const& exec, View const& array, Options const&... options) const {
+  template <SpaceOrTape On, OutputArray View, class... Options>
+  void gather(On const& on, View const& array, Options const&... options) const {
     using namespace detail;
     Takes<Bounds, Arena>::check<Options...>();
-    call<true>("mpi::Halo::gather", exec, array, options...);
+    call<true>("mpi::Halo::gather", on, array, options...);
   }
 
   /// Adds each ghost to its owner, and leaves the ghosts as they are. In the same example,
   /// {1, 2, 10} and {3, 20} become {1, 22, 10} and {13, 20}.
   /// Options: `include_old` or `exclude_old`, `reproducible`, `bounds::skip`, a `Workspace`.
-  template <ExecutionSpace Exec, OutputArray View, class... Options>
-  void scatter_add(Exec const& exec, View const& array, Options const&... options) const {
+  template <SpaceOrTape On, OutputArray View, class... Options>
+  void scatter_add(On const& on, View const& array, Options const&... options) const {
     using namespace detail;
     Takes<Bounds, OldValue, Reproducible, Arena>::check<Options...>();
     require_summable<View>();
-    call<false>("mpi::Halo::scatter_add", exec, array, options...);
+    call<false>("mpi::Halo::scatter_add", on, array, options...);
   }
 
   /// The same with an operation from `sporos::op`.
-  template <ExecutionSpace Exec, OutputArray View, class... Options>
-  void scatter(Exec const& exec, View const& array, Options const&... options) const {
+  template <SpaceOrTape On, OutputArray View, class... Options>
+  void scatter(On const& on, View const& array, Options const&... options) const {
     using namespace detail;
     Takes<Operation, Bounds, OldValue, Reproducible, Arena>::check<Options...>();
     require_operation<View, Options...>();
     require_summable<View>();
-    call<false>("mpi::Halo::scatter", exec, array, options...);
+    call<false>("mpi::Halo::scatter", on, array, options...);
   }
 
   [[nodiscard]] bool is_built() const { return pattern_ != nullptr; }
@@ -62,7 +64,7 @@ private:
   friend Halo<typename Exec::memory_space> make_halo(MPI_Comm, Exec const&, Owned const&,
                                                      Ghosts const&, Options const&...);
 
-  template <bool Gathers, class Exec, class View, class... Options>
+  template <bool Gathers, ExecutionSpace Exec, class View, class... Options>
   void call(char const* function, Exec const& exec, View const& array,
             Options const&... options) const {
     using namespace detail;
@@ -79,6 +81,15 @@ private:
           Gathers ? run_gather(context, ghosts, owned, across, settings)
                   : run_scatter(context, owned, across, ghosts, settings);
         });
+  }
+
+  template <bool Gathers, class Exec, class View, class... Options>
+  void call(char const* function, Tape<Exec> const& on, View const& array,
+            Options const&... options) const {
+    detail::mpi::record(
+        on.recorder(), {function, pattern_, Gathers, detail::indexing_options<Range, Options...>()},
+        detail::tape::memory_of<Exec>(array),
+        [&] { call<Gathers>(function, on.exec(), array, options...); });
   }
 
   std::shared_ptr<detail::mpi::Pattern const> pattern_;

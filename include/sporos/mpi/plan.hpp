@@ -3,6 +3,7 @@
 
 #include <sporos/core/errors.hpp>
 #include <sporos/mpi/detail/erased_call.hpp>
+#include <sporos/mpi/detail/recorded.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -112,6 +113,11 @@ struct detail::mpi::Access {
   static Pattern const* pattern_of(sporos::mpi::Plan<Space> const& plan) {
     return plan.pattern_.get();
   }
+
+  template <class Space>
+  static tape::Peers peers(sporos::mpi::Plan<Space> const& plan) {
+    return peers_of(plan.pattern_);
+  }
 };
 
 template <class Space>
@@ -125,6 +131,11 @@ struct detail::SelectorTraits<sporos::mpi::Plan<Space>> {
                     Run const& run) {
     detail::mpi::enter(context.function(), detail::mpi::Access::pattern_for<Exec>(plan), bounds,
                        run);
+  }
+
+  /// For a tape.
+  static tape::Peers peers(sporos::mpi::Plan<Space> const& plan) {
+    return detail::mpi::Access::peers(plan);
   }
 
   template <class Exec>

@@ -177,4 +177,8 @@ private:
   detail::tape::Recorder* recorder_;
 };
 
+/// The first argument of a function that runs with or without a tape.
+template <class T>
+concept SpaceOrTape = ExecutionSpace<T> || std::same_as<T, Tape<typename T::execution_space>>;
+
 } // namespace sporos

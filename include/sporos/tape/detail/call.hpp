@@ -44,6 +44,14 @@ struct Backward {
     return view_like<typename View::non_const_type>(input, erased.gradient(array_of<Exec>(input)));
   }
 
+  /// A temporary like any View.
+  template <class View>
+  [[nodiscard]] auto zeros(View const& model) const {
+    Array const array = erased.temporary(array_of<Exec>(model));
+    clear_array(erased.context(), array);
+    return view_like<typename View::non_const_type>(model, array);
+  }
+
   template <class View>
   [[nodiscard]] bool is_followed(View const& input) const {
     return erased.is_followed(array_of<Exec>(input));
@@ -80,7 +88,9 @@ public:
 
   /// Makes the call collective. It is then recorded on all ranks or on none, and its adjoint runs
   /// on all, whatever `is_followed` and `is_reached` say on one.
-  void shares_with(Peers peers) { summary_.peers = std::move(peers); }
+  void shares_with(Peers peers) {
+    if (peers) summary_.peers = std::move(peers);
+  }
 
   [[nodiscard]] bool follows(Array const& array) const { return tape::follows(recorder_, array); }
 
