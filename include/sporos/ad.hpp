@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/ad/assemble.hpp>
 #include <sporos/ad/autodiff.hpp>
 #include <sporos/ad/custom_rule.hpp>
 #include <sporos/ad/dense.hpp>

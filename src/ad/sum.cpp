@@ -119,24 +119,6 @@ void SumDriver::clear_words(void* words, Index count) const {
   fill(context_, {words, Type::int32, {1, {count}}, {1}, {}}, 0);
 }
 
-bool SumDriver::keep_outputs(int leaves) {
-  Index bytes = 0;
-  for (Use const& output : outputs_)
-    bytes += output.array.shape.size() * size_of(output.array.type);
-  Index const runs = terms() * settings_.directions;
-  if (runs == 0 || bytes > tuning::kept_outputs_budget ||
-      bytes / runs > tuning::kept_bytes_per_term + (tuning::kept_bytes_per_leaf * leaves))
-    return false;
-  for (Use& output : outputs_) output.kept = converted(context_, output.array.type, output.array);
-  return true;
-}
-
-void SumDriver::restore_outputs() {
-  for (Use const& output : outputs_) {
-    if (output.kept) copy(context_, output.array, output.kept);
-  }
-}
-
 int SumDriver::tape_capacity(TapeNeeds const& needs) const {
   if (needs.all == 0) return 0;
   Index const fault = needs.most - LongTape<double>::most_nodes;
@@ -172,6 +154,7 @@ Destination const& SumDriver::exact_totals(int count) {
 }
 
 Writer SumDriver::totals(TeamShape const& shape, int count) {
+  if (count == 0) return {};
   if (settings_.reproducible) return exact_totals(count).writer();
   if (!totals_) totals_ = rows_of(context_, settings_.total, count, 1);
   Index const warps = shape.league_size * ceil_div(shape.team_size, context_.limits().warp_size);
@@ -189,7 +172,7 @@ void SumDriver::reserve_finish() {
 }
 
 Array SumDriver::finish(Array const& value) {
-  if (!settings_.reproducible) {
+  if (partial_totals_) {
     int const count = static_cast<int>(totals_.shape.extent[0]);
     int const threads = std::min(+SumOfPartials::most_threads, context_.limits().threads_per_team);
     kernel_traits<SumOfPartials>(context_);

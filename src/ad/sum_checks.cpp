@@ -18,10 +18,6 @@
 namespace sporos::detail::ad {
 namespace {
 
-bool holds_structs(Array const& array) {
-  return array.type == Type::uint8;
-}
-
 IndexReader reader_of(Array const& indices, Index term_stride, Index column_stride,
                       AxisRule const& rule, std::uint32_t mask = ~0U) {
   IndexReader reader(indices.data, indices.type, indices.shape.extent[0], term_stride, rule, mask);
@@ -63,19 +59,20 @@ void SumDriver::adds_to(Array const& array) {
   if (array) outputs_.push_back({array, false, true});
 }
 
-void SumDriver::announce(Array const& source, int width, Array const& gradient,
-                         Array const& direction, bool own_place) {
-  if (width > 0 && source.shape.extent[1] != width) {
-    fail<ShapeError>(context_.function(), source.name, " has shape ", source.shape,
-                     ", but its rows should have ", width, " entries");
-  }
+void SumDriver::require_width(Array const& array, int width) const {
+  if (width == 0 || array.shape.extent[1] == width) return;
+  fail<ShapeError>(context_.function(), array.name, " has shape ", array.shape,
+                   ", but its rows should have ", width, " entries");
+}
+
+void SumDriver::announce(Array const& source, Array const& gradient, Array const& direction,
+                         bool own_place) {
   for (Array other : {gradient, direction}) {
     other.shape = other ? outline(other) : outline(source);
     require_shape(context_.function(), other, outline(source), source.name);
   }
   reads(source, own_place);
   reads(direction);
-  adds_to(gradient);
 }
 
 void SumDriver::require_row_for_each_term(Array const& array, Index spare) {
@@ -112,6 +109,12 @@ IndexReader SumDriver::corners(Array const& source, Selectors const& where, int 
   Selector const& selector = own.list[0];
   Array const& indices = selector.indices;
   AxisRule const rule(source.shape.extent[0], selector.origin, settings_.bounds, indices.type);
+  // An output mostly has the indices of an input, and they need no second check.
+  for (Table const& known : tables_) {
+    if (identical(known.indices, indices) && indices.shape.extent[1] == corners &&
+        known.origin == selector.origin && known.reader.rule.extent == rule.extent)
+      return known.reader;
+  }
   if (where.plan != nullptr) {
     if (own.count != 1 || own.along || !indices || indices.shape.rank() == 0 ||
         indices.shape.rank() > 2 || (!runs_over_list() && indices.shape.extent[0] != terms()) ||
@@ -142,7 +145,9 @@ IndexReader SumDriver::corners(Array const& source, Selectors const& where, int 
   }
   IndexReader const table =
       reader_of(indices, indices.stride[0], indices.stride[1], rule, selector.mask);
-  return runs_over_list() ? in_listed_order(table, corners) : table;
+  tables_.push_back(
+      {indices, selector.origin, runs_over_list() ? in_listed_order(table, corners) : table});
+  return tables_.back().reader;
 }
 
 IndexReader SumDriver::in_listed_order(IndexReader const& table, int corners) {
@@ -203,14 +208,6 @@ void SumDriver::check() {
   for (auto const& prepare : preparations_) prepare();
   if (reads_indices) {
     for (auto const& check : index_checks_) check();
-  }
-}
-
-void SumDriver::start_writing() {
-  if (!std::exchange(settings_.overwrite, false)) return;
-  for (auto const& clear : struct_clearings_) clear();
-  for (Use const& output : outputs_) {
-    if (output.is_gradient && !holds_structs(output.array)) fill(context_, output.array, 0);
   }
 }
 

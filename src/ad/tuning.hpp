@@ -30,4 +30,14 @@ inline constexpr Index projected_batch_bytes = Index{384} << 20;
 /// bytes, and one with a loop that nvcc leaves rolled over 20,000.
 inline constexpr int spilled_tape_bytes = 4096;
 
+/// The threads for each multiprocessor of a kernel that goes through a graph in strides.
+inline constexpr Index searching_threads = 8192;
+
+/// Searching for an entry costs about as much as reading this many.
+inline constexpr Index entries_per_search = 4;
+
+/// The matrices for which a plan keeps the places, such as a stiffness, a mass and a
+/// preconditioner.
+inline constexpr std::size_t most_kept_places = 4;
+
 } // namespace sporos::detail::ad::tuning

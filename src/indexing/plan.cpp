@@ -17,6 +17,7 @@
 #include "indexing/tuning.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -223,6 +224,8 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
       analyse(context, model, reachable, bind(context.function(), model, reachable, bounds));
 
   auto built = std::make_shared<PlanData>();
+  static std::atomic<std::uint64_t> plans_made = 0;
+  built->number = ++plans_made;
   built->is_built = true;
   built->extents = target.shape;
   built->fixed_axes = fixed_axes;
@@ -241,10 +244,11 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
 }
 
 std::size_t plan_bytes(PlanData const& plan) {
-  std::scoped_lock const lock(plan.tiles_mutex);
+  std::scoped_lock const lock(plan.mutex);
   std::size_t bytes = plan.storage.bytes;
   for (auto const& [terms, tiles] : plan.tiles)
     bytes += tiles->storage.bytes + plan_bytes(*tiles->sums);
+  for (PlacesInMatrix const& places : plan.places) bytes += places.storage.bytes;
   return bytes;
 }
 

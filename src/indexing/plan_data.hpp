@@ -8,10 +8,12 @@
 #include "core/grid.hpp"
 #include "indexing/segments.hpp"
 
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 namespace sporos::detail {
 
@@ -19,6 +21,12 @@ struct TileData {
   TilePlan tiles;
   Buffer storage;
   std::shared_ptr<PlanData> sums; ///< the row of each group
+};
+
+/// Where the terms of a plan lie in a matrix; see sparse/locate.cpp.
+struct PlacesInMatrix {
+  std::vector<std::uint64_t> key;
+  Buffer storage;
 };
 
 struct PlanData {
@@ -40,7 +48,10 @@ struct PlanData {
 
   /// Made on first use, for each number of terms a tile.
   mutable std::map<int, std::shared_ptr<TileData const>> tiles;
-  mutable std::mutex tiles_mutex;
+  mutable std::mutex mutex;                 ///< for those, and for the places
+  mutable std::list<PlacesInMatrix> places; ///< the last used first
+
+  std::uint64_t number = 0; ///< which no other plan has, even at the same address
 };
 
 } // namespace sporos::detail

@@ -96,7 +96,7 @@ std::shared_ptr<TileData> build_tiles(Context& context, PlanData const& plan, in
 
 TilePlan tiles_of(Context& context, PlanData const& plan, int updates) {
   if (plan.selectors.list[0].indices.shape.size() == 0) return {};
-  std::scoped_lock const lock(plan.tiles_mutex);
+  std::scoped_lock const lock(plan.mutex);
   auto found = plan.tiles.find(updates);
   if (found == plan.tiles.end())
     found = plan.tiles.emplace(updates, build_tiles(context, plan, updates)).first;

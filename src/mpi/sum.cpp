@@ -157,7 +157,7 @@ void CommonSums::sign(Signature& signature) const {
 
 template <class F>
 void CommonSums::for_each_exact(ad::SumDriver& sum, int totals, F const& f) const {
-  f(sum.exact_totals(totals), totals);
+  if (totals > 0) f(sum.exact_totals(totals), totals);
   for (Weights const& weights : weights_) {
     f(sum.destinations().open(ad::as_one_row(weights.target)),
       static_cast<int>(weights.target.shape.size()));
@@ -212,7 +212,7 @@ Array CommonSums::finish(ad::SumDriver& sum, int totals, Array const& value) {
     return finish_own(value);
   }
   Array const sums = finish_own({});
-  add_up(context, sums);
+  if (totals > 0) add_up(context, sums);
   if (value) ad::deliver(context, value, sums, 0, false);
   for (auto const& [target, gradient] : weights_) {
     add_up(context, target);

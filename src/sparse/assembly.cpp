@@ -2,148 +2,45 @@
 
 #include <sporos/sparse/detail/assembly.hpp>
 
-#include <sporos/core/detail/divisor.hpp>
 #include <sporos/core/detail/launcher.hpp>
-#include <sporos/sparse/detail/find.hpp>
 #include <sporos/sparse/detail/stored_hessians.hpp>
 
-#include "ad/node_at.hpp"
+#include "ad/marks.hpp"
 #include "ad/tuning.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
+#include "sparse/locate.hpp"
 #include "sparse/projection.hpp"
+#include "sparse/strips.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 namespace sporos::detail::sparse {
 namespace {
 
-/// The part of a term's Hessian that one thread takes: one column of the block of two corners.
-/// Neighbouring threads so have neighbouring entries of the matrix.
-struct Strip {
-  Index term;
-  int corner;
-  int column; ///< of the term's Hessian
-  Index node; ///< at `corner`; negative if either node is skipped
-  Index matrix_column;
-};
-
-class Strips {
-public:
-  explicit Strips(Cells const& cells)
-      : node_at_(cells.table), block_(cells.block), corners_(cells.corners),
-        leaves_(cells.block * cells.corners) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION Strip operator()(Index first_term, std::uint32_t number) const {
-    std::uint32_t const rest = leaves_.quotient(number);
-    std::uint32_t const column = number - (rest * leaves());
-    std::uint32_t const term = corners_.quotient(rest);
-    std::uint32_t const other = block_.quotient(column);
-    auto const corner = static_cast<int>(rest - (term * corners_.value()));
-    Index const other_node = node_at_(first_term + term, static_cast<int>(other));
-    return {term, corner, static_cast<int>(column),
-            other_node < 0 ? -1 : node_at_(first_term + term, corner),
-            (other_node * block()) + (column - (other * block()))};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int block() const { return block_.value(); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int leaves() const { return leaves_.value(); }
-  [[nodiscard]] Index per_term() const { return Index{leaves()} * corners_.value(); }
-
-private:
-  ad::NodeAt node_at_;
-  Divisor block_;
-  Divisor corners_;
-  Divisor leaves_;
-};
-
-struct Integers {
-  Scalars entries;
-
-  KOKKOS_FORCEINLINE_FUNCTION Index operator[](Index i) const { return entries.integer(i); }
-};
-
-using AnyFinder = Finder<Integers, Integers>;
-
-AnyFinder finder_in(MatrixArrays const& matrix) {
-  return {{Scalars(matrix.offsets)}, {Scalars(matrix.columns)}};
-}
-
-/// Calls `use(finder)`. Knowing the usual types saves a tenth of the time that adding takes.
-template <class Use>
-void with_finder(MatrixArrays const& matrix, Use const& use) {
-  auto const use_typed = [&]<class Offset>(Offset const* offsets) {
-    use(Finder<Offset const*, int const*>{offsets, matrix.columns.as<int const>()});
-  };
-  Index const offset_bytes =
-      matrix.offsets && matrix.columns.type == Type::int32 ? size_of(matrix.offsets.type) : 0;
-  if (offset_bytes == 4) return use_typed(matrix.offsets.as<std::uint32_t const>());
-  if (offset_bytes == 8) return use_typed(matrix.offsets.as<std::uint64_t const>());
-  use(finder_in(matrix));
-}
-
-template <class Real, class Find>
-struct AddStrips {
-  Strips strips;
-  Find find;
-  bool is_diagonal;
+template <class Real>
+struct StoredEntry {
   Real const* hessians;
-  Index first_term;
-  RowWriter to;
+  int leaves;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(WriterThread const& worker, Index number) const {
-    Strip const strip = strips(first_term, static_cast<std::uint32_t>(number));
-    if (strip.node < 0) return;
-    Real const* const hessian = hessians + start_of_hessian(strip.term, strips.leaves());
-    int guess = -1;
-    for (int c = 0; c < strips.block(); ++c) {
-      int const row = (strip.corner * strips.block()) + c;
-      Index const matrix_row = (strip.node * strips.block()) + c;
-      Real const term = hessian[place_in_triangle(row, strip.column) * interleaved_terms];
-      if (is_diagonal) {
-        if (matrix_row == strip.matrix_column)
-          to.add<shared_ways<>, true>(worker, strip.node, c, term);
-      } else if (Index const at = find(matrix_row, strip.matrix_column, guess); at >= 0) {
-        to.add<shared_ways<>, true>(worker, at, 0, term);
-      }
-    }
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(Index term, int row, int column) const {
+    return hessians[start_of_hessian(term, leaves) +
+                    (place_in_triangle(row, column) * interleaved_terms)];
   }
 };
 
-/// The first term of a batch that has an entry which the matrix lacks, as the number of a strip
-/// times the block's size plus the row within it.
-Index first_missing(Context const& context, Strips const& strips, AnyFinder const& find,
-                    Index first_term, Index terms) {
-  return reduce<Kokkos::Min>(
-      context, "check_pattern", terms * strips.per_term(), KOKKOS_LAMBDA(Index i, Index & first) {
-        Strip const strip = strips(first_term, static_cast<std::uint32_t>(i));
-        int guess = -1;
-        for (int c = 0; c < strips.block() && strip.node >= 0; ++c) {
-          if (find((strip.node * strips.block()) + c, strip.matrix_column, guess) < 0)
-            first = Kokkos::min(first, (i * strips.block()) + c);
-        }
-      });
-}
+template <class Real>
+struct GivenEntry {
+  Real const* first;
+  Index stride[3];
 
-Strip fetch_strip(Context& context, Strips const& strips, Index first_term, std::uint32_t number) {
-  auto* const found = context.take<Strip>(1);
-  for_each(
-      context, "find_missing", 1, KOKKOS_LAMBDA(Index) { *found = strips(first_term, number); });
-  Strip strip{};
-  context.download(&strip, found, sizeof(strip));
-  return strip;
-}
-
-[[noreturn]] void fail_missing(Context& context, Strips const& strips, MatrixArrays const& matrix,
-                               Index first_term, Index missing) {
-  Strip const strip = fetch_strip(context, strips, first_term, missing / strips.block());
-  fail<IndexError>(context.function(), "term ", first_term + strip.term, " needs entry (",
-                   (strip.node * strips.block()) + (missing % strips.block()), ", ",
-                   strip.matrix_column, "), which the matrix with the columns ",
-                   matrix.columns.name, " lacks");
-}
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(Index term, int row, int column) const {
+    return first[(term * stride[0]) + (row * stride[1]) + (column * stride[2])];
+  }
+};
 
 /// A diagonal with a row for each node.
 Array by_nodes(char const* function, Array diagonal, Index nodes, int block) {
@@ -159,72 +56,152 @@ Array by_nodes(char const* function, Array diagonal, Index nodes, int block) {
   return diagonal;
 }
 
+Index first_fixed_without_diagonal(Context const& context, MatrixWriter const& matrix, Index rows) {
+  return reduce<Kokkos::Min>(
+      context, "check_diagonal", rows, KOKKOS_LAMBDA(Index row, Index & first) {
+        if (matrix.is_fixed(row) && matrix.graph.find(row, row) < 0)
+          first = Kokkos::min(first, row);
+      });
+}
+
+void set_fixed_diagonal(Context const& context, MatrixWriter const& matrix, Array const& values,
+                        Index rows) {
+  Scalars const entries(values);
+  Index const stride = values.stride[0];
+  for_each(
+      context, "fixed_diagonal", rows, KOKKOS_LAMBDA(Index row) {
+        Index const at = matrix.is_fixed(row) ? matrix.graph.find(row, row) : -1;
+        if (at >= 0) entries.set(at * stride, 1.0);
+      });
+}
+
+void set_marked(Context const& context, Array const& diagonal, Array const& marks) {
+  Scalars const entries(diagonal);
+  bool const* const is_marked = marks.as<bool const>();
+  for_each_element(
+      context, "fixed_diagonal",
+      KOKKOS_LAMBDA(Offsets<2> const& at) {
+        if (is_marked[at[0]]) entries.set(at[1], 1.0);
+      },
+      marks, diagonal);
+}
+
 } // namespace
 
-Assembly::Assembly(ad::SumDriver& sum, MatrixArrays const& target, Cells const& cells,
-                   bool projects)
-    : sum_(sum), target_(target), cells_(cells), projects_(projects) {
-  char const* const function = sum.context().function();
-  Index const nodes = cells.table.rule.extent;
-  Index const rows = nodes * cells.block;
-  if (!target.offsets) {
-    target_.values = by_nodes(function, target.values, nodes, cells.block);
-  } else if (target.row_count != rows || target.column_count != rows) {
-    fail<ShapeError>(function, "the matrix with the values ", target.values.name, " has shape (",
-                     target.row_count, ", ", target.column_count, "), but ", nodes, " nodes of ",
-                     cells.block, " numbers need (", rows, ", ", rows, ")");
-  } else {
-    sum.check_later([this] { check_pattern(); });
-  }
+Assembly::Assembly(ad::SumDriver& sum, MatrixArrays const& target, Side rows, Side columns,
+                   Array const& mask)
+    : sum_(sum), target_(target), rows_(std::move(rows)), columns_(std::move(columns)),
+      mask_(mask) {
+  check_shape();
+  sum.reads(target_.offsets);
+  sum.reads(target_.columns);
   sum.adds_to(target_.values);
 }
 
-void Assembly::check_pattern() const {
-  Strips const strips(cells_);
-  Index const step = std::max<Index>(INT32_MAX / strips.per_term(), 1);
-  for (Index first = 0; first < sum_.terms(); first += step) {
-    Index const terms = std::min(step, sum_.terms() - first);
-    Index const missing = first_missing(sum_.context(), strips, finder_in(target_), first, terms);
-    if (missing < terms * strips.per_term() * strips.block())
-      fail_missing(sum_.context(), strips, target_, first, missing);
+void Assembly::check_shape() {
+  char const* const function = sum_.context().function();
+  Name const& name = target_.values.name;
+  Index const rows = NumberedSide(rows_).lines();
+  Index const columns = NumberedSide(columns_).lines();
+  if (std::max(rows, columns) >= Places::skipped)
+    fail<LimitError>(
+        function, "a matrix has fewer than 2^32 - 1 rows and columns, unlike that with the values ",
+        name);
+  if ((mask_ || !target_.offsets) && rows != columns) {
+    fail<ShapeError>(function, mask_ ? "sporos::fixed" : "sporos::diagonal",
+                     " needs a square matrix, but the terms have ", rows, " rows and ", columns,
+                     " columns");
+  }
+  if (mask_) ad::require_mark_for_each_row(function, mask_, rows);
+  if (!target_.offsets) {
+    int const block = rows_.size() == 1 ? rows_[0].block : 1;
+    target_.values = by_nodes(function, target_.values, rows / block, block);
+    return;
+  }
+  if (target_.row_count != rows || target_.column_count != columns) {
+    fail<ShapeError>(function, "the matrix with the values ", name, " has shape (",
+                     target_.row_count, ", ", target_.column_count, "), but the terms need (", rows,
+                     ", ", columns, ")");
+  }
+  if ((rows > 0 && target_.offsets.shape.extent[0] <= rows) ||
+      target_.values.shape.size() < target_.columns.shape.size()) {
+    fail<ShapeError>(function, "the matrix with the values ", name, " has ", rows, " rows, ",
+                     target_.offsets.shape.size(), " offsets, ", target_.columns.shape.size(),
+                     " columns of entries and ", target_.values.shape.size(), " values");
   }
 }
 
-RowWriter Assembly::open() {
-  Index const leaves = Index{cells_.corners} * cells_.block;
-  sum_.expect(target_.values, {.terms = sum_.terms() * leaves * leaves, .skips_cache = true});
-  return to_ = sum_.open(target_.values);
+void Assembly::check_fixed_diagonal() const {
+  Index const row = first_fixed_without_diagonal(sum_.context(), writer_, target_.row_count);
+  if (row >= target_.row_count) return;
+  fail<IndexError>(sum_.context().function(), mask_.name, " fixes row ", row,
+                   ", but the matrix with the columns ", target_.columns.name, " lacks entry (",
+                   row, ", ", row, ")");
 }
 
-void* Assembly::start_batches() {
+MatrixWriter const& Assembly::open() {
+  NumberedSide const rows(rows_);
+  NumberedSide const columns(columns_);
+  if (target_.offsets) writer_.graph = graph_of(sum_.context(), target_);
+  writer_.is_fixed = {mask_.as<bool const>(), mask_.stride[0]};
+  writer_.places = locate(sum_, target_, writer_.graph, rows, columns, kept_);
+  if (mask_ && target_.offsets && sum_.bounds() != Bounds::skip) check_fixed_diagonal();
+  sum_.expect(target_.values,
+              {.terms = sum_.terms() * rows.leaves() * columns.leaves(), .skips_cache = true});
+  writer_.to = sum_.open(target_.values);
+  return writer_;
+}
+
+Batch Assembly::start_batches(bool projects) {
   Context& context = sum_.context();
-  Index const entries = triangle_size(cells_.corners * cells_.block);
+  NumberedSide const side(rows_);
+  Index const entries = triangle_size(side.leaves());
   Index const on_gpu =
-      projects_ ? ad::tuning::projected_batch_bytes : ad::tuning::hessian_batch_bytes;
+      projects ? ad::tuning::projected_batch_bytes : ad::tuning::hessian_batch_bytes;
   Index const bytes = context.limits().is_gpu
                           ? on_gpu
                           : ad::tuning::hessian_bytes_per_thread * context.limits().multiprocessors;
   auto const fitting = std::max<Index>(bytes / (entries * size_of(sum_.real())), 1);
-  batch_ = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
-  Index const terms = std::min(batch_, sum_.terms());
+  auto const batch = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
+  Index const terms = std::min(batch, sum_.terms());
   Shape const shape{1, {ceil_div(terms, interleaved_terms) * interleaved_terms * entries}};
-  hessians_ = temporary(context, sum_.real(), shape, row_major_order(shape));
-  if (projects_) projection_ = take_projection_memory(context, cells_, terms);
-  return hessians_.data;
+  Array const hessians = temporary(context, sum_.real(), shape, row_major_order(shape));
+
+  // Several fields have no translations in common, and count as one corner.
+  Cells const cells =
+      rows_.size() == 1 ? Cells{rows_[0].corners, rows_[0].block} : Cells{1, side.leaves()};
+  ProjectionMemory const memory =
+      projects ? take_projection_memory(context, cells, terms) : ProjectionMemory{};
+  sum_.run_in_batches(batch, [=, this](Pass pass, Index first, Index count) {
+    if (projects) project(sum_.context(), cells, hessians, count, memory);
+    auto const add_as = [&]<class Real>(Real const* stored) {
+      add_strips(sum_, pass, writer_, side, first, count, StoredEntry<Real>{stored, side.leaves()});
+    };
+    hessians.type == Type::float32 ? add_as(hessians.as<float const>())
+                                   : add_as(hessians.as<double const>());
+  });
+  return {hessians.data, batch};
 }
 
-void Assembly::add(Pass pass, Index first_term, Index terms) {
-  Context const& context = sum_.context();
-  Strips const strips(cells_);
-  if (projects_) project(context, cells_, hessians_, terms, projection_);
-  auto const add_as = [&]<class Real>(Real* hessians) {
-    with_finder(target_, [&]<class Find>(Find const& find) {
-      for_each_adding(
-          context, "assemble", sum_.destinations(), pass, terms * strips.per_term(),
-          AddStrips<Real, Find>{strips, find, !target_.offsets, hessians, first_term, to_});
-    });
+void Assembly::add(Pass pass, Array const& matrices) const {
+  NumberedSide const side(rows_);
+  PerAxis const& stride = matrices.stride;
+  Index const step = std::max<Index>(INT32_MAX / (Index{side.corners()} * side.leaves()), 1);
+  auto const add_as = [&]<class Real>(Real const* given) {
+    for (Index first = 0; first < sum_.terms(); first += step) {
+      add_strips(sum_, pass, writer_, side, first, std::min(step, sum_.terms() - first),
+                 GivenEntry<Real>{given + (first * stride[0]), {stride[0], stride[1], stride[2]}});
+    }
   };
-  sum_.real() == Type::float32 ? add_as(hessians_.as<float>()) : add_as(hessians_.as<double>());
+  matrices.type == Type::float32 ? add_as(matrices.as<float const>())
+                                 : add_as(matrices.as<double const>());
+}
+
+void Assembly::close() const {
+  if (!mask_) return;
+  if (target_.offsets)
+    return set_fixed_diagonal(sum_.context(), writer_, target_.values, target_.row_count);
+  set_marked(sum_.context(), target_.values, ad::marks_for(target_.values, mask_, 0));
 }
 
 } // namespace sporos::detail::sparse

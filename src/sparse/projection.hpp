@@ -3,9 +3,19 @@
 
 #include <sporos/core/detail/array.hpp>
 #include <sporos/core/detail/context.hpp>
-#include <sporos/sparse/detail/assembly.hpp>
 
 namespace sporos::detail::sparse {
+
+/// A term has `corners` nodes of `block` rows.
+struct Cells {
+  int corners = 0;
+  int block = 0;
+};
+
+struct ProjectionMemory {
+  bool* is_left = nullptr;
+  double* work = nullptr;
+};
 
 /// Takes what `project` needs for batches of up to `terms`.
 ProjectionMemory take_projection_memory(Context& context, Cells const& cells, Index terms);

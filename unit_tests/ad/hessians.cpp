@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "ad/meshes.hpp"
+#include "sparse/matrices.hpp"
 #include "support/events.hpp"
 #include "support/messages.hpp"
 
@@ -14,42 +15,6 @@ using sporos::gathered;
 using support::message_of;
 
 namespace {
-
-/// What `hessian_sum` needs of a `KokkosSparse::CrsMatrix`: a full matrix, whose columns descend.
-struct FullMatrix {
-  struct {
-    Kokkos::View<std::size_t*, Kokkos::LayoutRight, Memory> row_map;
-    Kokkos::View<int*, Kokkos::LayoutRight, Memory> entries;
-  } graph;
-  Kokkos::View<double*, Kokkos::LayoutRight, Memory> values;
-  int size;
-
-  explicit FullMatrix(int size) : values("values", size * size), size(size) {
-    std::vector<int> offsets, columns;
-    for (int i = 0; i <= size; ++i) offsets.push_back(i * size);
-    for (int i = 0; i < size * size; ++i) columns.push_back(size - 1 - (i % size));
-    graph = {view_of<std::size_t*>("offsets", offsets, size + 1),
-             view_of<int*>("columns", columns, size * size)};
-  }
-
-  [[nodiscard]] int numRows() const { return size; }
-  [[nodiscard]] int numCols() const { return size; }
-};
-
-template <class Matrix>
-Numbers dense(Matrix const& matrix) {
-  Numbers const offsets = numbers_of(matrix.graph.row_map),
-                columns = numbers_of(matrix.graph.entries);
-  Numbers const values = numbers_of(matrix.values);
-  std::size_t const size = matrix.numRows();
-  Numbers result(size * size);
-  for (std::size_t i = 0; i < size; ++i) {
-    for (auto at = static_cast<std::size_t>(offsets[i]); static_cast<double>(at) < offsets[i + 1];
-         ++at)
-      result[(i * size) + static_cast<std::size_t>(columns[at])] = values[at];
-  }
-  return result;
-}
 
 /// Differences of the gradient, which other tests compare with those of the energy.
 Numbers hessian_times(Triangles mesh, Numbers const& direction) {
@@ -119,7 +84,7 @@ void check_projection(int terms) {
                         F::eigenvector(k, i, at % N);
     }
   }
-  FullMatrix const matrix(N);
+  Sparse const matrix(N);
   sporos::hessian_sum(
       Exec{}, matrix, terms, F{},
       gathered<N>(view_of<double*>("x", Numbers{}, N), view_of<int**>("cells", corners, terms, N)),
@@ -151,7 +116,7 @@ BOOST_AUTO_TEST_CASE(the_matrix_and_its_diagonal_agree_with_differences_of_the_g
     Triangles const mesh(4, count, 3);
     TriangleViews const v(mesh.repeated(times));
     Numbers const expected = scaled(hessian_of(mesh), times);
-    FullMatrix const matrix(8);
+    Sparse const matrix(8);
     assemble(matrix, v);
     BOOST_CHECK(close(dense(matrix), expected, 1e-9));
 
@@ -183,7 +148,7 @@ BOOST_AUTO_TEST_CASE(a_matrix_that_does_not_fit_throws_with_nothing_written) {
   Triangles mesh(2, 2, 1);
   mesh.corners = {0, 0, 0, 1, 0, 0};
   TriangleViews const v(mesh);
-  FullMatrix const matrix(4);
+  Sparse const matrix(4);
   Kokkos::deep_copy(matrix.values, 5);
   Kokkos::deep_copy(Kokkos::subview(matrix.graph.entries, 14), 3);
   BOOST_TEST(message_of<sporos::IndexError>([&] {
@@ -191,7 +156,7 @@ BOOST_AUTO_TEST_CASE(a_matrix_that_does_not_fit_throws_with_nothing_written) {
              }) == "sporos::hessian_sum: term 1 needs entry (3, 1), which the matrix with the "
                    "columns \"columns\" lacks");
   BOOST_CHECK(close(numbers_of(matrix.values), Numbers(16, 5), 0));
-  BOOST_CHECK_THROW(assemble(FullMatrix(6), v), sporos::ShapeError);
+  BOOST_CHECK_THROW(assemble(Sparse(6), v), sporos::ShapeError);
   BOOST_CHECK_THROW(assemble(sporos::diagonal(matrix.values), v), sporos::ShapeError);
 }
 

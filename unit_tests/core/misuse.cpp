@@ -169,6 +169,12 @@ void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> 
   sporos::dense<1>(line, sporos::none, sporos::Vector{1.0});
   // error: sporos::hvp_sum needs a sporos::direction
   sporos::hvp_sum(exec, 1, same, sporos::each(line, line));
+  // error: the function's result, Returned, does not have the shape of its output
+  sporos::assemble(exec, sporos::each<2>(grid), 1, same, sporos::each(line));
+  // error: belong to assemble_adjoint
+  sporos::assemble(exec, sporos::each(line), 1, same, sporos::each(line, line));
+  // error: an output is scattered(R, indices), each(R), or fields of those
+  sporos::detail::ad::outputs_of(line);
 }
 
 void misuse_materials(sporos::Matrix<double, 2, 2> const& m) {

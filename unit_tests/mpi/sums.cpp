@@ -15,6 +15,15 @@ struct Edge {
   }
 };
 
+/// The gradient of `Edge`, by hand.
+struct EdgeForces {
+  template <class Ends>
+  KOKKOS_FUNCTION Ends operator()(Ends const& ends, double k) const {
+    auto const pull = 2 * k * (ends[0][0] - ends[1][0]);
+    return {{{pull, ends[1][1]}, {-pull, ends[0][1]}}};
+  }
+};
+
 template <class T>
 struct Node {
   T mass;
@@ -142,6 +151,30 @@ BOOST_AUTO_TEST_CASE(the_value_and_the_gradients_are_global) {
                     sporos::into(total.view_as<Kokkos::LayoutRight>()));
     BOOST_TEST(total.table().data[0] == expected.value);
     BOOST_TEST(matches(whole(dX.table()), graph.at(old, filled(x.shape, 0)).gradient));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_residual_and_its_products_are_global) {
+  for (int seed = 0; seed < 6; ++seed) {
+    Graph graph{Random(seed)};
+    auto const& [rows, updates, plan] = graph.cut;
+    Table const x = graph.random.integers({graph.nodes, 2}, -9, 9);
+    Table const v = graph.random.integers(x.shape, -9, 9);
+    Positions const X(rows.of(x)), V(rows.of(v), any_layout(graph.random));
+    Positions const R(rows.of(v)), JV(rows.of(x)), dX(rows.of(x));
+    using sporos::gathered, sporos::scattered;
+    sporos::assemble(Device{}, scattered<2, 2>(R.view(), plan), updates.count(), EdgeForces{},
+                     gathered<2, 2>(X.view(), plan), +Graph::stiffness);
+    sporos::assemble_tangent(Device{}, scattered<2, 2>(JV.view(), plan), updates.count(),
+                             EdgeForces{},
+                             gathered<2, 2>(X.view(), plan, sporos::direction(V.view())),
+                             +Graph::stiffness, sporos::reproducible);
+    sporos::assemble_adjoint(Device{}, scattered<2, 2>(V.view(), plan), updates.count(),
+                             EdgeForces{}, gathered<2, 2>(X.view(), dX.view(), plan),
+                             +Graph::stiffness);
+    BOOST_TEST(matches(whole(R.table()), graph.at(x, v).gradient));
+    BOOST_TEST(matches(whole(JV.table()), graph.at(v, x).gradient));
+    BOOST_TEST(matches(whole(dX.table()), graph.at(v, x).gradient)); // it is symmetric
   }
 }
 

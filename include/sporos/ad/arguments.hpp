@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/detail/sum/each.hpp>
-#include <sporos/ad/detail/sum/gathered.hpp>
-#include <sporos/ad/detail/sum/ragged.hpp>
-#include <sporos/ad/detail/sum/shared.hpp>
-#include <sporos/ad/detail/sum/source.hpp>
-#include <sporos/ad/detail/sum/totals.hpp>
+#include <sporos/ad/detail/sum/arguments.hpp>
 #include <type_traits>
 
 namespace sporos {
@@ -38,6 +33,27 @@ auto gathered(View const& x, Rest const&... rest) {
         return detail::ad::Gathered<N, From, Indices...>{source, cells...};
       },
       x, rest...);
+}
+
+/// The output of `assemble` that takes what `gathered<N, Width>(r, cells)` would pass, and adds it
+/// to those entries. With `cells` = {{0, 1}, {2, 1}}, two results {1, 10} add {1, 20, 1} to `r`.
+template <int N, int Width = 0, class View, class Indices>
+auto scattered(View const& r, Indices const& cells) {
+  static_assert(!detail::ad::is_gradient<Indices>(),
+                "sporos::scattered takes a View and its indices");
+  auto const rows = gathered<N, Width>(r, cells);
+  return detail::ad::Scattered<std::remove_const_t<decltype(rows)>>{rows};
+}
+
+/// Several arguments or outputs in the place of one. The function has a parameter for each
+/// argument, and returns an aggregate with a member for each output. A matrix numbers its rows and
+/// its columns field after field.
+template <class... Parts>
+detail::ad::Fields<Parts...> fields(Parts const&... parts) {
+  static_assert(sizeof...(Parts) > 0 &&
+                    !((detail::ad::is_fields<Parts> || detail::Option<Parts>) || ...),
+                "sporos::fields takes one or more arguments, or outputs");
+  return {detail::tuple_of(parts...)};
 }
 
 /// For `ragged`: term `k` has the first `lengths(k)` neighbours of its row.
@@ -99,8 +115,8 @@ detail::ad::Active<X, View> active(X const& x, View const& gradient) {
   return {active(x).value, gradient};
 }
 
-/// For `hvp_sum`: the last argument of `each`, `gathered`, `ragged` or `shared`, with the shape of
-/// its array. An array without one does not move.
+/// For `hvp_sum` and `assemble_tangent`: the last argument of `each`, `gathered`, `ragged` or
+/// `shared`, with the shape of its array. An array without one does not move.
 template <class View>
 detail::ad::Direction<View> direction(View const& rates) {
   static_assert(Kokkos::is_view_v<View>, "sporos::direction takes a View");

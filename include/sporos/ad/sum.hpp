@@ -17,7 +17,9 @@ namespace sporos {
 /// `bounds`, `strategy`, `overwrite`, `reproducible`, a `Workspace`.
 template <ExecutionSpace Exec, class F, class... Arguments>
 auto autodiff_sum(Exec const& exec, Index terms, F const& f, Arguments const&... arguments) {
-  return detail::ad::sum_of<1>("autodiff_sum", exec, terms, f, arguments...);
+  using namespace detail::ad;
+  return over_terms<Goal::gradient, SumOptions>("autodiff_sum", exec, detail::Tuple<>{}, terms, f,
+                                                arguments...);
 }
 
 /// As `autodiff_sum`, but in place of the gradient comes its derivative along the `direction`s of
@@ -25,7 +27,9 @@ auto autodiff_sum(Exec const& exec, Index terms, F const& f, Arguments const&...
 /// {10, 101, 10} to `dx`.
 template <ExecutionSpace Exec, class F, class... Arguments>
 auto hvp_sum(Exec const& exec, Index terms, F const& f, Arguments const&... arguments) {
-  return detail::ad::sum_of<2>("hvp_sum", exec, terms, f, arguments...);
+  using namespace detail::ad;
+  return over_terms<Goal::hessian_product, SumOptions>("hvp_sum", exec, detail::Tuple<>{}, terms, f,
+                                                       arguments...);
 }
 
 } // namespace sporos

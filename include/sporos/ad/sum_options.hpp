@@ -50,6 +50,16 @@ detail::ad::Setting<detail::ad::Over, Indices> over(Indices const& numbers) {
   return {{}, numbers};
 }
 
+/// Dirichlet conditions. Nothing is added to the rows that `mask` marks, nor to those columns of a
+/// matrix, whose diagonal there is set to 1.
+template <class View>
+detail::ad::Setting<detail::ad::FixedRows, View> fixed(View const& mask) {
+  static_assert(Kokkos::is_view_v<View> && detail::ad::axes_of<View> == 1 &&
+                    std::same_as<detail::ad::EntryOf<View>, bool>,
+                "sporos::fixed takes a rank-1 View of bool");
+  return {{}, mask};
+}
+
 /// Gives each thread a tape of `nodes` operations in `workspace`.
 template <class Space>
 detail::ad::TapeSpace<Space> tape_space(Workspace<Space> const& workspace, int nodes) {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/ad/detail/sum/indices.hpp>
-#include <sporos/ad/detail/sum/source.hpp>
-#include <sporos/core/detail/allocation.hpp>
-#include <sporos/sparse/detail/assembly.hpp>
+#include <sporos/ad/arguments.hpp>
+#include <sporos/sparse/detail/crs.hpp>
+#include <sporos/sparse/detail/sides.hpp>
 
-#include <KokkosSparse_CrsMatrix.hpp>
+#include <algorithm>
+#include <utility>
 
 namespace sporos {
 
@@ -18,27 +18,42 @@ template <int Block, ExecutionSpace Exec, class Nodes, class Cells, class... Opt
 auto make_matrix(Exec const& exec, Nodes const& nodes, Cells const& cells,
                  Options const&... options) {
   using namespace detail;
-  Takes<Bounds, Arena>::check<Options...>();
   static_assert(Block > 0, "sporos::make_matrix needs at least one row for each node");
   static_assert(ad::IndexKind<Cells>::rank == 2, "sporos::make_matrix takes a row for each cell");
-  using Matrix = KokkosSparse::CrsMatrix<ad::RealOf<ad::EntryOf<Nodes>>, int,
-                                         Kokkos::Device<Exec, typename Nodes::memory_space>>;
-  using Offsets = typename Matrix::row_map_type::non_const_type;
-  using Columns = typename Matrix::index_type::non_const_type;
+  Selectors const where = ad::IndexKind<Cells>::template describe<Exec>(cells);
+  auto const sides = [&](ad::SumDriver& sum) {
+    sparse::Side const side{sparse::field_of(sum, ad::describe_any<Exec>(nodes), where, Block)};
+    return std::pair(side, side);
+  };
+  return sparse::make_crs<ad::RealOf<ad::EntryOf<Nodes>>, typename Nodes::memory_space>(
+      exec, sparse::terms_of(where), sides, options...);
+}
 
-  Context context("make_matrix", exec, options...);
-  sparse::NodePairs const pattern(context, ad::describe_any<Exec>(nodes),
-                                  ad::IndexKind<Cells>::template describe<Exec>(cells), Block,
-                                  picked<Bounds::check, Options...>);
-  pattern.require_fit(type_of<typename Offsets::value_type>);
-  auto const offsets = allocate_view<Offsets>("sporos::matrix::offsets", pattern.rows() + 1, exec);
-  auto const columns = allocate_view<Columns>("sporos::matrix::columns", pattern.entries(), exec);
-  auto const values = allocate_view<typename Matrix::values_type>("sporos::matrix::values",
-                                                                  pattern.entries(), exec);
-  pattern.write(describe<Exec>(offsets), describe<Exec>(columns));
-  context.fence("write");
-  return Matrix("sporos::matrix", pattern.rows(), pattern.rows(), pattern.entries(), values,
-                offsets, columns);
+/// The matrix of zeros that `assemble_jacobian` needs for these `outputs` and `unknowns`, with
+/// sorted rows. It serves all terms that both have rows for.
+template <ExecutionSpace Exec, class Outputs, class Unknowns, class... Options>
+  requires(!detail::Option<Unknowns>)
+auto make_matrix(Exec const& exec, Outputs const& outputs, Unknowns const& unknowns,
+                 Options const&... options) {
+  using namespace detail;
+  static_assert(
+      !Kokkos::is_view_v<Outputs>,
+      "sporos::make_matrix of nodes and cells needs the size of a block, as in make_matrix<3>");
+  auto const rows = sparse::constants_for(outputs);
+  auto const columns = ad::parts_of(unknowns);
+  auto const sides = [&](ad::SumDriver& sum) {
+    return std::pair{sparse::side_of<Exec>(sum, rows), sparse::side_of<Exec>(sum, columns)};
+  };
+  using Space = typename decltype(slot<0>(columns).values)::memory_space;
+  Index const terms = std::min(sparse::terms_in<Exec>(rows), sparse::terms_in<Exec>(columns));
+  return sparse::make_crs<typename sparse::SideOf<decltype(joined(rows, columns))>::Real, Space>(
+      exec, terms, sides, options...);
+}
+
+/// The same for `hessian_sum`, whose rows are its columns.
+template <ExecutionSpace Exec, class Unknowns, detail::Option... Options>
+auto make_matrix(Exec const& exec, Unknowns const& unknowns, Options const&... options) {
+  return make_matrix(exec, unknowns, unknowns, options...);
 }
 
 } // namespace sporos

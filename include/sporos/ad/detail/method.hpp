@@ -12,6 +12,7 @@
 namespace sporos::detail::ad {
 
 enum class Method : std::uint8_t {
+  direct, ///< no gradient: the results themselves are wanted, with any forward directions
   forward,
   local,   ///< a `LocalTape`, and forward mode for a term that is too long
   pooled,  ///< a `LongTape` in a GPU's memory, with room for the longest term

@@ -57,7 +57,7 @@ public:
     signature.with(sum.real(), sum.is_reproducible(), Inputs::totals...);
     for_each_planned(
         [&]<class Input>(Input const& input) {
-          signature.with(Input::varies, Input::has_direction);
+          signature.with(Input::varies, Input::has_direction, Input::is_read);
           input.rows.sign(sum.context().function(), comm_, signature);
         },
         inputs...);
@@ -146,13 +146,12 @@ auto with_ghosts(Context& context, GatheredRows& rows, View const& view) {
 
 } // namespace mpi
 
-template <int N, class View, int Width, class Gradient, class Rates, class Space>
-struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, sporos::mpi::Plan<Space>>
-    : ad::Source<View, Width, Gradient, Rates> {
-  using From = Source<View, Width, Gradient, Rates>;
+template <int N, class View, int Width, class Gradient, class Rates, bool IsRead, class Space>
+struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates, IsRead>, sporos::mpi::Plan<Space>>
+    : ad::Source<View, Width, Gradient, Rates, IsRead> {
+  using From = Source<View, Width, Gradient, Rates, IsRead>;
   using Peers = mpi::SumPeers;
   static_assert(N > 0, "sporos::gathered needs at least one entry for each term");
-  static constexpr int corner_count = N;
   static constexpr int staged = From::varies ? staged_for(N * From::entry_leaves) : 0;
 
   sporos::mpi::Plan<Space> indices;
@@ -166,24 +165,13 @@ struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, sporos::mpi::Pl
                           describe_any<Exec>(this->values), N);
   }
 
-  /// What `hessian_sum` asks of all its arguments, and of its unknowns.
-  template <class Exec>
-  auto announce(SumDriver& /*sum*/) const {
-    corners<Exec>();
-  }
-
-  template <class Mode>
-  auto corners() const {
-    static_assert(never<Mode>, "sporos::hessian_sum takes no plan across ranks; hvp_sum does");
-  }
-
   template <class Mode, class Exec>
   auto bind(SumDriver& sum, Exec const& exec) {
     static_assert(Mode::bounds <= Bounds::skip,
                   "sporos::bounds::clamp and sporos::bounds::wrap belong to make_plan, and make no "
                   "sense for a call that takes the plan");
     constexpr int leaves = From::entry_leaves;
-    auto all = mpi::with_ghosts<Exec>(sum.context(), rows, this->values);
+    auto all = values_with_ghosts<Exec>(sum.context());
     auto all_rates = mpi::with_ghosts<Exec>(sum.context(), rows, this->rates);
     Source<decltype(all), Width, None, decltype(all_rates)> const source{{}, all, {}, all_rates};
     auto entries = source.template entries<Mode>();
@@ -204,6 +192,16 @@ struct ad::Gathered<N, ad::Source<View, Width, Gradient, Rates>, sporos::mpi::Pl
       TilePlan const tiles = rows.tiles(sum.context(), Mode::tile * N);
       GroupSumRoom const sums = sum.group_sums(rows.open_array(sum, this->target), tiles);
       return BoundPlannedCorners<Mode, Read, N, leaves>{{}, read, tiles, sums};
+    }
+  }
+
+private:
+  template <class Exec>
+  auto values_with_ghosts([[maybe_unused]] Context& context) {
+    if constexpr (IsRead) {
+      return mpi::with_ghosts<Exec>(context, rows, this->values);
+    } else {
+      return this->values;
     }
   }
 };

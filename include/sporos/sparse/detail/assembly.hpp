@@ -2,8 +2,11 @@
 #pragma once
 
 #include <sporos/ad/detail/sum/driver.hpp>
+#include <sporos/sparse/detail/places.hpp>
 
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 // The compiled side of sparse matrices.
 
@@ -18,68 +21,106 @@ struct MatrixArrays {
   Index column_count = 0;
 };
 
-/// The nodes of each term. A node has `block` rows of the matrix.
-struct Cells {
-  IndexReader table;
-  int corners = 0;
-  int block = 0;
+/// Each term has `corners` of the `nodes`, and a node has `block` rows or columns of the matrix.
+struct Field {
+  Index nodes = 0;
+  int corners = 1;
+  int block = 1;
+  bool is_own = false; ///< the node of a term is its number, and there is no `table`
+  IndexReader table{};
+  PlanData const* plan = nullptr; ///< if the table is a plan's
 };
 
-struct ProjectionMemory {
-  bool* is_left = nullptr;
-  double* work = nullptr;
+/// The fields of a matrix's rows, or of its columns.
+using Side = std::vector<Field>;
+
+/// What a kernel needs to add to a matrix. `to` goes by position among the values, or for a
+/// diagonal by node and leaf.
+struct MatrixWriter {
+  Places places;
+  Graph graph;
+  Marks is_fixed;
+  RowWriter to;
 };
 
-/// Adds the Hessians of a sum's terms to a matrix. Those that are projected or summed reproducibly
-/// are stored first, a batch at a time.
+/// Room for the Hessians of `terms` terms, a power of two.
+struct Batch {
+  void* hessians = nullptr;
+  Index terms = 0;
+};
+
+/// The matrix of one call over terms.
 class Assembly {
 public:
-  /// Announces the matrix to `sum`, with the checks that it needs.
-  Assembly(ad::SumDriver& sum, MatrixArrays const& target, Cells const& cells, bool projects);
+  /// Announces the matrix to `sum`. `mask` is that of `sporos::fixed`, and may be absent.
+  Assembly(ad::SumDriver& sum, MatrixArrays const& target, Side rows, Side columns,
+           Array const& mask);
 
-  /// After the checks: where the terms go, by position among the values or by node and leaf.
-  RowWriter open();
+  /// After the checks of the indices. Throws if the matrix lacks an entry.
+  MatrixWriter const& open();
 
-  /// Takes the memory for a batch, and returns that for its Hessians.
-  void* start_batches();
+  /// For Hessians that are projected or summed reproducibly. Those are stored first, and are added
+  /// after each batch of terms.
+  Batch start_batches(bool projects);
 
-  [[nodiscard]] Index batch() const { return batch_; }
+  /// Adds the matrices of all terms, by term, row and column.
+  void add(Pass pass, Array const& matrices) const;
 
-  void add(Pass pass, Index first_term, Index terms);
+  /// Sets the diagonal of the fixed rows, once all is added.
+  void close() const;
 
 private:
-  void check_pattern() const;
+  void check_shape();
+  void check_fixed_diagonal() const;
 
   ad::SumDriver& sum_;
   MatrixArrays target_;
-  Cells cells_;
-  bool projects_;
-  Index batch_ = 0;
-  RowWriter to_;
-  Array hessians_;
-  ProjectionMemory projection_;
+  Side rows_;
+  Side columns_;
+  Array mask_;
+  MatrixWriter writer_;
+  std::shared_ptr<void> kept_; ///< the places, if a plan keeps them
 };
 
-/// The pairs of nodes that share a cell, in temporaries. Making it fences.
-class NodePairs {
-public:
-  NodePairs(Context& context, Array const& nodes, Selectors const& cells, int block, Bounds bounds);
+/// `sporos::add_matrices`. `settings` has its options.
+void add_matrices(Context& context, MatrixArrays const& target, Selectors const& cells,
+                  Array const& matrices, Array const& mask, ad::SumSettings settings);
 
-  [[nodiscard]] Index rows() const { return nodes_ * block_; }
-  [[nodiscard]] Index entries() const { return pairs_ * block_ * block_; }
+/// The terms that an index array or a plan has rows for.
+Index terms_of(Selectors const& cells);
+
+/// The blocks that the terms of `sum` need, in temporaries. Making it fences.
+class Pattern {
+public:
+  Pattern(ad::SumDriver& sum, Side rows, Side const& columns);
+
+  [[nodiscard]] Index rows() const { return row_count_; }
+  [[nodiscard]] Index columns() const { return column_count_; }
+  [[nodiscard]] Index entries() const { return entries_; }
 
   /// Throws `LimitError` unless `offsets` of that type can hold `entries()`.
   void require_fit(Type offsets) const;
 
   void write(Array const& offsets, Array const& columns) const;
 
+  /// In ascending order of their first rows, and then of their first columns.
+  struct Blocks {
+    Index count = 0;
+    std::uint32_t* rows = nullptr;
+    std::uint32_t* columns = nullptr;
+    Index* entries_before = nullptr; ///< with one more, for the end
+  };
+
 private:
   Context& context_;
-  Index nodes_;
-  int block_;
-  Index pairs_ = 0;
-  std::uint32_t const* first_ = nullptr;  ///< of each pair, in ascending order
-  std::uint32_t const* second_ = nullptr; ///< ascending among the pairs with one first node
+  Side rows_;
+  Index row_count_;
+  Index column_count_;
+  Index entries_ = 0;
+  Blocks blocks_;
 };
+
+/// The one field of `make_matrix<Block>`.
+Field field_of(ad::SumDriver& sum, Array const& nodes, Selectors const& cells, int block);
 
 } // namespace sporos::detail::sparse

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad/detail/call.hpp>
+#include <sporos/ad/detail/sum/results.hpp>
 #include <sporos/ad/detail/sum/source.hpp>
 #include <sporos/ad/detail/sum/totals.hpp>
 
@@ -47,15 +48,27 @@ private:
   }
 };
 
+template <std::size_t First, std::size_t... I>
+std::index_sequence<(First + I)...> shifted(std::index_sequence<I...>);
+
+template <std::size_t First, std::size_t End>
+using NumbersFrom = decltype(shifted<First>(std::make_index_sequence<End - First>{}));
+
 /// `List`, `Seeds`, `Values` and `States` are those of the options `over`, `seed`, `terms` and
 /// `output`, or `None`.
-template <class ModeType, int Directions, class F, class List, class Seeds, class Values,
-          class States, class... Bound>
+template <class ModeType, class F, class List, class Seeds, class Values, class States,
+          class... Bound>
 struct BoundFunction {
   using Mode = ModeType;
   using Real = typename Mode::Real;
-  static constexpr int directions = Directions;
-  static constexpr int total_count = (1 + ... + Bound::totals);
+  static constexpr int directions = Mode::directions;
+  static constexpr int value_count = Mode::has_value ? 1 : 0;
+  static constexpr int total_count = (value_count + ... + Bound::totals);
+
+  /// The outputs that take arrays follow a matrix, and the function's arguments follow them.
+  static constexpr std::size_t first_array = Mode::has_matrix ? 1 : 0;
+  using Arrays = NumbersFrom<first_array, Mode::outputs>;
+  using Inputs = NumbersFrom<Mode::outputs, sizeof...(Bound)>;
 
   F f;
   List list;
@@ -85,18 +98,39 @@ struct BoundFunction {
 
   [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term, TermMemory<Mode> const& memory,
                                         bool writes) const {
-    return call(term, memory, writes, std::index_sequence_for<Bound...>{});
+    return call(term, memory, writes, Inputs{});
   }
 
   template <class Call, class Result>
   SPOROS_INLINE void store(Term<Mode> const& term, Result const& result,
                            TermMemory<Mode> const& memory, Real* scratch) const {
-    memory.totals[0].add(primal(result.value));
+    if constexpr (Mode::has_value) memory.totals[0].add(primal(result.value));
     if constexpr (!std::same_as<Values, None>) {
       if (!Mode::reproducible || term.worker.pass == Pass::terms)
         values(term.number) = static_cast<EntryOf<Values>>(primal(result.value));
     }
-    store<Call>(term, result.by, memory, scratch, std::index_sequence_for<Bound...>{});
+    if constexpr (Mode::has_matrix) matrix().store(term, term.direction, result.by);
+    store<Call>(term, result.by, memory, scratch, Inputs{});
+  }
+
+  [[nodiscard]] SPOROS_INLINE auto const& matrix() const { return slot<0>(arguments); }
+
+  /// What an output would pass, if it were an input.
+  template <std::size_t I>
+  using Wanted = std::remove_cvref_t<
+      decltype(slot<I>(std::declval<Tuple<Bound...>>()).input(std::declval<Term<Mode>>()).value)>;
+
+  template <std::size_t... I>
+  static Shapes<Wanted<I>...> shapes_of(std::index_sequence<I...>);
+
+  /// Hands the leaves of a result to the outputs.
+  template <std::size_t... I>
+  SPOROS_INLINE void store_result(Term<Mode> const& term, typename Mode::T const* leaves,
+                                  Real* scratch, std::index_sequence<I...> /*arrays*/) const {
+    using Outputs = Shapes<Wanted<I>...>;
+    (slot<I>(arguments).store(term, leaves + Outputs::template first<I - first_array>,
+                              static_cast<None*>(nullptr), scratch + int{first_staged<I>}),
+     ...);
   }
 
   template <int Lanes, std::size_t... I>
@@ -113,7 +147,7 @@ struct BoundFunction {
   }
 
   static constexpr bool has_caches = (Bound::has_cache || ...);
-  static constexpr bool finds_hessian = (Bound::moves_one_leaf || ...);
+  static constexpr bool finds_hessian = Mode::goal == Goal::hessian;
 
   /// An `output` may have replaced an input by the end of the first run.
   static constexpr bool may_read_again = std::same_as<States, None>;
@@ -126,7 +160,7 @@ struct BoundFunction {
   static constexpr int argument_count = sizeof...(Bound);
 
   template <std::size_t I>
-  static constexpr int first_total = 1 + sum_before<I, Bound::totals...>;
+  static constexpr int first_total = value_count + sum_before<I, Bound::totals...>;
 
 private:
   template <std::size_t I>
@@ -158,7 +192,22 @@ private:
   [[nodiscard]] SPOROS_INLINE auto call(Term<Mode> const& term,
                                         [[maybe_unused]] TermMemory<Mode> const& memory,
                                         bool writes, std::index_sequence<I...> /*all*/) const {
-    return make_call(f, KeepState<States>{states, term.number, writes}, input<I>(term, memory)...);
+    return make_call(f, unpacking(term, writes, Arrays{}), input<I>(term, memory)...);
+  }
+
+  template <std::size_t... I>
+  [[nodiscard]] SPOROS_INLINE auto unpacking(Term<Mode> const& term, bool writes,
+                                             std::index_sequence<I...> /*arrays*/) const {
+    KeepState<States> const keep{states, term.number, writes};
+    if constexpr (Mode::goal == Goal::adjoint) {
+      Weigh<KeepState<States>, Real, Wanted<I>...> weigh{keep, {}};
+      (flatten(slot<I>(arguments).input(term).value,
+               weigh.weights + Shapes<Wanted<I>...>::template first<I>),
+       ...);
+      return weigh;
+    } else {
+      return keep;
+    }
   }
 
   template <class Call, class T, std::size_t... I>
@@ -166,7 +215,7 @@ private:
                            [[maybe_unused]] TermMemory<Mode> const& memory,
                            [[maybe_unused]] Real* scratch,
                            std::index_sequence<I...> /*all*/) const {
-    (slot<I>(arguments).store(term, by + Call::template first<I>,
+    (slot<I>(arguments).store(term, by + Call::template first<I - Mode::outputs>,
                               memory.totals + int{first_total<I>}, scratch + int{first_staged<I>}),
      ...);
     (slot<I>(arguments).close(term, share_of<I>(memory)), ...);
@@ -177,9 +226,8 @@ template <class BoundFunction>
 using CallOf = decltype(std::declval<BoundFunction const&>().call(
     std::declval<Term<typename BoundFunction::Mode> const&>(), {}, true));
 
-template <class Mode, int Directions, class F, class List, class Seeds, class Values, class States,
-          class... Bound>
-BoundFunction<Mode, Directions, F, List, Seeds, Values, States, Bound...>
+template <class Mode, class F, class List, class Seeds, class Values, class States, class... Bound>
+BoundFunction<Mode, F, List, Seeds, Values, States, Bound...>
 bind_function(F const& f, List const& list, Seeds const& seeds, Values const& values,
               States const& states, Bound const&... bound) {
   return {f, list, seeds, values, states, {{bound}...}};

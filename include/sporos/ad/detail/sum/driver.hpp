@@ -29,10 +29,10 @@ struct SumSettings {
   Strategy strategy;
   bool overwrite;
   bool reproducible;
-  int tile = 1;   ///< the terms that a team takes at a time
-  int team_size;  ///< on a GPU
-  Index scratch;  ///< bytes a team
-  int directions; ///< the runs of the function for each term
+  int tile = 1;       ///< the terms that a team takes at a time
+  int team_size;      ///< on a GPU
+  Index scratch;      ///< bytes a team
+  int directions = 1; ///< the runs of the function for each term
 };
 
 /// Lists of neighbours: `offsets` into `indices` or into the source itself, or padded `indices`
@@ -77,6 +77,7 @@ struct GroupSumRoom {
   bool is_wide; ///< they are `double`, whatever the terms are
 };
 
+/// The one driver of all calls over terms.
 /// A call goes through three stages: its arrays are announced, then `check` throws or lets it go
 /// on, and then it takes memory, launches and does `finish`.
 class SumDriver {
@@ -88,6 +89,14 @@ public:
   [[nodiscard]] Type real() const { return settings_.real; }
 
   [[nodiscard]] bool is_reproducible() const { return settings_.reproducible; }
+
+  [[nodiscard]] int directions() const { return settings_.directions; }
+  [[nodiscard]] Bounds bounds() const { return settings_.bounds; }
+
+  /// As `Mode::follows_plans`.
+  [[nodiscard]] bool follows_plans() const {
+    return !is_reproducible() && !runs_over_list() && settings_.directions == 1;
+  }
 
   /// Has the sum run over the terms that `numbers` names. It comes before all arrays.
   void run_over(Selectors const& numbers);
@@ -103,10 +112,11 @@ public:
   /// A gradient. `overwrite` clears it, unless it holds structs, which count as bytes.
   void adds_to(Array const& array);
 
-  /// The arrays of one argument: `source` has rows of `width` entries, unless that is 0. The others
-  /// may be absent.
-  void announce(Array const& source, int width, Array const& gradient, Array const& direction,
-                bool own_place);
+  /// What one argument reads. `gradient` and `direction` may be absent, or else have its shape.
+  void announce(Array const& source, Array const& gradient, Array const& direction, bool own_place);
+
+  /// Its rows have `width` entries, unless that is 0.
+  void require_width(Array const& array, int width) const;
 
   /// `spare` rows must follow that of the last term.
   void require_row_for_each_term(Array const& array, Index spare = 0);
@@ -122,6 +132,16 @@ public:
   void check_later(std::function<void()> check) { index_checks_.push_back(std::move(check)); }
 
   void check();
+
+  /// Leaves the numbers of `targets` that `mask` marks as they are. It has an entry for each number
+  /// of the first, in row-major order, then for those of the next.
+  void fix_rows(Array const& mask, std::vector<Array> const& targets);
+  void restore_fixed_rows() const;
+
+  /// Has the terms run `batch` at a time, with `then(pass, first, count)` after each batch.
+  void run_in_batches(Index batch, std::function<void(Pass, Index, Index)> then);
+  [[nodiscard]] Index batch() const { return after_batch_ ? batch_ : terms(); }
+  void end_batch(Pass pass, Index first, Index count) const;
 
   /// `overwrite` clears the gradients, once, when nothing can throw any more.
   void clear_later(std::function<void()> clear) { struct_clearings_.push_back(std::move(clear)); }
@@ -173,8 +193,8 @@ public:
   /// Takes tapes from `memory`, and makes the launch smaller if they would exceed the budget.
   TapePool tapes(Context& memory, TeamShape& shape, int capacity, Index node_bytes) const;
 
-  /// For `count` numbers that all terms add to: fixed point if they are reproducible, or else a
-  /// copy in `double` for each warp.
+  /// For `count` numbers that all terms add to, which may be none: fixed point if they are
+  /// reproducible, or else a copy in `double` for each warp.
   Writer totals(TeamShape const& shape, int count);
 
   /// Those of a reproducible sum, whatever the launch.
@@ -204,7 +224,21 @@ private:
     Array sums;
   };
 
+  /// Indices that have been announced, and their reader.
+  struct Table {
+    Array indices;
+    int origin;
+    IndexReader reader;
+  };
+
+  struct KeptRows {
+    Array target;
+    Array mask; ///< with the shape of `target`
+    Array kept;
+  };
+
   IndexReader in_listed_order(IndexReader const& table, int corners);
+  void clear_outputs() const;
   void check_overlap() const;
   [[nodiscard]] bool updates_in_place() const;
   void clear_words(void* words, Index count) const;
@@ -223,6 +257,11 @@ private:
   Array totals_;
   Array partial_totals_; ///< of each warp
   Index weights_ = 0;
+  std::vector<Table> tables_;
+  std::vector<KeptRows> fixed_rows_;
+  bool has_started_ = false;
+  Index batch_ = 0;
+  std::function<void(Pass, Index, Index)> after_batch_;
 };
 
 /// `array` as one row.

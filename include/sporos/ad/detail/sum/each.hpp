@@ -61,10 +61,12 @@ struct Each : From {
   auto bind(SumDriver& sum, Exec const& exec) {
     auto const entries = this->template entries<Mode>();
     using Read = std::remove_const_t<decltype(entries)>;
-    // A listed term may run twice, and then cannot add to its struct by itself.
-    Index const rows = Mode::listed ? this->values.extent(0) : 0;
+    // A listed term may run twice, and then cannot add to its struct by itself. Nor can the structs
+    // of an output, some of whose numbers may be fixed.
+    constexpr bool sums_apart = Mode::listed || !From::is_read;
+    Index const rows = sums_apart ? this->values.extent(0) : 0;
     this->template prepare_target<Mode>(sum, exec, rows, From::entry_leaves);
-    if constexpr (From::holds_structs && !Mode::listed) {
+    if constexpr (From::holds_structs && !sums_apart) {
       return BoundEach<Mode, Read, true, From::entry_leaves, decltype(this->gradient)>{
           {}, entries, {}, this->gradient};
     } else {

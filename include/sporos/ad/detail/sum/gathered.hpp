@@ -54,8 +54,10 @@ inline constexpr bool leaves_at_once = may_have_hot_rows<N> && Leaves == 1;
 template <class Mode, class Read, int N, int Leaves>
 struct BoundCorners : Argument {
   using Real = typename Mode::Real;
-  static constexpr bool has_cache = may_have_hot_rows<N>;
-  static constexpr int staged = leaves_at_once<N, Leaves> ? 0 : staged_for(N * Leaves);
+  static constexpr bool has_cache = may_have_hot_rows<N> && Mode::directions == 1;
+  static constexpr int staged = leaves_at_once<N, Leaves> || Mode::directions > 1
+                                    ? 0
+                                    : staged_for(N* Leaves);
 
   Read corners;
   RowWriter to;
@@ -70,8 +72,9 @@ struct BoundCorners : Argument {
     for (int i = 0; i < N * Leaves; ++i) {
       if constexpr (staged > 0) {
         scratch[(term.in_tile * staged) + i] = term.share(by[i]);
-      } else if (Index const row = corners.row_of(term.place(), i); row >= 0) {
-        term.template add<shared_ways<true, 1>>(to, row, 0, term.share(by[i]));
+      } else if (Index const row = corners.row_of(term.place(), i / Leaves); row >= 0) {
+        constexpr int merged = leaves_at_once<N, Leaves> ? 1 : 0;
+        term.template add<shared_ways<has_cache, merged>>(to, row, i % Leaves, term.share(by[i]));
       }
     }
   }
@@ -180,7 +183,6 @@ struct Gathered : From {
   static_assert(N > 0, "sporos::gathered needs at least one entry for each term");
   static_assert(Where::rank == 2 || (Where::rank == 1 && N == 1),
                 "sporos::gathered<N> takes indices of shape (terms, N)");
-  static constexpr int corner_count = N;
   static constexpr int staged =
       From::varies && (Where::is_plan || !leaves_at_once<N, From::entry_leaves>)
           ? staged_for(N * From::entry_leaves)
@@ -214,7 +216,7 @@ struct Gathered : From {
     this->template prepare_target<Mode>(sum, exec, this->values.extent(0), leaves);
     if constexpr (!From::varies) {
       return BoundConstantCorners<Mode, Read>{{}, corners<Mode>()};
-    } else if constexpr (Where::is_plan && !Mode::reproducible && !Mode::listed) {
+    } else if constexpr (Where::is_plan && Mode::follows_plans) {
       PlanData const& plan = *Where::template describe<Exec>(indices).plan;
       TilePlan const tiles = tiles_of(sum.context(), plan, Mode::tile * N);
       return BoundPlannedCorners<Mode, Read, N, leaves>{
@@ -227,10 +229,10 @@ struct Gathered : From {
 
 private:
   void expect_terms(SumDriver& sum) const {
-    if (Where::is_plan && !sum.is_reproducible() && !sum.runs_over_list()) return;
+    if (Where::is_plan && sum.follows_plans()) return;
     sum.expect(this->target, {.terms = sum.terms() * N * From::entry_leaves,
                               .takes_rows = true,
-                              .skips_cache = !may_have_hot_rows<N>});
+                              .skips_cache = !may_have_hot_rows<N> || sum.directions() > 1});
   }
 };
 

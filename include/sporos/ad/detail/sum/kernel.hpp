@@ -6,6 +6,7 @@
 #include <sporos/ad/detail/slotted.hpp>
 #include <sporos/ad/detail/sum/bound_function.hpp>
 #include <sporos/ad/detail/sum/census.hpp>
+#include <sporos/ad/detail/sum/direct.hpp>
 #include <sporos/ad/detail/sum/host_tapes.hpp>
 #include <sporos/ad/detail/sum/second_order.hpp>
 #include <sporos/ad/detail/sum/totals.hpp>
@@ -20,7 +21,8 @@
 #include <cstdint>
 #include <utility>
 
-// The one kernel of a sum. A team takes tile after tile; a thread differentiates a term at a time.
+// The one kernel of all calls over terms. A team takes tile after tile; a thread differentiates a
+// term at a time.
 
 namespace sporos::detail::ad {
 
@@ -89,7 +91,7 @@ private:
   struct Thread {
     WriterThread worker;
     Index number;
-    Totals totals[BoundFunction::total_count];
+    Totals totals[BoundFunction::total_count > 0 ? BoundFunction::total_count : 1];
     TapeNeeds needs;
   };
 
@@ -187,6 +189,9 @@ private:
     TermMemory<Mode> const memory{kept, thread.totals, rows, places, parts, summed};
     if constexpr (How == Method::pooled || How == Method::limited) {
       work_in_pool(thread, term, memory, exists, scratch);
+    } else if constexpr (How == Method::direct) {
+      if (exists)
+        DirectRun<BoundFunction>::run(job, term, memory, launch.pass == Pass::terms, scratch);
     } else if constexpr (only_counts) {
       if (exists) count(thread, needs_of(job.call(term, memory, false)));
     } else if (exists) {

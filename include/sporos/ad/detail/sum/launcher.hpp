@@ -3,7 +3,6 @@
 
 #include <sporos/ad/detail/sum/kernel.hpp>
 #include <sporos/ad/detail/sum/options.hpp>
-#include <sporos/ad/detail/sum/shared.hpp>
 
 #include <atomic>
 #include <memory>
@@ -30,63 +29,38 @@ constexpr int lanes_for(int tile) {
   return tile > 32 ? tile : 32;
 }
 
-/// The side for the host of what a user passes.
-template <class X>
-auto argument_of(X const& x) {
-  static_assert(!is_direction<X>,
-                "sporos::direction goes inside each, gathered, ragged, displacements or shared");
-  if constexpr (std::derived_from<X, Argument>) {
-    return x;
-  } else {
-    return ConstantArgument<X>{{}, x};
-  }
-}
-
-template <class X, class Gradient>
-SharedActive<X, Gradient> argument_of(Active<X, Gradient> const& x) {
-  return {{}, x.value, x.gradient};
-}
-
-template <class X, class Gradient>
-TermIndex argument_of(Duplicated<X, Gradient> const& /*x*/) {
-  static_assert(never<X>,
-                "sporos::duplicated is for one call; in a sum use active, each or shared");
-  return {};
-}
-
-/// What the types of its arguments and options say of a sum.
-template <int Order, class Inputs, class... Options>
+/// What the types of its arguments and options say of a call.
+template <Goal What, int Outputs, class Arguments, class... Options>
 struct Compiled;
 
-template <int Order, class Numbers, class... Inputs, class... Options>
-struct Compiled<Order, Slots<Numbers, Inputs...>, Options...> {
-  using Real = std::conditional_t<((Inputs::varies || Inputs::has_direction) || ...),
-                                  RealOf<typename Inputs::Real...>, double>;
-  static constexpr Index term_bytes = (0 + ... + Inputs::staged) * Index{sizeof(Real)};
+template <Goal What, int Outputs, class Numbers, class... Arguments, class... Options>
+struct Compiled<What, Outputs, Slots<Numbers, Arguments...>, Options...> {
+  using Real = std::conditional_t<((Arguments::varies || Arguments::has_direction) || ...),
+                                  RealOf<typename Arguments::Real...>, double>;
+  static constexpr int directions = (1 * ... * Arguments::directions);
+  static constexpr Index term_bytes = directions > 1
+                                          ? 0
+                                          : (0 + ... + Arguments::staged) * Index{sizeof(Real)};
   static_assert(term_bytes <= staging_bytes,
                 "sporos::gathered takes too many numbers for each term; use sporos::ragged");
-  static_assert(Order == 2 || !(Inputs::has_direction || ...),
-                "sporos::direction belongs to hvp_sum");
   using Mode =
-      ad::Mode<Real, Order, has_option<Reproducible, Options...>, picked<Bounds::check, Options...>,
-               has_option<Seeding, Options...>, has_option<Output, Options...>,
-               has_option<Over, Options...>, tile_for(term_bytes)>;
+      ad::Mode<Real, What, Outputs, directions, has_option<Reproducible, Options...>,
+               picked<Bounds::check, Options...>, has_option<Seeding, Options...>,
+               has_option<Output, Options...>, has_option<Over, Options...>, tile_for(term_bytes)>;
 
   /// The value is summed as precisely as any gradient is.
-  using Sum = RealOf<Real, typename Inputs::Target...>;
+  using Sum = RealOf<Real, typename Arguments::Target...>;
 
-  static constexpr SumSettings settings(int directions) {
-    return {type_of<Real>,
-            type_of<Sum>,
-            Mode::bounds,
-            picked<Strategy::automatic, Options...>,
-            has_option<Overwrite, Options...>,
-            Mode::reproducible,
-            Mode::tile,
-            lanes_for(Mode::tile),
-            term_bytes * Mode::tile,
-            directions};
-  }
+  static constexpr SumSettings settings{type_of<Real>,
+                                        type_of<Sum>,
+                                        Mode::bounds,
+                                        picked<Strategy::automatic, Options...>,
+                                        has_option<Overwrite, Options...>,
+                                        Mode::reproducible,
+                                        Mode::tile,
+                                        lanes_for(Mode::tile),
+                                        term_bytes* Mode::tile,
+                                        directions};
 };
 
 /// The contexts of a call: for its temporaries, and for its tapes. A lone Workspace serves both.
@@ -122,7 +96,9 @@ class Launcher {
   static constexpr bool has_space = (is_tape_space<Options> || ...);
   static constexpr int asked = tape_nodes<Options...>;
 
-  static constexpr Method method = method_for<T, Call, on_gpu, asked, true, has_space>;
+  static constexpr Method method = BoundFunction::Mode::is_direct
+                                       ? Method::direct
+                                       : method_for<T, Call, on_gpu, asked, true, has_space>;
 
   /// Whether a tape stays in registers is known only once it is compiled.
   static constexpr bool has_rival = method == Method::local && asked == any_tape;
@@ -163,10 +139,10 @@ public:
     if (!waits_for_inputs()) prepare();
   }
 
-  /// Sees to it that a lack of memory for the tapes leaves the outputs as they are, in runs of
-  /// `batch` terms. Returns true if a copy of the outputs serves, which is mostly cheaper than a
+  /// Sees to it that a lack of memory for the tapes leaves the outputs as they are,
+  /// Returns true if a copy of the outputs serves, which is mostly cheaper than a
   /// trial run.
-  bool secure_tapes(Index batch) {
+  bool secure_tapes() {
     if (waits_for_inputs()) {
       if constexpr (may_go_by_iteration) {
         if (chosen_ == Method::census) take_census();
@@ -180,21 +156,23 @@ public:
       return true;
     }
     launch_.is_trial = true;
-    for (Index first = 0; first < sum_.terms(); first += batch)
-      run(Pass::terms, first, Kokkos::min(batch, sum_.terms() - first));
+    run(Pass::terms);
     launch_.is_trial = false;
     return false;
   }
 
-  void run(Pass pass, Index first_term, Index terms) {
+  void run(Pass pass) {
     launch_.pass = pass;
-    launch_.first_term = first_term;
-    launch_.runs = terms * BoundFunction::directions;
     if (pass == Pass::terms && !launch_.is_trial) sum_.start_writing();
-    if (terms == 0) return;
     try {
-      start();
-      host_tapes_.require_enough(sum_.context().function(), node_bytes);
+      for (Index first = 0; first < sum_.terms(); first += sum_.batch()) {
+        Index const count = Kokkos::min(sum_.batch(), sum_.terms() - first);
+        launch_.first_term = first;
+        launch_.runs = count * BoundFunction::directions;
+        start();
+        host_tapes_.require_enough(sum_.context().function(), node_bytes);
+        if (!launch_.is_trial) sum_.end_batch(pass, first, count);
+      }
     } catch (...) {
       sum_.restore_outputs();
       throw;
@@ -204,6 +182,11 @@ public:
   /// Fills the report, if there is one, after the last run.
   void report() const {
     if (report_ == nullptr) return;
+    if constexpr (method == Method::direct) {
+      bool const is_plain = BoundFunction::Mode::goal == Goal::values;
+      *report_ = sum_.report(is_plain ? "plain" : "forward", shape_, traits_, 0, false);
+      return;
+    }
     TapeUse const use =
         launch_.use != nullptr ? sum_.read(launch_.use) : TapeUse{host_tapes_.longest()};
     if (launch_.use != nullptr && method == Method::local)
@@ -305,7 +288,8 @@ private:
     if (chosen_ == Method::growing) launch_.host_tapes = host_tapes_.open(shape_.league_size);
     if (on_gpu && report_ != nullptr) {
       auto* const use = context.template take<TapeUse>(1);
-      if (chosen_ == method && method != Method::forward && !always_fits && sum_.terms() > 0)
+      if (chosen_ == method && method != Method::forward && method != Method::direct &&
+          !always_fits && sum_.terms() > 0)
         launch_.use = sum_.start_counting(use);
     }
     sum_.reserve_finish();
@@ -349,13 +333,6 @@ private:
   HostTapes host_tapes_;
   Launch launch_;
 };
-
-/// The arguments for the function, each as its side for the host.
-template <class... Arguments>
-auto inputs_among(Arguments const&... arguments) {
-  return unpack(pointers_to<false>(arguments...),
-                [](auto const*... x) { return tuple_of(argument_of(*x)...); });
-}
 
 /// Announces a View that has an entry for each term, or one for all.
 template <class Exec, class View>

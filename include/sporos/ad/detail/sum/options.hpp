@@ -53,6 +53,13 @@ struct Over {
   }
 };
 
+struct FixedRows {
+  template <bool Allowed>
+  static constexpr void admit() {
+    static_assert(Allowed, "sporos::fixed makes no sense for this call");
+  }
+};
+
 /// An option that is one value.
 template <class K, class T>
 struct Setting : K {

@@ -55,15 +55,20 @@ struct WeightsInput {
   }
 };
 
-template <class Mode, class View, class Reader>
+template <class Mode, class View, class Reader, bool Varies>
 struct BoundWeights : Argument {
   View view;
   Reader reader;
   RowWriter to;
   int size;
 
-  [[nodiscard]] SPOROS_INLINE WeightsInput<Mode, BoundWeights> input(Term<Mode> const& term) const {
-    return {*this, term};
+  [[nodiscard]] SPOROS_INLINE auto input(Term<Mode> const& term) const {
+    using Input = WeightsInput<Mode, BoundWeights>;
+    if constexpr (Varies) {
+      return Input{*this, term};
+    } else {
+      return Held<typename Mode::T, Input>{{*this, term}};
+    }
   }
 };
 
@@ -88,26 +93,25 @@ struct ConstantArgument : Argument {
 template <class From>
 struct Shared : From {
   using View = decltype(From::values);
-  static constexpr bool is_weights = true;
+  static constexpr bool is_weights = From::varies;
 
   template <class Exec>
   void announce(SumDriver& sum) {
     static_assert(axes_of<View> < max_rank, "sporos::shared takes a View of at most 5 axes");
-    static_assert(From::varies, "sporos::direction needs a gradient in sporos::shared");
     this->template announce_arrays<Exec>(sum);
     sum.require_countable(describe_any<Exec>(this->values), size());
-    if constexpr (!From::holds_structs) sum.expect_weights(this->target);
+    if constexpr (From::varies && !From::holds_structs) sum.expect_weights(this->target);
   }
 
   template <class Mode, class Exec>
   auto bind(SumDriver& sum, Exec const& exec) {
     this->template prepare_target<Mode>(sum, exec, 1, size());
     if constexpr (From::holds_structs) sum.expect_weights(this->target);
-    return BoundWeights<Mode, View, decltype(this->template reader<Mode>())>{
+    return BoundWeights<Mode, View, decltype(this->template reader<Mode>()), From::varies>{
         {},
         this->values,
         this->template reader<Mode>(),
-        sum.open(as_one_row(this->target)),
+        From::varies ? sum.open(as_one_row(this->target)) : RowWriter{},
         static_cast<int>(size())};
   }
 

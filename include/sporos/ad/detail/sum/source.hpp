@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <sporos/ad/autodiff.hpp>
 #include <sporos/ad/detail/sum/driver.hpp>
+#include <sporos/ad/detail/sum/mode.hpp>
 #include <sporos/small/vector.hpp>
 #include <type_traits>
 #include <utility>
@@ -18,22 +19,11 @@
 // The side for the kernel gives the function's `input(term)`, is handed the derivatives by `store`,
 // and may pass them on through the team's scratch in `emit`. `expect(term)` lets it prefetch. One
 // that has `kept` numbers gets its `TermMemory` in `input`, and passes the sums on in `close`.
+//
+// An output is an argument too. Its `store` is handed the function's result in place of
+// derivatives.
 
 namespace sporos::detail::ad {
-
-/// What the compiler knows of a call. `Order` 2 is reverse mode over one forward direction.
-template <class RealType, int Order, bool Reproducible, Bounds Outside, bool Seeded, bool HasOutput,
-          bool Listed, int Tile>
-struct Mode {
-  using Real = RealType;
-  using T = std::conditional_t<Order == 2, Forward<Real, 1, Ray<RealType>>, Real>;
-  static constexpr bool reproducible = Reproducible;
-  static constexpr Bounds bounds = Outside;
-  static constexpr bool seeded = Seeded;
-  static constexpr bool has_output = HasOutput;
-  static constexpr bool listed = Listed; ///< whether `sporos::over` names the terms
-  static constexpr int tile = Tile;
-};
 
 /// One run of the function.
 template <class Mode>
@@ -76,13 +66,13 @@ struct Argument : PerTerm {
   static constexpr bool varies = false;
   static constexpr bool has_direction = false;
   static constexpr bool is_weights = false; ///< whether every term may add to all of its gradient
-  static constexpr bool moves_one_leaf = false; ///< whether each run gives a line of a Hessian
-  static constexpr bool has_cache = false;      ///< whether its writer may have a team cache
-  static constexpr int totals = 0;              ///< the numbers that all terms add to
-  static constexpr int staged = 0;              ///< the numbers that a term leaves in scratch
-  static constexpr int kept = 0;                ///< the numbers that a term sums while it runs
-  static constexpr int noted = 0;               ///< the entries of its list that a term notes
-  static constexpr int parts = 0;               ///< the numbers that it sums for those
+  static constexpr bool has_cache = false;  ///< whether its writer may have a team cache
+  static constexpr int directions = 1;      ///< the runs that it needs of each term
+  static constexpr int totals = 0;          ///< the numbers that all terms add to
+  static constexpr int staged = 0;          ///< the numbers that a term leaves in scratch
+  static constexpr int kept = 0;            ///< the numbers that a term sums while it runs
+  static constexpr int noted = 0;           ///< the entries of its list that a term notes
+  static constexpr int parts = 0;           ///< the numbers that it sums for those
 
   template <class Exec>
   void announce(SumDriver& /*sum*/) {}
@@ -225,9 +215,12 @@ constexpr auto find_target() {
 template <class Gradient>
 using TargetOf = typename decltype(find_target<Gradient>())::type;
 
-/// An array, and perhaps its gradient and a direction. `Width` is as for `EntryReader`.
-template <class View, int Width, class Gradient, class Rates>
+/// An array, and perhaps its gradient and a direction. `Width` is as for `EntryReader`. An output
+/// is its own gradient, and is not `Read`.
+template <class View, int Width, class Gradient, class Rates, bool Read = true>
 struct Source : Argument {
+  static constexpr int width = Width;
+  static constexpr bool is_read = Read;
   static constexpr bool varies = !std::same_as<Gradient, None>;
   static constexpr bool has_direction = !std::same_as<Rates, None>;
   static constexpr int entry_leaves = leaves_in<EntryOf<View>> * (Width > 0 ? Width : 1);
@@ -249,7 +242,10 @@ struct Source : Argument {
     require_like<Gradient>();
     require_like<Rates>();
     target = describe_any<Exec>(gradient);
-    sum.announce(describe_any<Exec>(values), Width, target, describe_any<Exec>(rates), own_place);
+    sum.require_width(describe_any<Exec>(values), Width);
+    if constexpr (Read)
+      sum.announce(describe_any<Exec>(values), target, describe_any<Exec>(rates), own_place);
+    sum.adds_to(target);
   }
 
   template <class Mode, class Exec>
@@ -313,7 +309,7 @@ constexpr bool is_gradient() {
 template <int Width, class Make, class View, class... Rest>
 auto with_source(Make const& make, View const& values, Rest const&... rest) {
   static_assert(Kokkos::is_view_v<View>,
-                "sporos: each, gathered, ragged, displacements and shared take a View");
+                "sporos: each, gathered, scattered, ragged, displacements and shared take a View");
   auto const all = tuple_of(rest..., None{});
   constexpr std::size_t count = sizeof...(Rest);
   using First = std::remove_cvref_t<decltype(slot<0>(all))>;

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include <sporos/ad/detail/sum/bound_function.hpp>
+#include <sporos/ad/detail/sum/second_order.hpp>
+#include <sporos/ad/detail/sweeps.hpp>
+
+// The runs of a function whose results go to outputs as they are: values, tangents, and columns of
+// a Jacobian. None needs a tape.
+
+namespace sporos::detail::ad {
+
+template <class BoundFunction>
+class DirectRun {
+  using Mode = typename BoundFunction::Mode;
+  using Real = typename Mode::Real;
+  using T = typename Mode::T;
+  using Call = CallOf<BoundFunction>;
+  using Arrays = typename BoundFunction::Arrays;
+  using Outputs = decltype(BoundFunction::shapes_of(Arrays{}));
+  static constexpr int rows = Outputs::leaves;
+
+public:
+  SPOROS_INLINE static void run(BoundFunction const& job, Term<Mode> const& term,
+                                TermMemory<Mode> const& memory, bool writes, Real* scratch) {
+    T leaves[rows];
+    if constexpr (Mode::goal == Goal::jacobian) {
+      add_columns(job, term, memory, leaves);
+    } else {
+      // Only weights that move, and constants for a function with one scalar type, become an `S`.
+      using S = Forward<T, 1, Constants<Call>>;
+      Outputs::for_each_leaf(job.call(term, memory, writes).template evaluate<S>(Constants<S>{}),
+                             [&](auto const& leaf, int i) { leaves[i] = inner_value(leaf); });
+    }
+    if (Mode::directions == 1 || term.direction == 0)
+      job.store_result(term, leaves, scratch, Arrays{});
+  }
+
+private:
+  template <class Y>
+  SPOROS_INLINE static T inner_value(Y const& leaf) {
+    if constexpr (depth<Y> > depth<T>) {
+      return core_of(leaf).value();
+    } else if constexpr (AdScalar<Y>) {
+      return core_of(leaf);
+    } else {
+      return T(static_cast<Real>(leaf));
+    }
+  }
+
+  /// Returns whether a derivative is NaN.
+  template <class S, class Seed>
+  SPOROS_INLINE static bool find_columns(Call const& call, Seed const& seed, Real (&values)[rows],
+                                         Real (&columns)[S::directions][rows]) {
+    bool has_nan = false;
+    Outputs::for_each_leaf(call.template evaluate<S>(seed), [&](auto const& leaf, int i) {
+      values[i] = static_cast<Real>(primal(leaf));
+      S const y(
+          typename Outermost<S, std::remove_cvref_t<decltype(core_of(leaf))>>::type(core_of(leaf)));
+      SPOROS_UNROLL_SMALL
+      for (int k = 0; k < S::directions; ++k) has_nan |= is_nan(columns[k][i] = y.tangent(k));
+    });
+    return has_nan;
+  }
+
+  SPOROS_INLINE static void add_columns(BoundFunction const& job, Term<Mode> const& term,
+                                        TermMemory<Mode> const& memory, Real (&values)[rows]) {
+    constexpr int width = (Call::leaves + Mode::directions - 1) / Mode::directions;
+    using Seed = ForwardSeed<Real, Call, width>;
+    using S = typename Seed::Moving;
+    int const first = Mode::directions == 1 ? 0 : term.direction * width;
+    Real columns[width][rows];
+    if constexpr (on_device && width == 1 && Mode::directions > 1) {
+      // As in `sweep_as_if_all_move`.
+      auto const all_move = [first](auto const& x, int leaf) {
+        return in_place_of(x, S(static_cast<Real>(x), 0, leaf == first ? 1 : 0, true));
+      };
+      if (find_columns<S>(job.call(term, memory, false), all_move, values, columns)) {
+        Term<Mode> const again = afresh(term);
+        find_columns<S>(job.call(again, memory, false), Seed{again.direction}, values, columns);
+      }
+    } else {
+      find_columns<S>(job.call(term, memory, false), Seed{first}, values, columns);
+    }
+    for (int k = 0; k < width && first + k < Call::leaves; ++k)
+      job.matrix().store(term, first + k, columns[k]);
+  }
+};
+
+} // namespace sporos::detail::ad
