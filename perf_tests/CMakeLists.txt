@@ -13,6 +13,7 @@ add_executable(
   expr/cases.cpp
   harness/harness.cpp
   ad/element_cases.cpp
+  ad/euler_cases.cpp
   ad/list_cases.cpp
   ad/material_cases.cpp
   ad/mesh_cases.cpp

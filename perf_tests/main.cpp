@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
       {perf::indexing::add_table_cases, perf::indexing::add_neighbourhood_cases,
        perf::indexing::add_sweep_cases, perf::softmax::add_cases, perf::stack::add_cases,
        perf::expr::add_cases, perf::ad::add_mesh_cases, perf::ad::add_material_cases,
-       perf::ad::add_element_cases, perf::ad::add_list_cases, perf::ad::add_three_body_cases,
-       perf::ad::add_potential_cases, perf::ad::add_neural_cases, perf::ad::add_neighbourhood_cases,
-       perf::accumulate::add_cases});
+       perf::ad::add_element_cases, perf::ad::add_euler_cases, perf::ad::add_list_cases,
+       perf::ad::add_three_body_cases, perf::ad::add_potential_cases, perf::ad::add_neural_cases,
+       perf::ad::add_neighbourhood_cases, perf::accumulate::add_cases});
 }

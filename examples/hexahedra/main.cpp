@@ -2,10 +2,10 @@
 // Bends a cantilever of hexahedra by a load on its tip, and compares it with beam theory.
 
 #include "common/program.hpp"
+#include "common/vtk_file.hpp"
 #include "hexahedra/beam.hpp"
 #include "hexahedra/element.hpp"
 #include "hexahedra/stiffness.hpp"
-#include "hexahedra/vtk_file.hpp"
 
 #include <sporos/sparse.hpp>
 
@@ -93,7 +93,8 @@ void bend(Exec const& exec, int across, std::optional<std::string> const& path) 
   print("cells", beam.cell_count);
   Field const u = solve(exec, beam);
   if (path)
-    write_vtk(*path, to_host(exec, beam.rest), to_host(exec, beam.corners), to_host(exec, u));
+    write_vtk(*path, to_host(exec, beam.rest), vtk_hexahedron, to_host(exec, beam.corners),
+              {{"displacement", to_host(exec, u)}});
 
   double const deflection = beam.dot(exec, beam.loads, u) / load; // the mean over the tip
   double const shortfall = 1 - deflection / deflection_in_theory();

@@ -2,11 +2,11 @@
 // Stretches a body by half and lets it relax sideways, knowing only the energy of a tetrahedron.
 
 #include "common/elastic_body.hpp"
+#include "common/vtk_file.hpp"
 
 #include <sporos/indexing.hpp>
 
 #include <cmath>
-#include <fstream>
 
 namespace examples {
 namespace {
@@ -14,22 +14,6 @@ namespace {
 constexpr char const* usage = "usage: relax_mesh [MESH]\n"
                               "MESH is an ASCII Gmsh or SU2 file of tetrahedra; the default is a "
                               "cube.\nThe result goes to relaxed.vtk.\n";
-
-void write_vtk(std::string const& path, Mesh const& mesh, std::vector<double> const& x,
-               std::vector<double> const& energies) {
-  std::ofstream file(path);
-  file << "# vtk DataFile Version 3.0\nrelaxed\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS "
-       << mesh.nodes.size() << " double\n";
-  for (std::size_t i = 0; i < x.size(); ++i) file << x[i] << (i % 3 == 2 ? '\n' : ' ');
-  file << "CELLS " << mesh.cell_count() << ' ' << 5 * mesh.cell_count();
-  for (std::size_t i = 0; i < mesh.cells.size(); ++i)
-    file << (i % 4 == 0 ? "\n4 " : " ") << mesh.cells[i];
-  file << "\nCELL_TYPES " << mesh.cell_count() << '\n';
-  for (std::size_t i = 0; i < mesh.cell_count(); ++i) file << "10\n";
-  file << "CELL_DATA " << mesh.cell_count() << "\nSCALARS energy double\nLOOKUP_TABLE default\n";
-  for (double const energy : energies) file << energy << '\n';
-  if (!file.flush()) throw std::runtime_error(path + ": cannot be written");
-}
 
 void relax(Exec const& exec, std::optional<std::string> const& path) {
   ElasticBody const body(exec, path ? read_mesh(*path) : make_cube_mesh(6), 1.5, false);
@@ -63,7 +47,8 @@ void relax(Exec const& exec, std::optional<std::string> const& path) {
     slope = body.dot(exec, gradient, gradient);
   }
 
-  write_vtk("relaxed.vtk", body.mesh, to_host(exec, body.x), to_host(exec, energies));
+  write_vtk("relaxed.vtk", to_host(exec, body.x), vtk_tetrahedron, body.mesh.cells, {},
+            {{"energy", to_host(exec, energies)}});
   print("cells", body.rest.size());
   print("stretched energy", start);
   print("relaxed energy", energy);

@@ -8,7 +8,7 @@ list(TRANSFORM suites APPEND .cpp OUTPUT_VARIABLE sources)
 add_executable(example_tests ${sources})
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE DATA_DIR="${SPOROS_DATA_DIR}")
-foreach(program graph_attention hexahedra lennard_jones lumped_mass neural_potential newton
+foreach(program euler graph_attention hexahedra lennard_jones lumped_mass neural_potential newton
     relax_mesh rotate_images silicon sparse_products)
   if(TARGET ${program})
     string(TOUPPER ${program} name)

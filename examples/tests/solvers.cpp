@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-// The examples that get their derivatives from an energy.
+// The examples that solve equations with derivatives from an energy or a residual.
 
 #include "tests/run.hpp"
 
@@ -36,6 +36,17 @@ void check_newton([[maybe_unused]] std::initializer_list<std::string> arguments)
 #endif
 }
 
+void check_euler([[maybe_unused]] std::initializer_list<std::string> arguments) {
+#ifdef EULER
+  Outcome const outcome = run(EULER, arguments);
+  // A thin airfoil has 0.25 by Prandtl and Glauert's rule. A flux of first order loses some.
+  BOOST_TEST(std::abs(value_of(outcome, "lift") - 0.22) < 0.06);
+  double const slope = value_of(outcome, "bending by differences");
+  BOOST_TEST(std::abs(slope) > 1);
+  BOOST_TEST(std::abs(value_of(outcome, "bending by the adjoint") / slope - 1) < 1e-4);
+#endif
+}
+
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(solvers)
@@ -52,6 +63,17 @@ BOOST_AUTO_TEST_CASE(relax_mesh_finds_the_known_shape_and_writes_it) {
 BOOST_AUTO_TEST_CASE(lennard_jones_conserves_energy_to_second_order) {
   BOOST_TEST(std::abs(value_of(run(LENNARD_JONES), "order") - 2) < 0.05);
 }
+
+#ifdef EULER
+BOOST_AUTO_TEST_CASE(euler_finds_the_lift_and_its_gradient_and_writes_the_flow) {
+  check_euler({});
+  std::ifstream file("flow.vtk");
+  auto const lines = std::count(std::istreambuf_iterator<char>(file), {}, '\n');
+  BOOST_TEST(lines == 13 + (2 * 48 * 17) + (4 * 2 * 48 * 16));
+  std::string const triangle = "NDIME= 2\nNELEM= 1\n5 0 1 2\nNPOIN= 3\n0 0\n1 0\n0 1\nNMARK= 0\n";
+  check_failure(run(EULER, file_with("no_body.su2", triangle)), "the mesh has no hole");
+}
+#endif
 
 #ifdef NEWTON
 BOOST_AUTO_TEST_CASE(newton_converges_quadratically_with_and_without_a_matrix) {
@@ -80,6 +102,12 @@ BOOST_AUTO_TEST_CASE(nested_cubes) {
   check_relaxation({mesh});
   check_newton({mesh});
 }
+
+#ifdef EULER
+BOOST_AUTO_TEST_CASE(naca0012) {
+  check_euler({DATA_DIR "/meshes/naca0012.su2"});
+}
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()
 

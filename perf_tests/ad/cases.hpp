@@ -25,6 +25,9 @@ void add_material_cases(Suite& suite);
 /// Elements with several quadrature points.
 void add_element_cases(Suite& suite);
 
+/// The residual of Euler's equations, its products and its Jacobian.
+void add_euler_cases(Suite& suite);
+
 /// Nested loops over neighbours.
 void add_three_body_cases(Suite& suite);
 

@@ -68,12 +68,21 @@ void add_assembly(Suite& suite, std::string const& name, Assemble const& assembl
   });
 }
 
+void add_hessian(MeshCase& c, auto const& matrix, auto const& cells) {
+  sporos::hessian_sum(Exec{}, matrix, c.mesh.count, NeoHookean{},
+                      sporos::gathered<4, 3>(c.mesh.x, cells), sporos::each(c.mesh.rest_inverse),
+                      c.workspace, sporos::bounds::skip, sporos::report(c.launch));
+}
+
 void add_assemblies(Suite& suite) {
-  add_assembly(suite, "ad/neo-hookean/hessian", [](MeshCase& c, auto const& matrix) {
-    sporos::hessian_sum(Exec{}, matrix, c.mesh.count, NeoHookean{},
-                        sporos::gathered<4, 3>(c.mesh.x, c.mesh.cells),
-                        sporos::each(c.mesh.rest_inverse), c.workspace, sporos::bounds::skip,
-                        sporos::report(c.launch));
+  add_assembly(suite, "ad/neo-hookean/hessian",
+               [](MeshCase& c, auto const& matrix) { add_hessian(c, matrix, c.mesh.cells); });
+  add(suite, "ad/neo-hookean/hessian_plan", [](MeshCase& c) {
+    product_by_hand(c.mesh);
+    auto const plan = c.plan();
+    auto const matrix = sporos::make_matrix<3>(Exec{}, c.mesh.x, plan);
+    c.measure([&] { add_hessian(c, matrix, plan); },
+              [&] { multiply(matrix, flat(c.mesh.direction), flat(c.mesh.dx)); });
   });
   add_assembly(suite, "ad/neo-hookean/hessian_by_hand",
                [](MeshCase& c, auto const& matrix) { assemble_by_hand(c.mesh, matrix); });

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from peers.ad import elements, neural
+from peers.ad import elements, euler, neural
 from peers.ad.workload import NEAR, Workload, cell_energy, lattice, mesh, mesh_energy, noise, points
 from peers.arrays import Array, Stream
 from peers.indexing.jax_jit import JAX
@@ -39,6 +39,8 @@ def force_loss(side: int, x: Array, weights: Array, neighbors: Array) -> Array:
 
 
 def arguments_of(w: Workload) -> tuple[Array, ...]:
+    if w.family == "euler":
+        return euler.flow(w)
     if w.family == "weights":
         weights = noise(JAX, Stream.OLD_VALUES, (40, 24), 0.25)
         last = noise(JAX, Stream.INDICES, (1, 40), 0.25)
@@ -69,6 +71,8 @@ def cell_hessians(w: Workload, x: Array, cells: Array, rest: Array, _v: Array) -
 
 
 def call_of(w: Workload) -> tuple[str, Callable[..., Array]]:
+    if w.family == "euler":
+        return euler.CALLS[w.variant]
     if w.variant == "hessian":
         return "vmap(hessian)", partial(cell_hessians, w)
     if w.variant == "training":
@@ -106,6 +110,8 @@ class Programs:
 
         def is_right() -> bool:
             found = result[1] if self.workload.variant == "gradient" else result
+            if self.workload.variant == "jacobian":
+                found = euler.product_of(result, *arguments)
             if self.workload.variant == "hessian":
                 x, cells, _, v = arguments
                 moved = (result * v[cells][:, None, None]).sum((3, 4))

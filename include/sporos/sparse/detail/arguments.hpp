@@ -5,6 +5,7 @@
 #include <sporos/sparse/detail/sides.hpp>
 #include <sporos/sparse/detail/target.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <utility>
@@ -107,13 +108,19 @@ auto as_unknowns(Slots<std::index_sequence<I...>, Parts...> const& parts) {
       {}, slot<I>(parts)}...);
 }
 
-/// The runs of each term. Those of a GPU take a column each, which lets neighbouring threads add to
+/// The most entries of a Jacobian that a thread of a GPU finds in one run.
+inline constexpr int most_entries_at_once = 32;
+
+/// The runs of each term. On a GPU the leaves of a node go to neighbouring threads, which so add to
 /// neighbouring entries.
-template <ad::Goal What, class Exec>
-constexpr int runs_for(int columns) {
-  return What == ad::Goal::hessian || is_gpu<Exec>
-             ? columns
-             : static_cast<int>(ceil_div(columns, ad::forward_width(columns, false, false)));
+template <ad::Goal What, class Exec, class Rows, class Columns>
+constexpr int runs_for() {
+  constexpr int columns = Columns::leaves;
+  if (What == ad::Goal::hessian) return columns;
+  if (!is_gpu<Exec>) return (columns + ad::widest_forward - 1) / ad::widest_forward;
+  int width = std::clamp(most_entries_at_once / Rows::leaves, 1, ad::widest_forward);
+  while (columns % (width * Columns::block) != 0) --width;
+  return columns / width;
 }
 
 template <class Numbers, class... Inputs>
@@ -139,7 +146,7 @@ void add_derivatives(char const* function, Exec const& exec, Matrix const& matri
   unpack(ad::pointers_to<true>(arguments...), [&]<class... Options>(Options const*... options) {
     auto mask = ad::setting<ad::FixedRows>(*options...);
     MatrixOutput<Matrix, Rows, Columns, decltype(mask),
-                 runs_for<What, Exec>(SideOf<Columns>::leaves),
+                 runs_for<What, Exec, SideOf<Rows>, SideOf<Columns>>(),
                  has_option<ProjectPositive, Options...>> const target{
         {}, matrix, rows, columns, mask};
     ad::enter_terms<What>(function, exec, terms, f, joined(tuple_of(target), outputs),

@@ -32,8 +32,7 @@ public:
       Outputs::for_each_leaf(job.call(term, memory, writes).template evaluate<S>(Constants<S>{}),
                              [&](auto const& leaf, int i) { leaves[i] = inner_value(leaf); });
     }
-    if (Mode::directions == 1 || term.direction == 0)
-      job.store_result(term, leaves, scratch, Arrays{});
+    job.store_result(term, leaves, scratch, Arrays{});
   }
 
 private:
@@ -47,6 +46,19 @@ private:
       return T(static_cast<Real>(leaf));
     }
   }
+
+  /// The runs of a term take its columns in turn. So the compiler knows which direction a leaf has,
+  /// and leaves the others out of all that is made of one corner alone.
+  template <class S, bool AssumesMoving>
+  struct ColumnSeed {
+    int run;
+
+    SPOROS_INLINE auto operator()(auto const& x, int leaf) const {
+      bool const moves = Mode::directions == 1 || leaf % Mode::directions == run;
+      return in_place_of(x, S(static_cast<Real>(x), leaf / Mode::directions,
+                              moves || !AssumesMoving ? 1 : 0, moves || AssumesMoving));
+    }
+  };
 
   /// Returns whether a derivative is NaN.
   template <class S, class Seed>
@@ -66,24 +78,25 @@ private:
   SPOROS_INLINE static void add_columns(BoundFunction const& job, Term<Mode> const& term,
                                         TermMemory<Mode> const& memory, Real (&values)[rows]) {
     constexpr int width = (Call::leaves + Mode::directions - 1) / Mode::directions;
-    using Seed = ForwardSeed<Real, Call, width>;
-    using S = typename Seed::Moving;
-    int const first = Mode::directions == 1 ? 0 : term.direction * width;
+    using S = Forward<Real, width, Call>;
     Real columns[width][rows];
-    if constexpr (on_device && width == 1 && Mode::directions > 1) {
+    if constexpr (on_device && Mode::directions > 1) {
       // As in `sweep_as_if_all_move`.
-      auto const all_move = [first](auto const& x, int leaf) {
-        return in_place_of(x, S(static_cast<Real>(x), 0, leaf == first ? 1 : 0, true));
-      };
-      if (find_columns<S>(job.call(term, memory, false), all_move, values, columns)) {
+      if (find_columns<S>(job.call(term, memory, false), ColumnSeed<S, true>{term.direction},
+                          values, columns)) {
         Term<Mode> const again = afresh(term);
-        find_columns<S>(job.call(again, memory, false), Seed{again.direction}, values, columns);
+        find_columns<S>(job.call(again, memory, false), ColumnSeed<S, false>{again.direction},
+                        values, columns);
       }
     } else {
-      find_columns<S>(job.call(term, memory, false), Seed{first}, values, columns);
+      find_columns<S>(job.call(term, memory, false), ColumnSeed<S, false>{term.direction}, values,
+                      columns);
     }
-    for (int k = 0; k < width && first + k < Call::leaves; ++k)
-      job.matrix().store(term, first + k, columns[k]);
+    SPOROS_UNROLL_SMALL
+    for (int k = 0; k < width; ++k) {
+      int const column = (k * Mode::directions) + term.direction;
+      if (column < Call::leaves) job.matrix().store(term, column, columns[k]);
+    }
   }
 };
 

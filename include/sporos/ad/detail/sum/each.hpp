@@ -31,6 +31,7 @@ struct BoundEach : Argument {
   SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by,
                            auto const&... /*unused*/) const {
     if constexpr (Varies) {
+      if (Mode::directions > 1 && term.direction > 0) return;
       typename Mode::Real shares[Leaves];
       SPOROS_UNROLL_SMALL
       for (int i = 0; i < Leaves; ++i) shares[i] = term.share(by[i]);

@@ -68,14 +68,32 @@ struct BoundCorners : Argument {
 
   SPOROS_INLINE void store(Term<Mode> const& term, typename Mode::T const* by, auto* /*totals*/,
                            [[maybe_unused]] Real* scratch) const {
-    SPOROS_UNROLL_SMALL
-    for (int i = 0; i < N * Leaves; ++i) {
-      if constexpr (staged > 0) {
-        scratch[(term.in_tile * staged) + i] = term.share(by[i]);
-      } else if (Index const row = corners.row_of(term.place(), i / Leaves); row >= 0) {
-        constexpr int merged = leaves_at_once<N, Leaves> ? 1 : 0;
-        term.template add<shared_ways<has_cache, merged>>(to, row, i % Leaves, term.share(by[i]));
+    if constexpr (Mode::directions > 1) {
+      store_in_turn(term, by);
+    } else {
+      SPOROS_UNROLL_SMALL
+      for (int i = 0; i < N * Leaves; ++i) {
+        if constexpr (staged > 0) {
+          scratch[(term.in_tile * staged) + i] = term.share(by[i]);
+        } else if (Index const row = corners.row_of(term.place(), i); row >= 0) {
+          term.template add<shared_ways<true, 1>>(to, row, 0, term.share(by[i]));
+        }
       }
+    }
+  }
+
+  /// All runs of a term have its result, and so each passes on a part.
+  SPOROS_INLINE void store_in_turn(Term<Mode> const& term, Real const* result) const {
+    SPOROS_UNROLL_SMALL
+    for (int first = 0; first < N * Leaves; first += Mode::directions) {
+      int const i = first + term.direction;
+      Index const row = i < N * Leaves ? corners.row_of(term.place(), i / Leaves) : -1;
+      Real own = result[first];
+      SPOROS_UNROLL_SMALL
+      for (int k = 1; k < Mode::directions; ++k) { // a subscript would keep all in memory
+        if (first + k < N * Leaves && k == term.direction) own = result[first + k];
+      }
+      if (row >= 0) term.template add<shared_ways<>>(to, row, i % Leaves, term.share(own));
     }
   }
 
