@@ -10,7 +10,7 @@ find_package(Sporos 0.1 REQUIRED)
 
 add_executable(manual
   main.cpp indexing.cpp softmax.cpp stack.cpp expr.cpp ad.cpp sums.cpp loops.cpp atoms.cpp
-  materials.cpp)
+  materials.cpp residuals.cpp)
 target_link_libraries(manual PRIVATE Sporos::sporos)
 target_compile_definitions(manual PRIVATE HAS_KOKKOS_KERNELS=$<BOOL:${Sporos_ENABLE_KOKKOS_KERNELS}>)
 
@@ -21,4 +21,4 @@ if(Sporos_ENABLE_MPI)
 endif()
 
 # Two translation units: they compile side by side, and must link.
-set_target_properties(manual PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+set_target_properties(manual PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)

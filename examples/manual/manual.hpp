@@ -24,6 +24,7 @@ void stack_page(Exec const& exec);
 void expr_page(Exec const& exec);
 void ad_page(Exec const& exec);
 void sums_page(Exec const& exec);
+void residuals_page(Exec const& exec);
 void loops_page(Exec const& exec);
 void atoms_page(Exec const& exec);
 void materials_page(Exec const& exec);
