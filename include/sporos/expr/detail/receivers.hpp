@@ -8,6 +8,7 @@
 #include <sporos/expr/detail/walk.hpp>
 
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
 
 // The readers of arrays that want a gradient, and the loop that brings it to them.
@@ -103,7 +104,7 @@ struct Receiver {
     } else if (state.step == 0) {
       typename State<N>::Sum total = 0;
       for_each_live<N>(state.held, [&](int i) { total += take(i); });
-      if (state.held != 0) writer.add<ways>(thread, state.first, static_cast<G>(total));
+      if (state.held != 0) add_total<ways>(state, thread, static_cast<G>(total));
     } else if (N > widest_gpu_pack || thread.is_direct) {
       for_each_live<N>(state.held, [&](int i) {
         writer.add(thread, state.first + (i * state.step), static_cast<G>(take(i)));
@@ -132,6 +133,22 @@ struct Receiver {
   }
 
 private:
+  /// Where a whole pack goes to one cell, so do those of the next lanes, as with one weight for a
+  /// row. A direct writer would not merge them by itself.
+  template <Ways Possible, int N>
+  SPOROS_INLINE void add_total(State<N> const& state, WriterThread const& thread, G total) const {
+    if constexpr (on_device && N > 1) {
+      if (thread.is_direct && state.held == all_live<N> && warp::is_whole()) {
+        Runs const runs(
+            warp::lane(),
+            reinterpret_cast<std::uintptr_t>(static_cast<G*>(writer.words) + state.first), true);
+        total = runs.joined(Sum<G>{}, total);
+        if (!runs.leads()) return;
+      }
+    }
+    writer.add<Possible>(thread, state.first, total);
+  }
+
   SPOROS_INLINE static bool is_one_entry(Live live) { return (live & (live - 1)) == 0; }
 };
 
