@@ -3,6 +3,8 @@
 
 #include <sporos/tape/expr.hpp>
 #include <sporos/tape/indexing.hpp>
+#include <sporos/tape/reduce.hpp>
 #include <sporos/tape/softmax.hpp>
+#include <sporos/tape/stack.hpp>
 #include <sporos/tape/sum.hpp>
 #include <sporos/tape/tape.hpp>

@@ -176,6 +176,7 @@ void run_backward(Recorder& recorder, Memory const& output, Array const& incomin
   recorder.require_outside_steps(context.function());
   require_shape(context.function(), incoming, output.array.shape, output.array.name);
   require_distinct_elements(context.function(), output.array);
+  refresh_stack_gradients(recorder, context.function());
   require_no_change(recorder, context);
   {
     Recorder::InMode const busy(recorder, {.is_busy = true});

@@ -47,6 +47,9 @@ void Recorder::end_round() {
   peers.clear();
   checksums.end_round();
   pool.end_round();
+  std::erase_if(watched_stacks,
+                [](WatchedStack const& stack) { return stack.values.table.use_count() == 1; });
+  for (WatchedStack& stack : watched_stacks) stack.was_used = false;
   constants.erase_abandoned();
   std::erase_if(watches, [](Watch const& watch) { return watch.values.is_abandoned(); });
   for (Watch& watch : watches) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/tape/detail/members.hpp>
 #include <sporos/tape/detail/recorder.hpp>
 
 #include "tape/checksums.hpp"
@@ -71,7 +72,17 @@ struct Mode {
 struct Watch {
   HeldArray values;
   HeldArray gradient;
-  std::size_t entries; ///< of the round, before it began
+  std::size_t entries;         ///< of the round, before it began
+  void const* stack = nullptr; ///< of which `values` is a member
+};
+
+/// Its members each have a `Watch`, as of these versions.
+struct WatchedStack {
+  StackMemory values;
+  StackMemory gradient;
+  std::uint64_t values_version = 0;
+  std::uint64_t gradient_version = 0;
+  bool was_used = false; ///< in this round
 };
 
 class Recorder {
@@ -114,11 +125,15 @@ public:
   Allocations allocations;
   Checksums checksums;
   std::vector<Watch> watches;
+  std::vector<WatchedStack> watched_stacks;
   ArrayMap<Listed> constants;
   std::vector<Peers> peers; ///< of the round's collective calls
   Recording round;
   Mode mode{&round};
 };
+
+/// Moves the gradients of watched members to those that their stacks of gradients have now.
+void refresh_stack_gradients(Recorder& recorder, char const* function);
 
 /// Adds `peers` to a list, unless they are none or in it.
 void note_peers(std::vector<Peers>& list, Peers const& peers);

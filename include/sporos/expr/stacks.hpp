@@ -15,7 +15,7 @@ auto lazy(Stack const& values) {
   using namespace detail::expr;
   using T = std::remove_const_t<typename Stack::value_type>;
   static_assert(Value<T>, "sporos::lazy needs a stack of numbers or small arrays");
-  return Packed<Computed<T>, typename Stack::memory_space>{
+  return Packed<Computed<T>, typename Stack::member_type>{
       {}, values.table().elements(), StackOwner(values.table().shared_from_this())};
 }
 
@@ -36,7 +36,7 @@ auto lazy(Stack const& values, [[maybe_unused]] Gradient const& gradient) {
     static_assert(!std::is_const_v<typename Gradient::value_type> &&
                       std::same_as<typename Gradient::memory_space, Space>,
                   "sporos::lazy needs a gradient that can be written, in the memory of its stack");
-    return Packed<T, Space, true>{
+    return Packed<T, typename Stack::member_type, true>{
         {}, plain.elements, plain.values, StackOwner(gradient.table().shared_from_this())};
   }
 }

@@ -2,21 +2,26 @@
 #pragma once
 
 #include <sporos/core/concepts.hpp>
+#include <sporos/core/detail/packed_members.hpp>
 #include <sporos/core/detail/tuple.hpp>
+
+#include <concepts>
+#include <type_traits>
 
 namespace sporos {
 namespace detail::tape {
 
-template <class Use, class... Views>
-struct ViewList {
-  static_assert((Kokkos::is_view_v<Views> && ...),
-                "sporos::inputs, sporos::outputs and sporos::state take Views");
-  Tuple<Views...> views;
-};
-
 struct Inputs;
 struct Outputs;
 struct State;
+
+template <class Use, class... Views>
+struct ViewList {
+  static_assert(
+      ((Kokkos::is_view_v<Views> || (std::same_as<Use, State> && stack::AnyStack<Views>)) && ...),
+      "sporos::inputs, sporos::outputs and sporos::state take Views, and the last also stacks");
+  Tuple<Views...> views;
+};
 
 struct Checkpoints {
   Index count;
@@ -39,7 +44,7 @@ detail::tape::ViewList<detail::tape::Outputs, Views...> outputs(Views const&... 
   return {{{views}...}};
 }
 
-/// For `Tape::repeat`: the arrays that a step carries to the next.
+/// For `Tape::repeat`: the Views and stacks that a step carries to the next.
 template <class... Views>
 detail::tape::ViewList<detail::tape::State, Views...> state(Views const&... views) {
   static_assert((!std::is_const_v<typename Views::value_type> && ...),

@@ -8,6 +8,7 @@
 #include <concepts>
 #include <cstddef>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -55,12 +56,28 @@ public:
     detail::tape::watch(*recorder_, memory_of(values), memory_of(gradient));
   }
 
+  /// The same for every member of a stack. Between rounds, the members may be replaced.
+  template <detail::stack::AnyStack Stack, detail::stack::AnyStack Gradient>
+  void watch(Stack const& values, Gradient const& gradient) const {
+    using namespace detail;
+    static_assert(!std::integral<Leaf<typename Stack::value_type>> &&
+                      !std::integral<Leaf<typename Gradient::value_type>>,
+                  "sporos::Tape::watch takes arrays of real or complex numbers");
+    static_assert(!std::is_const_v<typename Gradient::value_type>, "sporos: an output is const");
+    static_assert(can_access<Exec, typename Stack::memory_space> &&
+                      can_access<Exec, typename Gradient::memory_space>,
+                  "sporos: the stack is not accessible from the execution space");
+    detail::tape::watch(*recorder_, detail::tape::stack_memory(values),
+                        detail::tape::stack_memory(gradient));
+  }
+
   /// Promises that nothing unrecorded changes these arrays between a recorded use and `backward`,
   /// in any round. The tape then need not copy them.
   template <class... Views>
-    requires(Kokkos::is_view_v<Views> && ...)
+    requires((Kokkos::is_view_v<Views> || detail::stack::AnyStack<Views>) && ...)
   void constant(Views const&... arrays) const {
-    (detail::tape::declare_constant(*recorder_, memory_of(arrays)), ...);
+    for (detail::tape::Memory const& array : memories_of(arrays...))
+      detail::tape::declare_constant(*recorder_, array);
   }
 
   /// Runs `forward()`, a kernel of your own on `exec()`, and records it. `adjoint` gets the inputs'
@@ -102,7 +119,7 @@ public:
       step(on, k);
     };
     detail::unpack(state.views, [&](Views const&... view) {
-      detail::tape::run_repeat(*recorder_, steps, {memory_of(view)...}, run_step, kept.count);
+      detail::tape::run_repeat(*recorder_, steps, memories_of(view...), run_step, kept.count);
     });
   }
 
@@ -154,6 +171,22 @@ private:
   template <class View>
   static detail::tape::Memory memory_of(View const& view) {
     return detail::tape::memory_of<Exec>(view);
+  }
+
+  /// Of Views, and of the members of stacks.
+  template <class... Views>
+  static std::vector<detail::tape::Memory> memories_of(Views const&... arrays) {
+    std::vector<detail::tape::Memory> all;
+    [[maybe_unused]] auto const append = [&]<class T>(T const& array) {
+      if constexpr (detail::stack::AnyStack<T>) {
+        for (auto const& member : members_of(detail::tape::stack_memory(array)))
+          all.push_back(member);
+      } else {
+        all.push_back(memory_of(array));
+      }
+    };
+    (append(arrays), ...);
+    return all;
   }
 
   /// A user's adjoint may read what it adds to, so that holds numbers even if nobody wants them.

@@ -30,8 +30,8 @@ struct GradientSearch {
   }
 
   template <class Leaf>
-  void members(Leaf const& /*node*/, bool /*in_place*/) {
-    found = found || Leaf::has_gradient;
+  void members([[maybe_unused]] Leaf const& node, bool /*in_place*/) {
+    if constexpr (Leaf::has_gradient) found = found || node.gradient.share() != nullptr;
   }
 };
 
@@ -152,8 +152,8 @@ struct Adjoint {
     descend(node.source, sums);
   }
 
-  template <class T, class Space>
-  void pass(Packed<T, Space, true> const& node, Strided<T, 1> const& incoming) {
+  template <class T, class Member>
+  void pass(Packed<T, Member, true> const& node, Strided<T, 1> const& incoming) {
     stack::add_to_members(context, node.gradient.get(), incoming.erased());
   }
 

@@ -111,12 +111,12 @@ struct Inspector {
   StackReads stacks{};
   stack::MemberTable const* model = nullptr;
 
-  template <class T, class Space, bool HasGradient>
-  void members(Packed<T, Space, HasGradient> const& node, bool in_place) {
-    static_assert(can_access<Exec, Space>,
+  template <class T, class Member, bool HasGradient>
+  void members(Packed<T, Member, HasGradient> const& node, bool in_place) {
+    static_assert(can_access<Exec, typename Member::memory_space>,
                   "sporos: the stack is not accessible from the execution space");
     StackRead read{&node.values.get(), nullptr};
-    if constexpr (HasGradient) read.gradient = &node.gradient.get();
+    if constexpr (HasGradient) read.gradient = node.gradient.share().get();
     if (in_place && model != nullptr) stack::require_alike("lazy", *read.values, *model);
     if (in_place) model = read.values;
     stacks.push_back(read);

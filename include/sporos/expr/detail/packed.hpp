@@ -49,8 +49,9 @@ struct Unpacked : Load<T, L> {
   }
 };
 
-template <class T, class Space, bool HasGradient = false>
-struct Packed : Expression<Packed<T, Space, HasGradient>, T, 1> {
+/// `Member` is the stack's `member_type`. The gradient may be null, and is then not wanted.
+template <class T, class Member, bool HasGradient = false>
+struct Packed : Expression<Packed<T, Member, HasGradient>, T, 1> {
   static constexpr bool has_gradient = HasGradient;
   static constexpr int products = 0;
   static constexpr Contents contents = Contents{}.folded();
@@ -84,7 +85,7 @@ struct Packed : Expression<Packed<T, Space, HasGradient>, T, 1> {
 template <class E>
 inline constexpr bool is_packed = false;
 
-template <class T, class Space, bool HasGradient>
-inline constexpr bool is_packed<Packed<T, Space, HasGradient>> = true;
+template <class T, class Member, bool HasGradient>
+inline constexpr bool is_packed<Packed<T, Member, HasGradient>> = true;
 
 } // namespace sporos::detail::expr

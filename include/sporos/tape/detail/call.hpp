@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/tape/detail/members.hpp>
 #include <sporos/tape/detail/recorder.hpp>
 
 #include <utility>
+#include <vector>
 
 // How a call is recorded. It names its arrays, and then gives what runs it and its adjoint:
 //
@@ -23,6 +25,7 @@ namespace sporos::detail::tape {
 template <class Exec>
 struct Backward {
   Reversal& erased;
+  std::vector<NamedStack> const& stacks;
 
   template <class View>
   [[nodiscard]] View values(View const& input) const {
@@ -59,6 +62,14 @@ struct Backward {
 
   [[nodiscard]] bool follows(Array const& input) const { return erased.is_followed(input); }
 
+  [[nodiscard]] bool follows(stack::MemberTable const& input) const {
+    return find_stack(stacks, input).is_followed(erased);
+  }
+
+  [[nodiscard]] SharedTable members(stack::MemberTable const& table, Side side) const {
+    return find_stack(stacks, table).side(erased, side);
+  }
+
   template <class View>
   [[nodiscard]] bool is_reached(View const& output) const {
     return erased.is_reached(array_of<Exec>(output));
@@ -86,6 +97,10 @@ public:
 
   void add(Operand operand) { summary_.operands.push_back(std::move(operand)); }
 
+  void add(StackMemory stack, Role role, bool is_kept) {
+    stacks_.emplace_back(recorder_, summary_, std::move(stack), role, is_kept);
+  }
+
   /// Makes the call collective. It is then recorded on all ranks or on none, and its adjoint runs
   /// on all, whatever `is_followed` and `is_reached` say on one.
   void shares_with(Peers peers) {
@@ -93,12 +108,16 @@ public:
   }
 
   [[nodiscard]] bool follows(Array const& array) const { return tape::follows(recorder_, array); }
+  [[nodiscard]] bool follows(stack::MemberTable const& table) const {
+    return tape::follows(recorder_, table);
+  }
 
   template <class F>
   void run(FunctionRef<void()> forward, F adjoint) const {
-    run_call(recorder_, summary_, forward, [adjoint = std::move(adjoint)](Reversal& reversal) {
-      adjoint(Backward<Exec>{reversal});
-    });
+    run_call(recorder_, summary_, forward,
+             [adjoint = std::move(adjoint), stacks = stacks_](Reversal& reversal) {
+               adjoint(Backward<Exec>{reversal, stacks});
+             });
   }
 
 private:
@@ -109,6 +128,7 @@ private:
 
   Recorder& recorder_;
   CallSummary summary_;
+  std::vector<NamedStack> stacks_;
 };
 
 } // namespace sporos::detail::tape

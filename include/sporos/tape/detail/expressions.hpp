@@ -56,6 +56,10 @@ struct FollowedSearch {
   void leaf(auto const& node, bool /*in_place*/) {
     found = found || tape.follows(node.values.erased());
   }
+
+  void members(auto const& node, bool /*in_place*/) {
+    found = found || tape.follows(node.values.get());
+  }
 };
 
 /// Whether a leaf of `node` is followed, for a `Call` or a `Backward`.
@@ -95,6 +99,29 @@ struct Tree<expr::Stored<T, Rank, View, Wanted>> {
       return expr::Stored<T, Rank, View, expr::Gradient<T, Rank>>{{}, values, node.owner, {cells}};
     } else {
       return expr::Stored<T, Rank, View>{{}, values, node.owner};
+    }
+  }
+};
+
+template <class T, class Member, bool HasGradient>
+struct Tree<expr::Packed<T, Member, HasGradient>> {
+  using Node = expr::Packed<T, Member, HasGradient>;
+
+  template <Role As, class Exec>
+  static void name(Call<Exec>& call, Node const& node, bool is_read) {
+    call.add(stack_memory<Member>(node.values.share()), As, is_read);
+  }
+
+  template <Role As, class Exec>
+  static auto then(Backward<Exec> const& back, Node const& node) {
+    stack::MemberTable const& table = node.values.get();
+    expr::StackOwner const values(back.members(table, Side::values));
+    if constexpr (As == Role::input) {
+      expr::StackOwner const gradient(back.follows(table) ? back.members(table, Side::gradient)
+                                                          : nullptr);
+      return expr::Packed<T, Member, true>{{}, node.elements, values, gradient};
+    } else {
+      return expr::Packed<T, Member>{{}, node.elements, values};
     }
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/softmax.hpp>
+#include <sporos/tape/detail/input_gradient.hpp>
 #include <sporos/tape/detail/selections.hpp>
 #include <sporos/tape/tape.hpp>
 
@@ -34,37 +35,6 @@ auto option_then(Backward<Exec> const& back, T const& option) {
     return with_selectors(option, [&](auto const& array) { return values_of(back, array); });
   }
 }
-
-/// The gradient of an input. That of an expression is stored, and then goes on to its leaves.
-template <class Exec, class Source>
-class InputGradient {
-public:
-  InputGradient(Backward<Exec> const& back, Source const& source, bool may_assign)
-      : back_(back), source_(source) {
-    if constexpr (InputArray<Source>) {
-      Array const input = describe<Exec>(source);
-      if (!back.erased.is_followed(input)) return;
-      target_ = may_assign ? back.erased.target(input) : Target{back.erased.gradient(input), false};
-    } else if constexpr (passes_gradient<Exec, Source>) {
-      target_ = {gradient_room(back, source).erased(), may_assign};
-      if (!may_assign) clear_array(back.erased.context(), target_.array);
-    }
-  }
-
-  [[nodiscard]] Target const& target() const { return target_; }
-
-  void finish([[maybe_unused]] Exec const& exec) const {
-    if constexpr (LazyArray<Source> && passes_gradient<Exec, Source>) {
-      pull(exec, back_, source_,
-           expr::stored(strided_at<Element<Source>, rank_of<Source>>(target_.array)));
-    }
-  }
-
-private:
-  Backward<Exec> const& back_;
-  Source const& source_;
-  Target target_{};
-};
 
 template <softmax::Form Which, class Exec, class Result, class Input, class... Options>
 void reverse_softmax(Exec const& exec, Backward<Exec> const& back, Result const& y, Input const& x,
