@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 // One layer of graph attention. Each paper takes a weighted mean of a value over the papers that
 // cite it, with weights that are a softmax over its citations. The loss is the sum of those means,
-// and its gradient goes back through the softmax and the gather to each paper's key.
+// and a tape takes its gradient back through the softmax and the gather to each paper's key.
 
+#include "common/citations.hpp"
 #include "common/program.hpp"
-#include "graph_attention/graph.hpp"
 
 #include <sporos/sporos.hpp>
 
@@ -33,26 +33,20 @@ Layer attend(Exec const& exec, Graph const& graph, std::vector<double> const& pa
   auto const citing = to_device(exec, "citing", graph.citing);
   auto const keys = to_device(exec, "keys", paper_keys);
   auto const values = to_device(exec, "values", paper_values);
-  Values const logits("logits", cited.size());
   Values const attention("attention", cited.size());
-  Values const messages("messages", cited.size());
+  Values const d_keys("key gradients", keys.size());
+  Kokkos::View<double> const loss("loss");
 
   // The citations stay in the file's order. The plan finds each paper's, once for both directions.
   auto const by_paper = sporos::groups(sporos::make_plan(exec, keys, cited));
-  sporos::gather(exec, logits, keys, citing);
-  sporos::softmax(exec, attention, logits, by_paper);
-  sporos::gather(exec, messages, values, citing);
-  double loss = 0;
-  Kokkos::parallel_reduce(
-      "graph_attention::loss", Kokkos::RangePolicy<Exec>(exec, 0, cited.size()),
-      KOKKOS_LAMBDA(int e, double& sum) { sum += attention(e) * messages(e); }, loss);
-
-  // The loss is linear in the attention, so the messages are its gradient.
-  Values const d_logits("logit gradients", cited.size());
-  Values const d_keys("key gradients", keys.size());
-  sporos::softmax_adjoint(exec, d_logits, attention, messages, by_paper);
-  sporos::gather_adjoint(exec, d_keys, citing, d_logits);
-  return {.attention = to_host(exec, attention), .d_keys = to_host(exec, d_keys), .loss = loss};
+  sporos::Tape tape(exec);
+  tape.watch(keys, d_keys);
+  sporos::gather(tape, attention, keys, citing);
+  sporos::softmax(tape, attention, attention, by_paper);
+  sporos::reduce(tape, loss, attention * sporos::take(values, citing));
+  tape.backward(loss);
+  return {to_host(exec, attention), to_host(exec, d_keys),
+          to_host(exec, Values(loss.data(), 1))[0]};
 }
 
 void run(Exec const& exec, std::optional<std::string> const& file) {

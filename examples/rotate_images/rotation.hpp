@@ -5,7 +5,7 @@
 
 #include "common/program.hpp"
 
-#include <sporos/stack.hpp>
+#include <sporos/sporos.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -25,12 +25,14 @@ KOKKOS_FUNCTION Point centre_of(Image const& image) {
   return {0.5 * (image.extent_int(0) - 1), 0.5 * (image.extent_int(1) - 1)};
 }
 
-KOKKOS_INLINE_FUNCTION Point turned(Point const& point, Point const& centre, double angle) {
-  Point const arm = point - centre;
-  double const c = Kokkos::cos(angle);
-  double const s = Kokkos::sin(angle);
-  return centre + Point{(c * arm[0]) - (s * arm[1]), (s * arm[0]) + (c * arm[1])};
-}
+/// Generic in its numbers, so that a tape can differentiate it.
+struct Turned {
+  KOKKOS_FUNCTION auto operator()(auto const& point, auto const& centre, auto const& angle) const {
+    auto const arm = point - centre;
+    return centre + (sporos::cos(angle) * arm) +
+           (sporos::sin(angle) * sporos::Vector{-arm[1], arm[0]});
+  }
+};
 
 /// One kernel serves all the images, with a team for each.
 inline Images rotate(Exec const& exec, Images const& images, Angles const& angles, double sign) {
@@ -45,7 +47,8 @@ inline Images rotate(Exec const& exec, Images const& images, Angles const& angle
         auto const image = to(i);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, image.extent_int(0)), [&](int row) {
           for (int column = 0; column < image.extent_int(1); ++column) {
-            Point const at = turned({1.0 * row, 1.0 * column}, centre_of(image), sign * angles(i));
+            Point const at =
+                Turned{}(Point{1.0 * row, 1.0 * column}, centre_of(image), sign * angles(i));
             auto const colour = sporos::interpolate(from(i), smooth, at[0], at[1]);
             for (int c = 0; c < image.extent_int(2); ++c) image(row, column, c) = colour(c);
           }
@@ -61,10 +64,13 @@ class Recovery {
 public:
   Recovery(Exec exec, Images const& originals, Images rotated, int channels)
       : exec_(std::move(exec)), originals_(originals), rotated_(std::move(rotated)),
-        count_(originals.size()), angles_("angles", count_), steps_("steps", count_),
-        pixels_("pixels", count_, points), guesses_("guesses", count_, points),
-        slopes_("slopes", count_, points), wanted_("wanted", count_, points, channels),
-        errors_("errors", count_, points, channels) {}
+        count_(originals.size()), angles_("angles", count_), slopes_("slopes", count_),
+        steps_("steps", count_), centres_("centres", count_, 1), pixels_("pixels", count_, points),
+        wanted_("wanted", count_, points, channels), found_("found", count_, points, channels),
+        loss_("loss"), tape_(exec_) {
+    tape_.watch(angles_, slopes_);
+    tape_.constant(originals_);
+  }
 
   Angles run() {
     int widest = 1;
@@ -80,12 +86,14 @@ public:
 
   void place_grid(int radius) const {
     auto const images = originals_.device();
+    auto const centres = centres_;
     auto const pixels = pixels_;
     Kokkos::parallel_for(
         "rotate_images::place_grid", Range(exec_, 0, count_ * points), KOKKOS_LAMBDA(int n) {
           int const i = n / points;
           int const cell[] = {n % points / side, n % side};
           Point const centre = centre_of(images(i));
+          if (n % points == 0) centres(i, 0) = centre;
           double const reach = Kokkos::fmin(radius, 0.7 * Kokkos::fmin(centre[0], centre[1]));
           for (int d = 0; d < 2; ++d) {
             pixels(i, n % points)[d] =
@@ -95,36 +103,21 @@ public:
   }
 
   void descend() const {
-    auto const images = originals_.device();
+    auto const guesses = sporos::apply(Turned{}, pixels_, centres_, sporos::unsqueeze(angles_, 1));
+    sporos::sample(tape_, found_, originals_, guesses, smooth);
+    auto const errors = sporos::lazy(found_) - wanted_;
+    sporos::reduce(tape_, loss_, errors * errors);
+    tape_.backward(loss_);
+
     auto const angles = angles_;
-    auto const steps = steps_;
-    auto const pixels = pixels_;
-    auto const guesses = guesses_;
     auto const slopes = slopes_;
-    auto const wanted = wanted_;
-    auto const errors = errors_;
-    Kokkos::parallel_for(
-        "rotate_images::turn", Range(exec_, 0, count_ * points), KOKKOS_LAMBDA(int n) {
-          int const i = n / points;
-          guesses(i, n % points) = turned(pixels(i, n % points), centre_of(images(i)), angles(i));
-        });
-    sporos::sample(exec_, errors, originals_, guesses, smooth);
-    Kokkos::parallel_for(
-        "rotate_images::subtract", Range(exec_, 0, errors.size()),
-        KOKKOS_LAMBDA(int n) { errors.data()[n] -= wanted.data()[n]; });
-    // The errors are the gradient of half their squares. The images' own gradient is not wanted.
-    sporos::sample_adjoint(exec_, sporos::none, slopes, originals_, guesses, errors, smooth,
-                           sporos::overwrite);
+    auto const steps = steps_;
     Kokkos::parallel_for(
         "rotate_images::step", Range(exec_, 0, count_), KOKKOS_LAMBDA(int i) {
-          double gradient = 0;
-          for (int k = 0; k < points; ++k) {
-            Point const arm = guesses(i, k) - centre_of(images(i));
-            gradient += (slopes(i, k)[1] * arm[0]) - (slopes(i, k)[0] * arm[1]);
-          }
           // A step that has passed the minimum turns round and halves, whatever the contrast.
-          if (gradient * steps(i) > 0) steps(i) *= -0.5;
-          if (gradient != 0) angles(i) += steps(i);
+          if (slopes(i) * steps(i) > 0) steps(i) *= -0.5;
+          if (slopes(i) != 0) angles(i) += steps(i);
+          slopes(i) = 0;
         });
   }
 
@@ -140,12 +133,14 @@ private:
   Images rotated_;
   int count_;
   Angles angles_;
+  Angles slopes_;
   Angles steps_;
+  Points centres_;
   Points pixels_;
-  Points guesses_;
-  Points slopes_;
   Colours wanted_;
-  Colours errors_;
+  Colours found_;
+  Kokkos::View<double> loss_;
+  sporos::Tape<Exec> tape_;
 };
 
 } // namespace examples

@@ -2,14 +2,14 @@
 
 set(suites matrix_reader mesh_reader picture_reader programs solvers)
 if(SPOROS_ENABLE_LARGE_EXAMPLES)
-  list(APPEND suites hexahedra potentials)
+  list(APPEND suites hexahedra message_passing potentials)
 endif()
 list(TRANSFORM suites APPEND .cpp OUTPUT_VARIABLE sources)
 add_executable(example_tests ${sources})
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE DATA_DIR="${SPOROS_DATA_DIR}")
-foreach(program euler graph_attention hexahedra lennard_jones lumped_mass neural_potential newton
-    relax_mesh rotate_images silicon sparse_products)
+foreach(program euler graph_attention hexahedra lennard_jones lumped_mass message_passing
+    neural_potential newton relax_mesh rotate_images silicon sparse_products)
   if(TARGET ${program})
     string(TOUPPER ${program} name)
     target_compile_definitions(example_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
@@ -40,6 +40,10 @@ if(SPOROS_DATA_DIR)
   add_test(NAME examples.solvers_on_real_data COMMAND example_tests --run_test=solvers_on_real_data)
   set_tests_properties(examples.solvers examples.solvers_on_real_data PROPERTIES
     RESOURCE_LOCK relaxed.vtk)
+  if(TARGET message_passing)
+    add_test(NAME examples.message_passing_on_real_data
+      COMMAND example_tests --run_test=message_passing_on_real_data)
+  endif()
 endif()
 
 # An enclosing project's install rules would run too, and its Kokkos may not be installed.
