@@ -26,7 +26,9 @@ add_executable(
   indexing/neighbourhood.cpp
   indexing/workloads.cpp
   softmax/cases.cpp
-  stack/cases.cpp)
+  stack/cases.cpp
+  tape/message_passing.cpp
+  tape/message_passing_reference.cpp)
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sporos_benchmarks PRIVATE Sporos::sporos benchmark::benchmark)
 sporos_warnings(sporos_benchmarks)

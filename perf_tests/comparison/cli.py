@@ -23,6 +23,7 @@ from comparison.run_peers import Task, run_peers
 from comparison.softmax import part as softmax
 from comparison.stack import part as stack
 from comparison.table import Table, report
+from comparison.tape import part as tape
 
 
 class Part(Protocol):
@@ -32,7 +33,7 @@ class Part(Protocol):
     def charts(self, results: Results) -> list[Chart]: ...
 
 
-PARTS: list[Part] = [indexing, softmax, stack, expr, ad]
+PARTS: list[Part] = [indexing, softmax, stack, expr, ad, tape]
 GROUPS = [group for part in PARTS for group in part.groups()]
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOROS_BUILD_DIR") or SOURCE / "build")
