@@ -27,6 +27,7 @@ add_executable(
   indexing/workloads.cpp
   softmax/cases.cpp
   stack/cases.cpp
+  tape/elasticity.cpp
   tape/message_passing.cpp
   tape/message_passing_reference.cpp)
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

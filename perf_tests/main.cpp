@@ -6,6 +6,7 @@
 #include "indexing/cases.hpp"
 #include "softmax/cases.hpp"
 #include "stack/cases.hpp"
+#include "tape/elasticity.hpp"
 #include "tape/message_passing.hpp"
 
 int main(int argc, char** argv) {
@@ -17,5 +18,5 @@ int main(int argc, char** argv) {
        perf::ad::add_element_cases, perf::ad::add_euler_cases, perf::ad::add_list_cases,
        perf::ad::add_three_body_cases, perf::ad::add_potential_cases, perf::ad::add_neural_cases,
        perf::ad::add_neighbourhood_cases, perf::accumulate::add_cases,
-       perf::tape::add_message_passing_cases});
+       perf::tape::add_message_passing_cases, perf::tape::add_elasticity_cases});
 }

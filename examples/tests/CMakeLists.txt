@@ -8,8 +8,8 @@ list(TRANSFORM suites APPEND .cpp OUTPUT_VARIABLE sources)
 add_executable(example_tests ${sources})
 target_link_libraries(example_tests PRIVATE sporos_example_readers sporos_test_main)
 target_compile_definitions(example_tests PRIVATE DATA_DIR="${SPOROS_DATA_DIR}")
-foreach(program euler graph_attention hexahedra lennard_jones lumped_mass message_passing
-    neural_potential newton relax_mesh rotate_images silicon sparse_products)
+foreach(program euler graph_attention hexahedra inverse_elasticity lennard_jones lumped_mass
+    message_passing neural_potential newton relax_mesh rotate_images silicon sparse_products)
   if(TARGET ${program})
     string(TOUPPER ${program} name)
     target_compile_definitions(example_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")

@@ -75,6 +75,18 @@ BOOST_AUTO_TEST_CASE(euler_finds_the_lift_and_its_gradient_and_writes_the_flow) 
 }
 #endif
 
+#ifdef INVERSE_ELASTICITY
+BOOST_AUTO_TEST_CASE(inverse_elasticity_finds_the_lump_and_writes_it) {
+  Outcome const outcome = run(INVERSE_ELASTICITY, {"--iterations", "5"});
+  BOOST_TEST(value_of(outcome, "share of the misfit left") < 0.01);
+  BOOST_TEST(value_of(outcome, "share of the error left") < 0.15);
+  std::ifstream file("stiffness.vtk");
+  auto const lines = std::count(std::istreambuf_iterator<char>(file), {}, '\n');
+  BOOST_TEST(lines == 12 + (4 * 4 * 4) + (4 * 6 * 3 * 3 * 3));
+  check_failure(run(INVERSE_ELASTICITY, {"--iterations", "many"}), "usage: inverse_elasticity");
+}
+#endif
+
 #ifdef NEWTON
 BOOST_AUTO_TEST_CASE(newton_converges_quadratically_with_and_without_a_matrix) {
   check_newton({});

@@ -49,9 +49,10 @@ static inline double largest(Array<double*> const& array) {
   return most;
 }
 
-/// How many entries differ by more than 10^-12 of the largest expected one.
-static inline std::int64_t count_apart(Array<double*> const& got, Array<double*> const& expected) {
-  double const tolerance = 1e-12 * largest(expected);
+/// How many entries differ by more than `share` of the largest expected one.
+static inline std::int64_t count_apart(Array<double*> const& got, Array<double*> const& expected,
+                                       double share = 1e-12) {
+  double const tolerance = share * largest(expected);
   std::int64_t wrong = tolerance > 0 ? 0 : 1;
   std::int64_t apart = 0;
   Kokkos::parallel_reduce(
