@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/tape/assemble.hpp>
 #include <sporos/tape/expr.hpp>
 #include <sporos/tape/indexing.hpp>
 #include <sporos/tape/reduce.hpp>

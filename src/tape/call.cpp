@@ -102,7 +102,7 @@ private:
     for (Use& use : uses_) {
       if (!use.is_output()) continue;
       recorder_.return_borrowed(context_, use.held);
-      if (follows || (use.role == Role::added_to && use.is_followed)) prepare_result(use, keeps);
+      if (follows || use.stays_followed()) prepare_result(use, keeps);
     }
   }
 
@@ -212,7 +212,7 @@ private:
 
   void follow(Result result) {
     Use& use = *result.use;
-    if (!follows_ && !(use.role == Role::added_to && use.is_followed)) return;
+    if (!follows_ && !use.stays_followed()) return;
     bool const is_image = result.copy.block && use.held.is_dense;
     bool const copies_while_checking = is_image && checks_;
     if (result.followed.checksum) {

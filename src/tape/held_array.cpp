@@ -23,8 +23,7 @@ std::string label_of(void const* allocation) {
 } // namespace
 
 HeldArray::HeldArray(Array const& array, std::shared_ptr<Allocation const> allocation)
-    : array(array), allocation(std::move(allocation)), is_dense(true), run(size_of(array.type)),
-      period(0) {
+    : array(array), allocation(std::move(allocation)), run(size_of(array.type)) {
   this->array.name = {this->allocation.get(), &label_of};
   if (!array || array.shape.size() == 0) return;
   addresses = {address_of(array.data), address_of(array.data) + run};
@@ -84,11 +83,11 @@ HeldArray Allocations::hold(Memory const& memory) {
   if (!allocation) {
     Index const begin = address_of(record->data());
     Interval const addresses{begin, begin + static_cast<Index>(record->size())};
-    allocation.reset(new Allocation{memory.share, addresses, record->get_label()},
-                     [this, record](Allocation const* last) {
-                       by_record_.erase(record);
-                       delete last;
-                     });
+    auto const release = [this, record](Allocation const* last) {
+      by_record_.erase(record);
+      delete last;
+    };
+    allocation = {new Allocation{memory.share, addresses, record->get_label()}, release};
     known = allocation;
   }
   return HeldArray(memory.array, allocation);

@@ -44,11 +44,11 @@ struct HeldArray {
   Array array;
   std::shared_ptr<Allocation const> allocation; ///< null for an unmanaged View
   Interval addresses;
-  bool is_dense; ///< it is all of its `addresses`
+  bool is_dense = true; ///< it is all of its `addresses`
 
   /// Its bytes lie in runs of length `run` that begin a multiple of `period` apart.
   Index run;
-  Index period;
+  Index period = 0;
 
   explicit HeldArray(Array const& array, std::shared_ptr<Allocation const> allocation = {});
 

@@ -61,14 +61,14 @@ Block Pool::take(Index bytes) {
 }
 
 Block Pool::take_for(Interval const& addresses) {
-  Block const block = take(addresses.bytes() + tuning::alignment);
+  Block block = take(addresses.bytes() + tuning::alignment);
   return {block, block.get() + (addresses.begin % tuning::alignment)};
 }
 
 Pooled Pool::take_like(HeldArray const& model) {
   if (model.is_empty()) return {model.array};
   if (model.is_dense) {
-    Block const block = take_for(model.addresses);
+    Block block = take_for(model.addresses);
     return {model.moved(model.addresses.begin, block.get()), block};
   }
   Pooled packed{model.array, take(model.bytes())};

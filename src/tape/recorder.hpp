@@ -46,6 +46,7 @@ struct Use {
   Kept kept{};
 
   [[nodiscard]] bool is_output() const { return role == Role::assigned || role == Role::added_to; }
+  [[nodiscard]] bool stays_followed() const { return role == Role::added_to && is_followed; }
   [[nodiscard]] bool has_gradient() const { return !is_integer(held.array.type); }
 };
 

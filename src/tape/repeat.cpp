@@ -49,8 +49,8 @@ public:
     Recording& recording = *recorder_.mode.recording;
     ArrayMap<Followed> const before = recording.followed;
     before.for_each([&](Followed const& part) {
-      auto const overlaps = [&](HeldArray const& carried) { return carried.contains(part.held); };
-      if (std::none_of(trace_.state().begin(), trace_.state().end(), overlaps))
+      auto const holds_it = [&](HeldArray const& carried) { return carried.contains(part.held); };
+      if (std::none_of(trace_.state().begin(), trace_.state().end(), holds_it))
         followed_throughout_.insert({part.held});
     });
     store(context, 0);
@@ -146,8 +146,8 @@ private:
         if (is_followed[i]) replay.followed.insert({trace_.state()[i]});
       }
       run_again(context, k, &replay);
-      for (auto entry = replay.entries.rbegin(); entry != replay.entries.rend(); ++entry)
-        (*entry)(context, gradients);
+      for (; !replay.entries.empty(); replay.entries.pop_back())
+        replay.entries.back()(context, gradients);
     }
     gradients.erase_abandoned();
   }
@@ -181,6 +181,7 @@ void run_repeat(Recorder& recorder, Index steps, std::vector<Memory> const& stat
     return;
   }
   std::vector<HeldArray> carried;
+  carried.reserve(state.size());
   for (Memory const& memory : state) carried.push_back(recorder.allocations.hold(memory));
   auto const repetition = std::make_shared<Repetition>(
       recorder, static_cast<int>(steps), std::move(carried), std::move(step), checkpoints);

@@ -197,4 +197,16 @@ void misuse_materials(sporos::Matrix<double, 2, 2> const& m) {
   sporos::gradient(sporos::custom_rule(total, total), m);
 }
 
+void misuse_tapes(sporos::Tape<> const& tape, Kokkos::View<double*> const& a,
+                  Kokkos::View<int*> const& i) {
+  // error: sporos::Tape::watch takes arrays of real or complex numbers
+  tape.watch(i, i);
+  // error: sporos::Tape::backward takes a rank-0 View, or an array and its gradient
+  tape.backward(a);
+  // error: sporos::constant takes an array without a gradient
+  sporos::constant(sporos::each(a, a));
+  // error: make no sense for a Tape
+  sporos::Tape const clamped(tape.exec(), sporos::bounds::clamp);
+}
+
 #endif

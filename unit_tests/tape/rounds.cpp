@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -71,6 +72,23 @@ void record_square(Tape const& tape, Line const& y, Line const& x, Line const& c
             all, KOKKOS_LAMBDA(int i) {
               dx(i) += 2 * c_then(i) * x_then(i) * dy(i);
               dc(i) += x_then(i) * x_then(i) * dy(i);
+            });
+      });
+}
+
+template <class Square>
+void record_cube(Tape const& tape, Square const& x) {
+  auto const forward = KOKKOS_LAMBDA(int k) {
+    double& entry = x(k / 2, k % 2);
+    entry = entry * entry * entry;
+  };
+  Kokkos::RangePolicy<Device> const all(tape.exec(), 0, 4);
+  tape.record(
+      sporos::outputs(x), sporos::inputs(x), [=] { Kokkos::parallel_for(all, forward); },
+      [=](Square const& dx, Square const& then, Square const& dy) {
+        Kokkos::parallel_for(
+            all, KOKKOS_LAMBDA(int k) {
+              dx(k / 2, k % 2) += 3 * then(k / 2, k % 2) * then(k / 2, k % 2) * dy(k / 2, k % 2);
             });
       });
 }
@@ -196,6 +214,21 @@ BOOST_AUTO_TEST_CASE(a_kernel_of_the_user_gets_its_inputs_as_they_were) {
   record_square(tape, x.values, x.values, c);
   tape.backward(x.values, ones(2));
   BOOST_TEST(x.slopes() == (Values{32, 432}));
+}
+
+using Layouts = std::tuple<Kokkos::LayoutLeft, Kokkos::LayoutRight>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_box_keeps_its_layout_in_gradients_and_in_copies, Layout, Layouts) {
+  using Square = Kokkos::View<double**, Layout, Device::memory_space>;
+  Tape const tape = make_tape(true);
+  Input const x(tape, "x", {1, 2, 3, 4, 5, 6, 7, 8, 9});
+  Square const box =
+      Kokkos::subview(Square(x.values.data(), 3, 3), std::pair(1, 3), std::pair(1, 3));
+  record_cube(tape, box);
+  record_cube(tape, box);
+  tape.backward(x.values, ones(9));
+  auto const slope = [](double at) { return 9 * std::pow(at, 8); };
+  BOOST_TEST(x.slopes() == (Values{1, 1, 1, 1, slope(5), slope(6), 1, slope(8), slope(9)}));
 }
 
 BOOST_AUTO_TEST_CASE(a_call_that_throws_leaves_the_tape_as_it_was) {

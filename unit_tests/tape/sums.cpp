@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// Losses on the values, forces and virials of recorded sums, against differences.
+// Losses on the values, forces and virials of recorded sums and on residuals, against differences.
 
 #include "support/messages.hpp"
-#include "tape/support.hpp"
+#include "tape/differences.hpp"
 
 #include <boost/test/unit_test.hpp>
 
-#include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,51 +37,32 @@ struct Embedding {
   }
 };
 
-/// Numbers that a program takes its arrays from, one after another.
-class Memory {
-public:
-  explicit Memory(Values const& inputs) : all_(line("all", padded(inputs))) {}
-
-  [[nodiscard]] Line all() const { return all_; }
-
-  Line take(int count) {
-    used_ += count;
-    return Kokkos::subview(all_, std::pair(used_ - count, used_));
+struct Flux {
+  KOKKOS_FUNCTION auto operator()(auto const& ends, auto const& area) const {
+    auto const flux = area * ends[0] * ends[0] * ends[1];
+    return Kokkos::make_pair(sporos::Vector{flux, -flux * ends[1]}, flux * area);
   }
-
-  Grid take(int rows, int columns) { return Grid(take(rows * columns).data(), rows, columns); }
-
-  static Values padded(Values numbers) {
-    numbers.resize(40, 0.5);
-    return numbers;
-  }
-
-private:
-  Line all_;
-  int used_ = 0;
 };
 
-/// The loss is a weighted sum of all that `program(on, memory)` leaves, and the first numbers of
-/// the memory are watched.
-template <class Program>
-void check_gradient(Program const& program, Values const& inputs) {
-  Values weights = Memory::padded({});
-  for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = std::sin(1.0 + (3.0 * i));
-  auto const loss = [&](Values const& numbers) {
-    Memory const memory(numbers);
-    program(Device(), memory);
-    return dot(contents(memory.all()), weights);
-  };
-  for (bool const checks : {true, false}) {
-    Tape const tape = make_tape(checks);
-    Memory const memory(inputs);
-    Line const gradient("gradient", inputs.size());
-    tape.watch(Memory(memory).take(static_cast<int>(inputs.size())), gradient);
-    program(tape, memory);
-    tape.backward(memory.all(), line("weights", weights));
-    BOOST_TEST(near(contents(gradient), differences(loss, inputs), 1e-7));
-  }
+template <class On>
+constexpr int unrecordable_calls(On const* on = nullptr, Line const* x = nullptr,
+                                 Whole const* at = nullptr) {
+  return int{requires {sporos::gather_adjoint(*on, *x, *at, *x);
 }
+} // namespace
++ int{requires {sporos::softmax_adjoint(*on, *x, *x, *x);
+} // namespace tape_tests
+}
++ int{requires {sporos::backward(*on, lazy(*x), *x);
+}
+}
++ int{requires {sporos::make_plan(*on, *x, *at);
+}
+}
+;
+}
+
+static_assert(unrecordable_calls<Device>() == 4 && unrecordable_calls<Tape>() == 0);
 
 using Pairs = Kokkos::View<int**, Kokkos::LayoutRight, Device::memory_space>;
 
@@ -127,6 +107,29 @@ BOOST_AUTO_TEST_CASE(a_loss_may_depend_on_the_virial_and_on_the_gradient_of_weig
                              sporos::overwrite);
       },
       {0.1, 0.2, 1.7, 0.6, 0.8, 2.5, 0.7, 0.4});
+}
+
+BOOST_AUTO_TEST_CASE(assembled_outputs_pass_their_gradient_on_except_in_fixed_rows) {
+  Pairs const cells("cells", 3, 2);
+  set(cells, std::vector{0, 1, 1, 2, 2, 0});
+  Kokkos::View<bool*, Device::memory_space> const mask("mask", 6);
+  set(mask, std::vector<char>{0, 1, 0, 0, 0, 1});
+  check_gradient(
+      [&](auto const& on, Memory memory) {
+        Line const u = memory.take(3);
+        Line const areas = memory.take(3);
+        Line const r = memory.take(3);
+        Line const g = memory.take(3);
+        auto const step = [&](Line const& to, Line const& from, auto const&... options) {
+          sporos::assemble(on, sporos::fields(sporos::scattered<2>(to, cells), each(g)), 2, Flux{},
+                           sporos::fields(sporos::gathered<2>(from, cells), each(areas)),
+                           sporos::over(whole("terms", {2, 0})), sporos::fixed(mask),
+                           sporos::seed(2.0), options...);
+        };
+        step(r, u);
+        step(u, r, sporos::overwrite);
+      },
+      {0.1, 0.9, 1.3, 0.6, 0.8, 0.5, 0.7, 0.2, 0.3, 0.4, 0.6, 0.9});
 }
 
 BOOST_AUTO_TEST_CASE(a_constant_that_is_followed_is_an_error) {

@@ -18,6 +18,9 @@ auto constant(Argument const& argument) {
   if constexpr (std::derived_from<Argument, detail::ad::Argument>) {
     static_assert(!Argument::varies, "sporos::constant takes an array without a gradient");
     return detail::tape::AsConstant<Argument>{argument};
+  } else if constexpr (detail::ad::is_fields<Argument>) {
+    return detail::unpack(argument.parts,
+                          [](auto const&... part) { return fields(sporos::constant(part)...); });
   } else {
     return argument;
   }

@@ -115,7 +115,7 @@ public:
                   "sporos::Tape::repeat needs a step that takes a Tape& and an int");
     auto const run_step = [exec = exec_, recorder = recorder_,
                            step = std::move(step)](int k) mutable {
-      Tape on(exec, recorder);
+      Tape on(recorder, exec);
       step(on, k);
     };
     detail::unpack(state.views, [&](Views const&... view) {
@@ -156,7 +156,7 @@ private:
   using Backward = detail::tape::Backward<Exec>;
 
   /// For a step, which its tape holds.
-  Tape(Exec const& exec, detail::tape::Recorder* recorder) : exec_(exec), recorder_(recorder) {}
+  Tape(detail::tape::Recorder* recorder, Exec exec) : exec_(std::move(exec)), recorder_(recorder) {}
 
   template <class... Options>
   static constexpr bool checks() {

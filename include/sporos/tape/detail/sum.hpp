@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sporos/ad/sum.hpp>
-#include <sporos/tape/detail/sum_arguments.hpp>
+#include <sporos/tape/detail/terms.hpp>
 #include <sporos/tape/tape.hpp>
 
 #include <algorithm>
@@ -13,25 +13,6 @@
 // and what comes in by its gradients is the direction of an `hvp_sum`.
 
 namespace sporos::detail::tape {
-
-/// A tuple of the arguments that are not options.
-template <class... Arguments>
-auto without_options(Arguments const&... arguments) {
-  return unpack(ad::pointers_to<false>(arguments...),
-                [](auto const*... x) { return tuple_of(*x...); });
-}
-
-/// The options of a sum that say which terms run and how, for its adjoint.
-template <class Exec, class... Arguments>
-auto running_options(Backward<Exec> const& back, Arguments const&... arguments) {
-  auto const same = joined(adding_options(arguments...), options_of<ad::TapeSize>(arguments...),
-                           tuple_of(adjoint_bounds<Arguments...>));
-  if constexpr (has_option<ad::Over, Arguments...>) {
-    return joined(same, tuple_of(over(selection_then(back, ad::setting<ad::Over>(arguments...)))));
-  } else {
-    return same;
-  }
-}
 
 /// The part of the View of `sporos::terms` that a sum assigns.
 template <class View>
@@ -47,7 +28,7 @@ public:
       : exec_(exec), terms_(terms), f_(f), arguments_(tuple_of(arguments...)) {}
 
   void operator()([[maybe_unused]] Backward<Exec> const& back) const {
-    if constexpr ((SumArgument<Arguments>::template varies<Role::input> || ...)) {
+    if constexpr (any_varies<Arguments...>) {
       unpack(arguments_, [&](Arguments const&... all) {
         reverse_values(back, all...);
         if constexpr ((SumArgument<Arguments>::has_output || ...)) reverse_gradients(back, all...);
@@ -77,24 +58,14 @@ private:
 
   void reverse_gradients(Backward<Exec> const& back, Arguments const&... all) const {
     if (!is_collective && !(SumArgument<Arguments>::is_reached(back, all) || ...)) return;
-    if constexpr (has_option<ad::Seeding, Arguments...>) {
-      auto weight = ad::setting<ad::Seeding>(all...);
-      auto const then =
-          SumArgument<decltype(weight)>::template then<Role::constant, 2>(back, weight);
-      sum<2>(back, tuple_of(seed(then)), all...);
-    } else {
-      sum<2>(back, Tuple<>{}, all...);
-    }
+    sum<2>(back, seed_then(back, all...), all...);
   }
 
   template <int Order>
   void sum(Backward<Exec> const& back, auto const& seeding, Arguments const&... all) const {
-    auto const inputs = unpack(without_options(all...), [&]<class... Given>(Given const&... given) {
-      return tuple_of(SumArgument<Given>::template then<Role::input, Order>(back, given)...);
-    });
     // A value that is stored needs no fence.
     auto const unused = into(back.zeros(Kokkos::View<double, typename Exec::memory_space>()));
-    unpack(joined(inputs, running_options(back, all...), seeding), [&](auto const&... adjoint) {
+    unpack(joined(arguments_then<Order>(back, all...), seeding), [&](auto const&... adjoint) {
       if constexpr (Order == 1) {
         autodiff_sum(exec_, terms_, f_, adjoint..., unused);
       } else {
@@ -109,25 +80,11 @@ private:
   Tuple<Arguments...> arguments_;
 };
 
-/// Names the arrays of the arguments and of `over`. Gradients get the role `added`.
-template <class Exec, class... Arguments>
-void name_arguments(Call<Exec>& call, Role added, Arguments const&... arguments) {
-  unpack(without_options(arguments...), [&]<class... Given>(Given const&... given) {
-    (SumArgument<Given>::template name<Role::input>(call, given, added), ...);
-  });
-  name_selection(call, ad::setting<ad::Over>(arguments...));
-}
-
 template <class Exec, class... Arguments>
 void name_sum(Call<Exec>& call, [[maybe_unused]] Index terms, Arguments const&... arguments) {
-  static_assert(!has_option<ad::Output, Arguments...>,
-                "sporos::output has no derivative, and so cannot be recorded on a tape");
   static_assert(!has_option<ad::KeptTerms, Arguments...> || !has_option<ad::Over, Arguments...>,
                 "sporos::terms together with sporos::over cannot be recorded on a tape");
-  name_arguments(call, has_option<Overwrite, Arguments...> ? Role::assigned : Role::added_to,
-                 arguments...);
-  auto weight = ad::setting<ad::Seeding>(arguments...);
-  SumArgument<decltype(weight)>::template name<Role::constant>(call, weight, {});
+  name_arguments(call, arguments...);
   if constexpr (has_option<ad::Into, Arguments...>)
     call.assigns(ad::setting<ad::Into>(arguments...));
   if constexpr (has_option<ad::KeptTerms, Arguments...>)

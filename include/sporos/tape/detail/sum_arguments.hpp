@@ -66,6 +66,34 @@ struct SumArgument<AsConstant<Wrapped>> : ArgumentDefaults {
   }
 };
 
+template <class... Parts>
+struct SumArgument<ad::Fields<Parts...>> {
+  template <Role As>
+  static constexpr bool varies = (SumArgument<Parts>::template varies<As> || ...);
+  static constexpr bool has_output = (SumArgument<Parts>::has_output || ...);
+  static constexpr bool is_collective = (SumArgument<Parts>::is_collective || ...);
+
+  template <Role As>
+  static void name(auto& call, ad::Fields<Parts...> const& given, Role added) {
+    unpack(given.parts, [&](Parts const&... part) {
+      (SumArgument<Parts>::template name<As>(call, part, added), ...);
+    });
+  }
+
+  static bool is_reached(auto const& back, ad::Fields<Parts...> const& given) {
+    return unpack(given.parts, [&](Parts const&... part) {
+      return (SumArgument<Parts>::is_reached(back, part) || ...);
+    });
+  }
+
+  template <Role As, int Order>
+  static auto then(auto const& back, ad::Fields<Parts...> const& given) {
+    return unpack(given.parts, [&](Parts const&... part) {
+      return fields(SumArgument<Parts>::template then<As, Order>(back, part)...);
+    });
+  }
+};
+
 template <class View>
 concept HoldsReals = InputArray<View> && std::floating_point<Leaf<Element<View>>>;
 
