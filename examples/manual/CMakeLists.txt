@@ -10,7 +10,7 @@ find_package(Sporos 0.1 REQUIRED)
 
 add_executable(manual
   main.cpp indexing.cpp softmax.cpp stack.cpp expr.cpp ad.cpp sums.cpp loops.cpp atoms.cpp
-  materials.cpp residuals.cpp)
+  materials.cpp residuals.cpp tape.cpp)
 target_link_libraries(manual PRIVATE Sporos::sporos)
 target_compile_definitions(manual PRIVATE HAS_KOKKOS_KERNELS=$<BOOL:${Sporos_ENABLE_KOKKOS_KERNELS}>)
 

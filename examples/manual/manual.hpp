@@ -28,6 +28,7 @@ void residuals_page(Exec const& exec);
 void loops_page(Exec const& exec);
 void atoms_page(Exec const& exec);
 void materials_page(Exec const& exec);
+void tape_page(Exec const& exec);
 
 /// Where entry `k`, counted in row-major order, lies in a View.
 template <class View>

@@ -47,20 +47,19 @@ struct Flux {
 template <class On>
 constexpr int unrecordable_calls(On const* on = nullptr, Line const* x = nullptr,
                                  Whole const* at = nullptr) {
-  return int{requires {sporos::gather_adjoint(*on, *x, *at, *x);
+  return int {
+    requires { sporos::gather_adjoint(*on, *x, *at, *x); }
+  } // namespace
+  +int {
+    requires { sporos::softmax_adjoint(*on, *x, *x, *x); } // namespace tape_tests
+  }
+  +int {
+    requires { sporos::backward(*on, lazy(*x), *x); }
+  }
+  +int{requires {sporos::make_plan(*on, *x, *at);
 }
-} // namespace
-+ int{requires {sporos::softmax_adjoint(*on, *x, *x, *x);
+}; // namespace
 } // namespace tape_tests
-}
-+ int{requires {sporos::backward(*on, lazy(*x), *x);
-}
-}
-+ int{requires {sporos::make_plan(*on, *x, *at);
-}
-}
-;
-}
 
 static_assert(unrecordable_calls<Device>() == 4 && unrecordable_calls<Tape>() == 0);
 
