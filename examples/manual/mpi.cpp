@@ -41,6 +41,12 @@ void mpi_page(MPI_Comm comm, Exec const& exec) {
   halo.scatter_add(exec, B);
   expect("halo", B, {1, 4, 2});
 
+  auto const work_on_owned_rows = [&] { Kokkos::deep_copy(Kokkos::subview(B, 0), 5); };
+  auto pending = halo.start_gather(exec, B);
+  work_on_owned_rows();
+  pending.finish();
+  expect("start_gather", B, {5, 4, 4});
+
   int const n = 2;
   Stretch const f;
   auto const X = list({0, 3});

@@ -105,7 +105,21 @@ void copy(Context const& context, Array const& to, Array const& from) {
   }
 }
 
+namespace {
+
+template <class Real>
+void add_alike(Context const& context, Array const& to, Array const& from) {
+  Real* const out = to.as<Real>();
+  Real const* const in = from.as<Real const>();
+  for_each_element(
+      context, "add", KOKKOS_LAMBDA(Offsets<2> at) { out[at[0]] += in[at[1]]; }, to, from);
+}
+
+} // namespace
+
 void add(Context const& context, Array const& to, Array const& from) {
+  if (to.type == from.type && to.type == Type::float32) return add_alike<float>(context, to, from);
+  if (to.type == from.type && to.type == Type::float64) return add_alike<double>(context, to, from);
   Scalars const out(to);
   Scalars const in(from);
   for_each_element(

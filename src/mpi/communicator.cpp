@@ -5,6 +5,7 @@
 #include "core/messages.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
@@ -61,8 +62,13 @@ Transport chosen_transport(char const* function) {
   return transport;
 }
 
-Communicator::Communicator(MPI_Comm original) {
-  MPI_Comm_dup(original, &handle);
+Communicator::Communicator(char const* function, MPI_Comm original) {
+  if (int const code = MPI_Comm_dup(original, &handle); code != MPI_SUCCESS) {
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(code, text.data(), &length);
+    fail<Error>(function, "MPI_Comm_dup failed: ", text.data());
+  }
   MPI_Comm_set_errhandler(handle, MPI_ERRORS_ARE_FATAL); // so no result needs checking
   MPI_Comm_rank(handle, &rank);
   MPI_Comm_size(handle, &size);
@@ -84,7 +90,7 @@ std::shared_ptr<Communicator const> duplicate(char const* function, MPI_Comm com
   SharedCopy* kept = nullptr;
   MPI_Comm_get_attr(comm, copy_key(), static_cast<void*>(&kept), &answer);
   if (answer != 0) return *kept;
-  auto copy = std::make_shared<Communicator const>(comm);
+  auto copy = std::make_shared<Communicator const>(function, comm);
   if (!calls_may_overlap(*copy)) MPI_Comm_set_attr(comm, copy_key(), new SharedCopy(copy));
   return copy;
 }

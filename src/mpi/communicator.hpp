@@ -33,7 +33,7 @@ bool has_ended();
 /// The library's own copy of a communicator, so that no message of the user's can meet ours.
 class Communicator {
 public:
-  explicit Communicator(MPI_Comm original);
+  Communicator(char const* function, MPI_Comm original);
   Communicator(Communicator const&) = delete;
   Communicator& operator=(Communicator const&) = delete;
   ~Communicator();

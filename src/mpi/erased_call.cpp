@@ -10,27 +10,10 @@
 #include "indexing/checks.hpp"
 #include "indexing/operations.hpp"
 #include "mpi/operations.hpp"
+#include "mpi/together.hpp"
 #include <sporos/core/detail/function_ref.hpp>
 
 namespace sporos::detail::mpi {
-namespace {
-
-Signature signature_of(Array const& table, IndexingOptions const& options) {
-  return Signature{}
-      .with(options.operation, options.include_old, options.reproducible)
-      .with_rows_of(table);
-}
-
-/// The ranks agree between the rehearsal of `steps` and their run.
-void run_together(Context& context, Agreement& agreement, Signature const& signature,
-                  FunctionRef<void()> steps) {
-  context.rehearse_and_run([&] {
-    if (!context.is_rehearsing()) agreement.reach(signature);
-    steps();
-  });
-}
-
-} // namespace
 
 void run_scatter(Context& context, Array const& target, Across const& where, Array const& values,
                  IndexingOptions const& options) {

@@ -49,8 +49,8 @@ void share_scales(Context& context, Pattern const& pattern, Array const& scales,
   Array const ghosts = ghost_part(pattern, scales);
   Exchange exchange = to_owners(context, pattern, ghosts);
   meanwhile();
-  join_through(context, *pattern.incoming, owned, exchange.wait(), Operation::max);
-  to_ghosts(context, pattern, ghosts, owned, *pattern.incoming).wait();
+  join_through(context, *pattern.incoming, owned, exchange.wait(context), Operation::max);
+  to_ghosts(context, pattern, ghosts, owned, *pattern.incoming).wait(context);
 }
 
 void collect_sums(Context& context, Pattern const& pattern, Type real, Array const& table,
@@ -60,7 +60,7 @@ void collect_sums(Context& context, Pattern const& pattern, Type real, Array con
   limbs.type = Type::uint64;
   Exchange exchange = to_owners(context, pattern, ghost_part(pattern, limbs));
   meanwhile();
-  join_through(context, *pattern.incoming, owned_part(pattern, limbs), exchange.wait(),
+  join_through(context, *pattern.incoming, owned_part(pattern, limbs), exchange.wait(context),
                Operation::sum);
   round_sums(context, real, table, owned_part(pattern, cells.scales),
              owned_part(pattern, cells.sums));

@@ -14,8 +14,9 @@ namespace sporos::detail::mpi {
 namespace {
 
 bool reads_device_memory() {
-#if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)
-  static bool const answer = MPIX_Query_cuda_support() == 1;
+#if defined(KOKKOS_ENABLE_CUDA) &&                                                                 \
+    (defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA))
+  static bool const answer = MPIX_Query_cuda_support() == 1; // Open MPI and MPICH name it alike
   return answer;
 #else
   return false;
@@ -37,25 +38,27 @@ std::size_t bytes_of(Array const& array) {
   return static_cast<std::size_t>(array.shape.size() * size_of(array.type));
 }
 
-void* pinned_room(Buffer& buffer, std::size_t bytes) {
+} // namespace
+
+void* room_in(Buffer& buffer, std::size_t bytes, Allocator allocator) {
   if (buffer.bytes < bytes) {
     buffer = {};
-    buffer = allocate_lasting<Kokkos::SharedHostPinnedSpace>("sporos::mpi::Plan::staging", bytes);
+    buffer = allocator("sporos::mpi::Plan::staging", bytes);
   }
   return buffer.memory.get();
 }
 
-} // namespace
-
-Exchange::Exchange(Context const& context, Pattern const& pattern, Neighbours const& destinations,
-                   Array const& out, Neighbours const& sources, Array const& in)
-    : context_(context), in_(in), messages_(*pattern.comm, pattern.transport, pattern.number) {
+Exchange::Exchange(Context const& context, Pattern const& pattern, Staging& staging,
+                   Neighbours const& destinations, Array const& out, Neighbours const& sources,
+                   Array const& in)
+    : in_(in), messages_(*pattern.comm, pattern.transport, pattern.number) {
   if (bytes_of(out) == 0 && bytes_of(in) == 0) return;
   void* from = out.data;
   void* to = in.data;
   if (needs_staging(context, pattern.transport.buffers)) {
-    from = pinned_room(pattern.staged_out, bytes_of(out));
-    to = pinned_room(pattern.staged_in, bytes_of(in));
+    Allocator const pinned = &allocate_lasting<Kokkos::SharedHostPinnedSpace>;
+    from = room_in(staging.out, bytes_of(out), pinned);
+    to = room_in(staging.in, bytes_of(in), pinned);
     if (bytes_of(in) > 0) staged_in_ = to;
     if (bytes_of(out) > 0) context.download(from, out.data, bytes_of(out));
   } else {
@@ -66,22 +69,27 @@ Exchange::Exchange(Context const& context, Pattern const& pattern, Neighbours co
   messages_.send(destinations, from, row_bytes(out));
 }
 
-Array const& Exchange::wait() {
+Array const& Exchange::wait(Context const& context) {
   messages_.wait();
-  if (staged_in_ != nullptr) context_.upload(in_.data, staged_in_, bytes_of(in_));
+  if (staged_in_ != nullptr) context.upload(in_.data, staged_in_, bytes_of(in_));
   return in_;
 }
 
 Exchange to_owners(Context& context, Pattern const& pattern, Array const& ghosts) {
   Array const incoming = rows_like(context, ghosts.type, ghosts, pattern.incoming_count());
-  return {context, pattern, pattern.owners, ghosts, pattern.users, incoming};
+  return {context, pattern, pattern.staging, pattern.owners, ghosts, pattern.users, incoming};
 }
 
 Exchange to_ghosts(Context& context, Pattern const& pattern, Array const& ghosts,
                    Array const& owned, PlanData const& incoming) {
-  Array const asked = rows_like(context, ghosts.type, ghosts, pattern.incoming_count());
-  gather_through(context, incoming, asked, owned, Flow::writes);
-  return {context, pattern, pattern.users, asked, pattern.owners, ghosts};
+  bool const is_whole = &incoming == pattern.incoming.get() && owned.type == ghosts.type;
+  Array asked =
+      is_whole ? packed_run(owned, pattern.first_incoming, pattern.incoming_count()) : Array{};
+  if (!asked) {
+    asked = rows_like(context, ghosts.type, ghosts, pattern.incoming_count());
+    gather_through(context, incoming, asked, owned, Flow::writes);
+  }
+  return {context, pattern, pattern.staging, pattern.users, asked, pattern.owners, ghosts};
 }
 
 } // namespace sporos::detail::mpi

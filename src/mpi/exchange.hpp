@@ -5,26 +5,29 @@
 #include "mpi/pattern.hpp"
 
 // Rows travel between ghosts and owners while the caller goes on with local work. Ghosts are
-// row-major and packed. A pattern has one exchange in flight at a time, and its temporaries last
-// until the caller's scope ends.
+// row-major and packed. Those of `to_owners` and `to_ghosts` take the pattern's own staging, and
+// temporaries that last until the caller's scope ends.
 
 namespace sporos::detail::mpi {
 
 class Exchange {
 public:
   /// Fences, unless there is nothing to send or receive. A rehearsal only takes its memory.
-  Exchange(Context const& context, Pattern const& pattern, Neighbours const& destinations,
-           Array const& out, Neighbours const& sources, Array const& in);
+  Exchange(Context const& context, Pattern const& pattern, Staging& staging,
+           Neighbours const& destinations, Array const& out, Neighbours const& sources,
+           Array const& in);
 
   /// The rows that came, for kernels that are launched from now on.
-  Array const& wait();
+  Array const& wait(Context const& context);
 
 private:
-  Context const& context_;
   Array in_;
   void const* staged_in_ = nullptr;
   Messages messages_;
 };
+
+/// Makes `buffer` hold at least `bytes`, and returns its memory.
+void* room_in(Buffer& buffer, std::size_t bytes, Allocator allocator);
 
 /// Its `wait` gives the incoming rows.
 Exchange to_owners(Context& context, Pattern const& pattern, Array const& ghosts);

@@ -14,17 +14,9 @@ namespace sporos::detail::mpi {
 
 Array Operations::joined_ghosts(Type type, Array const& table, Array const& values,
                                 Operation operation) const {
+  if (Array const in_place = ghosts_in_place(pattern_, values, table, type)) return in_place;
   Array const ghosts = rows_like(context_, type, table, pattern_.ghost_count());
-  if (pattern_.has_one_update_a_ghost() && values.shape.rank() > 0) {
-    move_crossing(context_, pattern_, ghosts, values, Flow::reads);
-    return ghosts;
-  }
-  Context::Scope const scope(context_);
-  // An update hits every ghost, so leaving out the old values would do. A sum has a shorter way.
-  bool const is_sum = operation == Operation::sum;
-  if (is_sum) fill(context_, ghosts.as_reals(), -0.0);
-  join_through(context_, *pattern_.ghosts, ghosts,
-               crossing_values(context_, pattern_, ghosts, values), operation, is_sum);
+  join_ghosts(context_, pattern_, ghosts, values, operation);
   return ghosts;
 }
 
@@ -48,8 +40,7 @@ void Operations::scatter(Array const& table, Array const& values,
     Exchange exchange =
         to_owners(context_, pattern_, joined_ghosts(type, table, values, operation));
     if (!pattern_.all_cross()) join_through(context_, *pattern_.own, cells, values, operation);
-    join_through(context_, is_last ? *pattern_.incoming_last : *pattern_.incoming, cells,
-                 exchange.wait(), operation);
+    join_incoming(context_, pattern_, cells, exchange.wait(context_), operation);
   }
 
   if (is_mean) divide_by_hits(context_, parts, counts, options.include_old);
@@ -58,10 +49,15 @@ void Operations::scatter(Array const& table, Array const& values,
 
 void Operations::gather(Array const& values, Array const& table, Flow flow) const {
   Context::Scope const scope(context_);
-  Array const ghosts = rows_like(context_, table.type, table, pattern_.ghost_count());
+  bool const only_receives = flow == Flow::writes && pattern_.all_cross();
+  Array const in_place =
+      only_receives ? ghosts_in_place(pattern_, values, table, table.type) : Array{};
+  Array const ghosts =
+      in_place ? in_place : rows_like(context_, table.type, table, pattern_.ghost_count());
   Exchange exchange = to_ghosts(context_, pattern_, ghosts, table, *pattern_.incoming);
   if (!pattern_.all_cross()) gather_through(context_, *pattern_.own, values, table, flow);
-  spread_ghosts(context_, pattern_, values, exchange.wait(), flow);
+  exchange.wait(context_);
+  if (!in_place) spread_ghosts(context_, pattern_, values, ghosts, flow);
 }
 
 Array Operations::hits(Array const& table) const {
@@ -96,7 +92,7 @@ void Operations::last_adjoint(Array const& gradient, Array const& d_values) cons
 
   Array const listed = rows_like(context_, gradient.type, gradient, pattern_.crossing_count());
   fill(context_, listed, -0.0);
-  pass_on(*pattern_.ghosts, exchange.wait(), listed);
+  pass_on(*pattern_.ghosts, exchange.wait(context_), listed);
   move_crossing(context_, pattern_, listed, d_values, Flow::adds);
 }
 

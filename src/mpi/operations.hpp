@@ -18,7 +18,7 @@ public:
   void last_adjoint(Array const& gradient, Array const& d_values) const override;
 
 private:
-  /// A temporary with the crossing updates joined into their ghosts.
+  /// The crossing updates joined into their ghosts, in a temporary unless they lie so already.
   [[nodiscard]] Array joined_ghosts(Type type, Array const& table, Array const& values,
                                     Operation operation) const;
 

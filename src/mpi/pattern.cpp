@@ -30,6 +30,12 @@ StoredList stored(Context const& context, Allocator allocator, std::vector<Index
   return {storage, list_at(storage.memory.get(), std::ssize(list), false)};
 }
 
+std::optional<Index> first_of_run(std::vector<Index> const& list) {
+  auto const has_gap = [](Index a, Index b) { return b != a + 1; };
+  if (list.empty() || std::ranges::adjacent_find(list, has_gap) != list.end()) return {};
+  return list[0];
+}
+
 /// Each update's row, counted from this rank's first. A skipped one has the row before rank 0's.
 Array relative_rows(Context& context, Array const& indices, AxisRule rule, Index first_row) {
   Array const rows = temporary_like(context, Type::int64, indices);
@@ -120,6 +126,7 @@ std::vector<Request> plan_ghosts(Context& context, Pattern& pattern, std::vector
     ghosts.push_back(std::ssize(requests) - 1);
   }
   pattern.crossing = stored(context, pattern.allocator, numbers);
+  pattern.first_crossing = first_of_run(numbers);
   pattern.ghosts = local_plan(context, pattern.allocator, std::ssize(requests), host_list(ghosts));
   return requests;
 }
@@ -151,6 +158,7 @@ void plan_incoming(Context& context, Pattern& pattern, std::vector<Request> cons
     hits.push_back(request.hits);
   }
   pattern.incoming_hits = stored(context, pattern.allocator, hits);
+  pattern.first_incoming = first_of_run(rows);
   pattern.incoming = local_plan(context, pattern.allocator, pattern.rows, host_list(rows));
   pattern.incoming_last = local_plan(context, pattern.allocator, pattern.rows,
                                      host_list(last_only(context, pattern, rows)));
@@ -240,12 +248,14 @@ std::shared_ptr<Communicator const> const& communicator_of(char const* function,
 Sizes sizes_of(Pattern const* pattern) {
   if (pattern == nullptr) return {};
   std::size_t bytes = pattern->crossing.storage.bytes + pattern->incoming_hits.storage.bytes +
-                      pattern->staged_out.bytes + pattern->staged_in.bytes +
+                      pattern->staging.out.bytes + pattern->staging.in.bytes +
                       ((pattern->owners.size() + pattern->users.size()) * sizeof(Neighbour));
   for (auto const& plan :
        {pattern->own, pattern->ghosts, pattern->incoming, pattern->incoming_last, pattern->whole}) {
     if (plan) bytes += plan_bytes(*plan);
   }
+  for (auto const& [out, in, staging] : pattern->spare)
+    bytes += out.bytes + in.bytes + staging.out.bytes + staging.in.bytes;
   return {pattern->first_row, pattern->global_rows, bytes};
 }
 

@@ -7,7 +7,9 @@
 #include "indexing/plan_data.hpp"
 #include "mpi/communicator.hpp"
 
+#include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 // An update whose row another rank owns is *crossing*. Each distinct such row is a *ghost* here,
@@ -22,6 +24,19 @@ namespace sporos::detail::mpi {
 struct StoredList {
   Buffer storage;
   Array array;
+};
+
+/// Pinned host memory, for an MPI that cannot read the device's. It only grows.
+struct Staging {
+  Buffer out;
+  Buffer in;
+};
+
+/// What the messages of a split call lie in, until it is finished.
+struct TransferMemory {
+  Buffer out;
+  Buffer in;
+  Staging staging;
 };
 
 struct Pattern {
@@ -48,9 +63,13 @@ struct Pattern {
   /// Made on first use: all the updates, into the owned rows and then the ghosts.
   mutable std::shared_ptr<PlanData> whole;
 
-  /// Pinned host memory, for an MPI that cannot read the device's. It only grows.
-  mutable Buffer staged_out;
-  mutable Buffer staged_in;
+  /// The first of the crossing updates and of the incoming rows, if the others follow it one by
+  /// one. Then no list need be read, and a message may lie in the user's array.
+  std::optional<Index> first_crossing;
+  std::optional<Index> first_incoming;
+
+  mutable Staging staging;
+  mutable std::list<TransferMemory> spare; ///< of split calls that are finished
 
   [[nodiscard]] Index ghost_count() const { return row_total(owners); }
   [[nodiscard]] Index incoming_count() const { return row_total(users); }

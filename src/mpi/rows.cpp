@@ -67,6 +67,48 @@ Array rows_like(Context& context, Type type, Array const& model, Index rows) {
   return temporary(context, type, shape, row_major_order(shape));
 }
 
+Array packed_run(Array const& array, std::optional<Index> first, Index count) {
+  if (!first) return {};
+  Array const run = array.slice(0, *first, count);
+  PerAxis const packed = packed_strides(run.shape, row_major_order(run.shape));
+  for (int axis = 0; axis < run.shape.axes; ++axis) {
+    if (run.shape.extent[axis] > 1 && run.stride[axis] != packed[axis]) return {};
+  }
+  return run;
+}
+
+Array ghosts_in_place(Pattern const& pattern, Array const& values, Array const& table, Type type) {
+  bool const are_rows =
+      pattern.indices().shape.rank() == 1 && values.shape.axes == table.shape.axes;
+  if (!are_rows || values.type != type || !pattern.has_one_update_a_ghost()) return {};
+  Shape wanted = table.shape;
+  wanted.extent[0] = pattern.indices().shape.extent[0];
+  return values.shape == wanted ? packed_run(values, pattern.first_crossing, pattern.ghost_count())
+                                : Array{};
+}
+
+void join_ghosts(Context& context, Pattern const& pattern, Array const& ghosts, Array const& values,
+                 Operation operation) {
+  if (pattern.has_one_update_a_ghost() && values.shape.rank() > 0)
+    return move_crossing(context, pattern, ghosts, values, Flow::reads);
+  Context::Scope const scope(context);
+  // An update hits every ghost, so leaving out the old values would do. A sum has a shorter way.
+  bool const is_sum = operation == Operation::sum;
+  if (is_sum) fill(context, ghosts.as_reals(), -0.0);
+  join_through(context, *pattern.ghosts, ghosts, crossing_values(context, pattern, ghosts, values),
+               operation, is_sum);
+}
+
+void join_incoming(Context& context, Pattern const& pattern, Array const& table, Array const& rows,
+                   Operation operation) {
+  if (operation == Operation::sum && pattern.first_incoming && !is_integer(table.type))
+    return add(context,
+               table.slice(0, *pattern.first_incoming, pattern.incoming_count()).as_reals(),
+               rows.as_reals());
+  join_through(context, operation == Operation::last ? *pattern.incoming_last : *pattern.incoming,
+               table, rows, operation);
+}
+
 void join_through(Context& context, PlanData const& plan, Array const& table, Array const& values,
                   Operation operation, bool include_old) {
   Selected const selected = bind(context.function(), table, selection_of(plan), Bounds::skip);

@@ -78,7 +78,7 @@ void GatheredRows::fetch(Context& context) const {
     Exchange exchange =
         to_ghosts(context, pattern, all.slice(0, copied, ghosts), owned, *pattern.incoming);
     copy(context, all.slice(0, 0, copied), owned.slice(0, 0, copied));
-    exchange.wait();
+    exchange.wait(context);
   }
 }
 
@@ -129,7 +129,7 @@ void GatheredRows::close(ad::SumDriver const& sum) const {
     Array const own = cells_.slice(0, 0, copied);
     bool const rounds = gradient_.type != sum.real(); // and so takes the whole sum at once
     if (!rounds) add(context, gradient_.slice(0, 0, copied), own);
-    join_through(context, *pattern.incoming, rounds ? own : gradient_, exchange.wait(),
+    join_through(context, *pattern.incoming, rounds ? own : gradient_, exchange.wait(context),
                  Operation::sum);
     if (rounds) add(context, gradient_, own);
   }

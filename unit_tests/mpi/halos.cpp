@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 using namespace mpi_test;
 
@@ -67,7 +68,60 @@ BOOST_AUTO_TEST_CASE(ghosts_meet_their_owners_in_any_numbering) {
           [&](auto const& A) { halo.scatter_add(Device{}, A, sporos::reproducible); });
     check(reference::scatter(p.target, p.places, p.values, {reference::Op::max}), p.values,
           [&](auto const& A) { halo.scatter(Device{}, A, sporos::op::max); });
+
+    // A second call is pending meanwhile, and a third runs whole. The first is dropped.
+    check(p.target, reference::gather(p.target, p.places), [&](auto const& A) {
+      auto const dropped = halo.start_gather(Device{}, A);
+      check(sums, p.values, [&](auto const& B) {
+        auto pending = halo.start_scatter_add(Device{}, B);
+        check(sums, p.values, [&](auto const& C) {
+          halo.start_scatter_add(Device{}, C, sporos::reproducible).finish();
+        });
+        pending.finish();
+        pending.finish();
+      });
+    });
   }
+}
+
+// Each rank's ghosts are the first rows of the next, so messages may lie in the array itself.
+BOOST_AUTO_TEST_CASE(a_split_call_reads_as_it_starts_and_a_whole_one_takes_runs_of_rows) {
+  int rank = 0, ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  constexpr int count = 20'000; // too long for MPI to copy at once
+  int const next = (rank + 1) % ranks;
+  std::vector<int> owned(count + 1), ghosts(count);
+  std::iota(owned.begin(), owned.end(), rank * (count + 1));
+  std::iota(ghosts.begin(), ghosts.end(), next * (count + 1));
+  auto const halo = sporos::mpi::make_halo(
+      MPI_COMM_WORLD, Device{}, make_view<Host>("owned", owned), make_view<Host>("ghosts", ghosts));
+  Kokkos::View<double*, Device::memory_space> const A("A", (2 * count) + 1);
+  auto const fill = [&](int begin, int end, double value) {
+    Kokkos::deep_copy(Kokkos::subview(A, std::pair(begin, end)), value);
+  };
+  auto const has = [&](double shared, double last, double ghost) {
+    auto const found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, A);
+    return std::count(&found(0), &found(count), shared) == count && found(count) == last &&
+           std::count(&found(count + 1), found.data() + found.size(), ghost) == count;
+  };
+
+  fill(0, count + 1, rank + 1);
+  auto pending = halo.start_gather(Device{}, A);
+  fill(0, count + 1, -1);
+  pending.finish();
+  BOOST_TEST(has(-1, -1, next + 1));
+  pending = halo.start_scatter_add(Device{}, A);
+  fill(count + 1, (2 * count) + 1, 7);
+  pending = {};
+  BOOST_TEST(has(rank, -1, 7));
+  halo.scatter_add(Device{}, A);
+  BOOST_TEST(has(rank + 7, -1, 7));
+  halo.gather(Device{}, A);
+  BOOST_TEST(has(rank + 7, -1, next + 7));
+  BOOST_CHECK_THROW(
+      halo.start_gather(Device{}, decltype(A)("short", rank == 0 ? 1 : A.size())).finish(),
+      sporos::ShapeError);
 }
 
 // Each rank owns one atom of a periodic chain, whose next is its ghost.

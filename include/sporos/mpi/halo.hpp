@@ -5,6 +5,8 @@
 #include <sporos/indexing/scatter.hpp>
 #include <sporos/mpi/detail/erased_call.hpp>
 #include <sporos/mpi/detail/recorded.hpp>
+#include <sporos/mpi/detail/transfer.hpp>
+#include <sporos/mpi/pending.hpp>
 #include <sporos/tape/tape.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -54,6 +56,25 @@ public:
     call<false>("mpi::Halo::scatter", on, array, options...);
   }
 
+  /// `gather` in two halves. This one reads the owned rows, which may change afterwards. The ghosts
+  /// have their values once the result is finished.
+  template <SpaceOrTape On, OutputArray View, class... Options>
+  Pending start_gather(On const& on, View const& array, Options const&... options) const {
+    using namespace detail;
+    Takes<Bounds, Arena>::check<Options...>();
+    return start<true>("mpi::Halo::start_gather", on, array, options...);
+  }
+
+  /// `scatter_add` in two halves. This one reads the ghosts. Until the result is finished, the
+  /// owned rows lack some of their terms, and may be added to.
+  template <SpaceOrTape On, OutputArray View, class... Options>
+  Pending start_scatter_add(On const& on, View const& array, Options const&... options) const {
+    using namespace detail;
+    Takes<Bounds, OldValue, Reproducible, Arena>::check<Options...>();
+    require_summable<View>();
+    return start<false>("mpi::Halo::start_scatter_add", on, array, options...);
+  }
+
   [[nodiscard]] bool is_built() const { return pattern_ != nullptr; }
 
   /// The memory that it holds on this rank.
@@ -64,9 +85,10 @@ private:
   friend Halo<typename Exec::memory_space> make_halo(MPI_Comm, Exec const&, Owned const&,
                                                      Ghosts const&, Options const&...);
 
-  template <bool Gathers, ExecutionSpace Exec, class View, class... Options>
-  void call(char const* function, Exec const& exec, View const& array,
-            Options const&... options) const {
+  /// Calls `run(context, across, settings)`.
+  template <class View, class Exec, class Run, class... Options>
+  void enter(char const* function, Exec const& exec, Run const& run,
+             Options const&... options) const {
     using namespace detail;
     static_assert(rank_of<View> > 0, "sporos: a halo takes an array with a row for each entry");
     static_assert(can_access<Exec, Space>,
@@ -75,12 +97,45 @@ private:
                   "sporos::bounds::clamp and sporos::bounds::wrap make no sense for a halo");
     constexpr IndexingOptions settings = indexing_options<Range, Options...>();
     Context context(function, exec, options...);
-    detail::mpi::enter(
-        function, pattern_.get(), settings.bounds, [&](detail::mpi::Across const& across) {
-          auto const [owned, ghosts] = halo_parts(function, *pattern_, describe<Exec>(array));
-          Gathers ? run_gather(context, ghosts, owned, across, settings)
-                  : run_scatter(context, owned, across, ghosts, settings);
-        });
+    detail::mpi::enter(function, pattern_.get(), settings.bounds,
+                       [&](detail::mpi::Across const& across) { run(context, across, settings); });
+  }
+
+  template <bool Gathers, ExecutionSpace Exec, class View, class... Options>
+  void call(char const* function, Exec const& exec, View const& array,
+            Options const&... options) const {
+    auto const run = [&](detail::Context& context, detail::mpi::Across const& across,
+                         detail::IndexingOptions const& settings) {
+      auto const [owned, ghosts] = halo_parts(function, *pattern_, detail::describe<Exec>(array));
+      Gathers ? run_gather(context, ghosts, owned, across, settings)
+              : run_scatter(context, owned, across, ghosts, settings);
+    };
+    enter<View>(function, exec, run, options...);
+  }
+
+  template <bool Gathers, ExecutionSpace Exec, class View, class... Options>
+  Pending start(char const* function, Exec const& exec, View const& array,
+                Options const&... options) const {
+    std::shared_ptr<detail::mpi::HaloTransfer> transfer;
+    auto const run = [&](detail::Context& context, detail::mpi::Across const& across,
+                         detail::IndexingOptions const& settings) {
+      transfer = start_transfer(context, pattern_, across, detail::describe<Exec>(array), Gathers,
+                                settings);
+    };
+    enter<View>(function, exec, run, options...);
+    if (!transfer) return {};
+    return Pending([=] {
+      detail::Context context(function, exec, options...);
+      finish_transfer(context, *transfer, detail::describe<Exec>(array));
+    });
+  }
+
+  /// A tape records the call whole.
+  template <bool Gathers, class Exec, class View, class... Options>
+  Pending start(char const* function, Tape<Exec> const& on, View const& array,
+                Options const&... options) const {
+    call<Gathers>(function, on, array, options...);
+    return {};
   }
 
   template <bool Gathers, class Exec, class View, class... Options>
