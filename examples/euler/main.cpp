@@ -65,7 +65,7 @@ public:
   void settle(Numbers const& u, Numbers const& x, double courant, bool prints) const {
     Numbers const before("before", u.size());
     double residual = KokkosBlas::nrm2(residual_of(u, x));
-    for (int step = 0; step < 200; ++step) {
+    for (int step = 0; step < 200 && std::isfinite(residual); ++step) {
       if (prints) print("residual " + std::to_string(step), residual);
       if (residual < tolerance_) return;
       Numbers const r = linearise(u, x);

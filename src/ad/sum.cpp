@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <string_view>
 
 namespace sporos {
 namespace detail::ad {
@@ -225,6 +226,7 @@ bool prefers_forward(KernelTraits const& taped, KernelTraits const& forward, int
 } // namespace detail::ad
 
 std::ostream& operator<<(std::ostream& out, SumReport const& report) {
+  using namespace detail::ad::tuning;
   out << static_cast<LaunchReport const&>(report) << "local memory:    " << report.local_bytes
       << " bytes a thread\ntape in memory:  " << report.tape_nodes
       << " nodes for the longest term\n";
@@ -232,7 +234,9 @@ std::ostream& operator<<(std::ostream& out, SumReport const& report) {
     out << "slow way:        " << report.taped_terms
         << " terms took a tape in memory; write any loops with sporos::sum_over, and any "
            "layers with sporos::dense\n";
-  } else if (report.local_bytes >= detail::ad::tuning::spilled_tape_bytes) {
+  } else if (report.local_bytes >= (std::string_view(report.strategy) == "forward"
+                                        ? spilled_tangent_bytes
+                                        : spilled_tape_bytes)) {
     out << "slow way:        all terms keep derivatives in local memory; write their loops with "
            "sporos::sum_over or unroll them, and put their branches into sporos::preaccumulate\n";
   }

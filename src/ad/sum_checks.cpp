@@ -55,8 +55,8 @@ void SumDriver::writes(Array const& array, bool may_replace_input) {
   if (array) outputs_.push_back({array, may_replace_input, false});
 }
 
-void SumDriver::adds_to(Array const& array) {
-  if (array) outputs_.push_back({array, false, true});
+void SumDriver::adds_to(Array const& array, bool is_alone) {
+  if (array) outputs_.push_back({array, false, true, !is_alone});
 }
 
 void SumDriver::require_width(Array const& array, int width) const {
@@ -183,9 +183,8 @@ void SumDriver::check_overlap() const {
           function, output->array, input.array);
     }
     for (auto other = outputs_.begin(); other != output; ++other) {
-      (output->is_gradient && other->is_gradient
-           ? require_disjoint_or_identical
-           : require_disjoint)(function, output->array, other->array);
+      (output->may_repeat && other->may_repeat ? require_disjoint_or_identical : require_disjoint)(
+          function, output->array, other->array);
     }
   }
 }

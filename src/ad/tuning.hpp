@@ -30,6 +30,9 @@ inline constexpr Index projected_batch_bytes = Index{384} << 20;
 /// bytes, and one with a loop that nvcc leaves rolled over 20,000.
 inline constexpr int spilled_tape_bytes = 4096;
 
+/// The same in forward mode, where a rolled loop over the two sides of a face leaves 600 or more.
+inline constexpr int spilled_tangent_bytes = 512;
+
 /// The threads for each multiprocessor of a kernel that goes through a graph in strides.
 inline constexpr Index searching_threads = 8192;
 

@@ -5,6 +5,8 @@
 #include "core/messages.hpp"
 #include "indexing/plan_data.hpp"
 
+#include <string>
+
 namespace sporos::detail::sparse {
 namespace {
 
@@ -26,6 +28,8 @@ Field field_of(ad::SumDriver& sum, Array const& nodes, Selectors const& cells, i
 
 void add_matrices(Context& context, MatrixArrays const& target, Selectors const& cells,
                   Array const& matrices, Array const& mask, ad::SumSettings settings) {
+  if (cells.plan != nullptr && !cells.plan->is_built)
+    fail<Error>(context.function(), "the plan was never built; make_plan builds one");
   Shape const& shape = matrices.shape;
   Index const corners = indices_of(cells).shape.extent[1];
   if (shape.extent[0] != terms_of(cells) || shape.extent[1] != shape.extent[2] || corners == 0 ||
@@ -37,12 +41,14 @@ void add_matrices(Context& context, MatrixArrays const& target, Selectors const&
   auto const block = static_cast<int>(shape.extent[1] / corners);
   Index const rows = target.offsets ? target.row_count : target.values.shape.size();
   if (rows % block != 0) {
-    fail<ShapeError>(context.function(), "the matrix with the values ", target.values.name, " has ",
-                     rows, " rows, but ", matrices.name, " has ", block, " for each node");
+    fail<ShapeError>(context.function(), "the matrix of ", target.values.name, " has ", rows,
+                     " rows, but ", matrices.name, " has ", block, " for each node");
   }
   settings.real = settings.total = matrices.type;
   ad::SumDriver sum(context, shape.extent[0], settings);
-  Array const nodes{nullptr, matrices.type, {2, {rows / block, 1}}, {1, 1}, target.values.name};
+  std::string const label = "the matrix's nodes of " + std::to_string(block) + " rows";
+  Name const name{&label, [](void const* text) { return *static_cast<std::string const*>(text); }};
+  Array const nodes{nullptr, matrices.type, {2, {rows / block, 1}}, {1, 1}, name};
   Side const side{field_of(sum, nodes, cells, block)};
   Assembly assembly(sum, target, side, side, mask);
   sum.reads(matrices);

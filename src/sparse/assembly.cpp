@@ -95,7 +95,7 @@ Assembly::Assembly(ad::SumDriver& sum, MatrixArrays const& target, Side rows, Si
   check_shape();
   sum.reads(target_.offsets);
   sum.reads(target_.columns);
-  sum.adds_to(target_.values);
+  sum.adds_to(target_.values, true);
 }
 
 void Assembly::check_shape() {
@@ -104,9 +104,8 @@ void Assembly::check_shape() {
   Index const rows = NumberedSide(rows_).lines();
   Index const columns = NumberedSide(columns_).lines();
   if (std::max(rows, columns) >= Places::skipped)
-    fail<LimitError>(
-        function, "a matrix has fewer than 2^32 - 1 rows and columns, unlike that with the values ",
-        name);
+    fail<LimitError>(function, "a matrix has fewer than 2^32 - 1 rows and columns, unlike that of ",
+                     name);
   if ((mask_ || !target_.offsets) && rows != columns) {
     fail<ShapeError>(function, mask_ ? "sporos::fixed" : "sporos::diagonal",
                      " needs a square matrix, but the terms have ", rows, " rows and ", columns,
@@ -119,13 +118,12 @@ void Assembly::check_shape() {
     return;
   }
   if (target_.row_count != rows || target_.column_count != columns) {
-    fail<ShapeError>(function, "the matrix with the values ", name, " has shape (",
-                     target_.row_count, ", ", target_.column_count, "), but the terms need (", rows,
-                     ", ", columns, ")");
+    fail<ShapeError>(function, "the matrix of ", name, " has shape (", target_.row_count, ", ",
+                     target_.column_count, "), but the terms need (", rows, ", ", columns, ")");
   }
   if ((rows > 0 && target_.offsets.shape.extent[0] <= rows) ||
       target_.values.shape.size() < target_.columns.shape.size()) {
-    fail<ShapeError>(function, "the matrix with the values ", name, " has ", rows, " rows, ",
+    fail<ShapeError>(function, "the matrix of ", name, " has ", rows, " rows, ",
                      target_.offsets.shape.size(), " offsets, ", target_.columns.shape.size(),
                      " columns of entries and ", target_.values.shape.size(), " values");
   }

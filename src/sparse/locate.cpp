@@ -8,7 +8,6 @@
 
 #include "sparse/locate.hpp"
 
-#include <sporos/core/detail/atomics.hpp>
 #include <sporos/core/detail/divisor.hpp>
 #include <sporos/core/detail/launcher.hpp>
 
@@ -18,50 +17,14 @@
 #include "core/messages.hpp"
 #include "indexing/plan_data.hpp"
 #include "sparse/fingerprint.hpp"
+#include "sparse/search.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <mutex>
 #include <tuple>
 
 namespace sporos::detail::sparse {
 namespace {
-
-constexpr Index nothing_missing = std::numeric_limits<Index>::max();
-
-/// What a search has found out about a graph.
-struct Findings {
-  std::uint64_t fingerprint;
-  Index missing;       ///< the first entry that it lacks, counted by term, row and column
-  int has_unlike_rows; ///< among those of one node
-};
-
-/// The findings of this call, and those that came with the places, if a plan keeps them.
-struct Search {
-  Findings* now = nullptr;
-  Findings* kept = nullptr;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_needed() const {
-    return kept == nullptr || kept->fingerprint != now->fingerprint;
-  }
-};
-
-/// Calls `f(i)` for each i below `count`, if `search` is needed. Otherwise it costs only a launch.
-template <class F>
-void for_each_if_needed(Context const& context, char const* step, Search const& search, Index count,
-                        F const& f) {
-  if (!context.limits().is_gpu) {
-    if (search.is_needed()) for_each(context, step, count, f, 8);
-    return;
-  }
-  Index const threads =
-      std::min(count, ad::tuning::searching_threads * context.limits().multiprocessors);
-  for_each_on_gpu(
-      context, step, threads, KOKKOS_LAMBDA(Index first) {
-        if (!search.is_needed()) return;
-        for (Index i = first; i < count; i += threads) f(i);
-      });
-}
 
 void list_corners(ad::SumDriver const& sum, Search const& search, NumberedSide const& side,
                   std::uint32_t* firsts) {
@@ -83,81 +46,6 @@ void list_corners(ad::SumDriver const& sum, Search const& search, NumberedSide c
         });
   }
 }
-
-/// If the rows of each node have the same columns, the first can stand for them in a search.
-void compare_rows(Context const& context, Search const& search, Graph const& graph,
-                  NumberedField const& field) {
-  int const shift = context.limits().is_gpu ? 3 : 0; // a few lanes share a node
-  Index const first_row = field.before.lines;
-  int const block = field.block;
-  for_each_if_needed(
-      context, "compare_rows", search, block > 1 ? field.nodes << shift : 0,
-      KOKKOS_LAMBDA(Index i) {
-        Index const row = first_row + ((i >> shift) * block);
-        Index const begin = graph.offsets[row];
-        Index const length = graph.offsets[row + 1] - begin;
-        bool differ = false;
-        for (int c = 2; c <= block; ++c) differ |= graph.offsets[row + c] != begin + (c * length);
-        for (Index at = begin + (i & ((1 << shift) - 1)); !differ && at < begin + length;
-             at += 1 << shift) {
-          Index const column = graph.columns[at];
-          for (int c = 1; c < block; ++c) differ |= graph.columns[at + (c * length)] != column;
-        }
-        if (differ) DeviceAtomics::max(&search.now->has_unlike_rows, 1);
-      });
-}
-
-/// Finds the blocks of one field of rows with one of columns.
-struct FindBlocks {
-  Graph graph;
-  Places places;
-  Findings* findings;
-  Divisor row_corners;
-  Divisor column_corners;
-  int height;
-  int width;
-  Before rows_before;
-  Before columns_before;
-  Before all_rows;
-  Before all_columns;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    Index const rest = row_corners.quotient(i);
-    Index const term = column_corners.quotient(rest);
-    auto const a = static_cast<int>(i - (rest * row_corners.value()));
-    auto const b = static_cast<int>(rest - (term * column_corners.value()));
-    Index const own = (term * all_columns.corners) + columns_before.corners + b;
-    std::uint32_t const row = places.rows[(term * all_rows.corners) + rows_before.corners + a];
-    std::uint32_t const column = places.columns[own];
-    std::uint16_t const place = row == Places::skipped || column == Places::skipped
-                                    ? Places::absent
-                                    : place_of(row, column);
-    places.within[(own * all_rows.corners) + rows_before.corners + a] = place;
-    if (place != Places::apart) return;
-    for (int r = 0; r < height; ++r) {
-      for (int c = 0; c < width; ++c) {
-        if (graph.find(row + r, column + c) >= 0) continue;
-        Index const line = (term * all_rows.leaves) + rows_before.leaves + (a * height) + r;
-        DeviceAtomics::min(&findings->missing,
-                           (line * all_columns.leaves) + columns_before.leaves + (b * width) + c);
-      }
-    }
-  }
-
-private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint16_t place_of(Index row, Index column) const {
-    Index const first = graph.find(row, column);
-    Index const place = first - graph.offsets[row];
-    bool is_whole = first >= 0 && place < Places::apart;
-    for (int r = 0; is_whole && r < (findings->has_unlike_rows != 0 ? height : 1); ++r) {
-      Index const at = graph.offsets[row + r] + place;
-      is_whole = at + width <= graph.offsets[row + r + 1];
-      for (int c = r == 0 ? 1 : 0; is_whole && c < width; ++c)
-        is_whole = graph.columns[at + c] == column + c;
-    }
-    return is_whole ? static_cast<std::uint16_t>(place) : Places::apart;
-  }
-};
 
 /// The matrix's row or column for one of a term's.
 Index line_of(Context const& context, NumberedSide const& side, std::uint32_t const* firsts,
@@ -241,11 +129,12 @@ bool are_same(NumberedSide const& a, NumberedSide const& b) {
   });
 }
 
-Numbers numbers_of(Context& context, Array const& array) {
-  bool const is_readable =
-      size_of(array.type) >= 4 && (array.stride[0] == 1 || array.shape.size() < 2);
-  Array const packed = is_readable ? array : converted(context, Type::int64, array);
-  return {packed.data, size_of(packed.type) == 8};
+/// `array` itself if it is packed, with entries from 32 bits to those of `widest`.
+Array packed_integers(Context& context, Array const& array, Type widest) {
+  bool const fits = size_of(array.type) >= 4 && size_of(array.type) <= size_of(widest);
+  return fits && (array.stride[0] == 1 || array.shape.size() < 2)
+             ? array
+             : converted(context, widest, array);
 }
 
 void start(Context const& context, Search const& search, bool takes_all_rows) {
@@ -268,7 +157,9 @@ void list_corners(ad::SumDriver const& sum, NumberedSide const& side, std::uint3
 }
 
 Graph graph_of(Context& context, MatrixArrays const& matrix) {
-  return {numbers_of(context, matrix.offsets), numbers_of(context, matrix.columns)};
+  Array const offsets = packed_integers(context, matrix.offsets, Type::int64);
+  return {{offsets.data, size_of(offsets.type) == 8},
+          packed_integers(context, matrix.columns, Type::uint32).as<std::uint32_t const>()};
 }
 
 Places locate(ad::SumDriver const& sum, MatrixArrays const& matrix, Graph const& graph,
@@ -301,15 +192,8 @@ Places locate(ad::SumDriver const& sum, MatrixArrays const& matrix, Graph const&
   if (!is_square) list_corners(sum, search, columns, places.columns);
   if (blocks == 0) return places;
 
-  for (NumberedField const& field : rows.fields()) {
-    if (!are_few) compare_rows(context, search, graph, field);
-    for (NumberedField const& other : columns.fields()) {
-      for_each_if_needed(context, "find_blocks", search, terms * field.corners * other.corners,
-                         FindBlocks{graph, places, search.now, Divisor(field.corners),
-                                    Divisor(other.corners), field.block, other.block, field.before,
-                                    other.before, rows.all(), columns.all()});
-    }
-  }
+  if (!are_few) compare_rows(context, search, graph, rows);
+  find_blocks(context, search, graph, places, rows, columns, terms);
   if (kept) keep_findings(context, search);
   if (sum.bounds() != Bounds::skip)
     require_all_found(context, findings, matrix, places, rows, columns);

@@ -11,7 +11,7 @@ namespace sporos::detail::sparse {
 /// Stores the first row or column of each corner of each term.
 void list_corners(ad::SumDriver const& sum, NumberedSide const& side, std::uint32_t* firsts);
 
-/// In temporaries, if the arrays are not packed integers of 32 or 64 bits.
+/// In temporaries, unless the arrays are packed, with offsets of 32 or 64 bits and columns of 32.
 Graph graph_of(Context& context, MatrixArrays const& matrix);
 
 /// Finds the places of all terms, or takes those that a plan keeps, which `kept` then holds. Throws

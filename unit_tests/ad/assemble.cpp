@@ -83,6 +83,20 @@ BOOST_AUTO_TEST_CASE(the_residual_and_its_products_agree_with_a_loop_and_its_dif
   }
 }
 
+// A GPU's cache takes some of a large table's rows, in some of the tiles.
+BOOST_AUTO_TEST_CASE(hot_rows_among_many_get_all_their_terms_in_either_layout) {
+  Faces faces(9000, 60'000, 1);
+  for (std::size_t i = 0; i < faces.ends.size() / 2; i += 3) faces.ends[i] = 17;
+  auto const indices = faces.indices();
+  auto const check = [&](auto const& R) {
+    sporos::assemble(Exec{}, scattered<2, 2>(R, indices), faces.count, Flux{},
+                     gathered<2, 2>(faces.array("U", faces.u), indices), faces.each_width());
+    BOOST_CHECK(close(numbers_of(R), faces.residual(faces.u)));
+  };
+  check(faces.array("R"));
+  check(view_of<double**>("R", Numbers{}, faces.cells, 2));
+}
+
 BOOST_AUTO_TEST_CASE(a_plan_and_a_seed_serve_all_three) {
   for (unsigned seed = 0; seed < 4; ++seed) {
     Faces const faces(19, static_cast<int>(seed * 211), seed);

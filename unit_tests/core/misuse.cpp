@@ -5,6 +5,12 @@
 
 #include <sporos/sporos.hpp>
 
+template <class T>
+struct Damaged {
+  T stress;
+  double damage;
+};
+
 void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> const& a,
             Kokkos::View<double**> const& grid, Kokkos::View<Kokkos::complex<double>*> const& z,
             Kokkos::View<int*> const& i,
@@ -171,6 +177,9 @@ void misuse_ad(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> 
   sporos::hvp_sum(exec, 1, same, sporos::each(line, line));
   // error: the function's result, Returned, does not have the shape of its output
   sporos::assemble(exec, sporos::each<2>(grid), 1, same, sporos::each(line));
+  // error: every member of an output's struct must hold its scalar type
+  sporos::assemble(exec, sporos::each(Kokkos::View<Damaged<double>*>()), 1, same,
+                   sporos::each(line));
   // error: belong to assemble_adjoint
   sporos::assemble(exec, sporos::each(line), 1, same, sporos::each(line, line));
   // error: an output is scattered(R, indices), each(R), or fields of those

@@ -262,6 +262,13 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named_and_nothing_is_written) {
   BOOST_CHECK(close(dense(J), Numbers(64), 0));
   BOOST_CHECK_THROW(assemble(full(8, 6), faces, faces.indices()), sporos::ShapeError);
 
+  auto const R = faces.array("R");
+  BOOST_CHECK_THROW(
+      sporos::assemble_jacobian(Exec{}, sporos::diagonal(R), scattered<2, 2>(R, faces.indices()), 2,
+                                Flux{}, gathered<2, 2>(faces.array("U", faces.u), faces.indices()),
+                                faces.each_width()),
+      sporos::AliasError);
+
   Kokkos::View<double***, Memory> const matrices("Ke", 2, 4, 4), odd("odd", 2, 3, 3);
   BOOST_TEST(message_of<sporos::IndexError>([&] {
                sporos::add_matrices(Exec{}, lacking(7, 7), faces.indices(), matrices,

@@ -30,7 +30,7 @@ auto make_matrix(Exec const& exec, Nodes const& nodes, Cells const& cells,
 }
 
 /// The matrix of zeros that `assemble_jacobian` needs for these `outputs` and `unknowns`, with
-/// sorted rows. It serves all terms that both have rows for.
+/// sorted rows. Its terms are as many as the shortest `each` or index array has rows.
 template <ExecutionSpace Exec, class Outputs, class Unknowns, class... Options>
   requires(!detail::Option<Unknowns>)
 auto make_matrix(Exec const& exec, Outputs const& outputs, Unknowns const& unknowns,

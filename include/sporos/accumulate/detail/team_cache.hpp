@@ -56,13 +56,20 @@ public:
     std::uint32_t const cell = ((row - first_row_) * shape_.width) + column;
     std::uint32_t slot = (cell * shape_.copies) + (spread & (shape_.copies - 1));
     if (shape_.is_hashed()) {
-      // A row's columns get neighbouring slots, and so different banks.
-      slot = ((((row + 1) * multiplier_) >> 16) + column) & (shape_.slots - 1);
+      slot = hashed_slot(row, column);
       std::uint32_t const holder = ScratchAtomics::exchange_if(cells_ + slot, no_cell, cell);
       if (holder != no_cell && holder != cell) return false;
     }
     op_.join_in_scratch(totals_ + slot, total);
     return true;
+  }
+
+  /// Whether the cell had a slot before it asked for one now.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_met(std::uint32_t row,
+                                                         std::uint32_t column) const {
+    if (shape_.slots == 0 || !shape_.is_hashed()) return shape_.slots > 0;
+    std::uint32_t const cell = ((row - first_row_) * shape_.width) + column;
+    return ScratchAtomics::exchange_if(cells_ + hashed_slot(row, column), no_cell, cell) == cell;
   }
 
   /// Calls `emit(row, column, total)` for each cell that has a total, after a barrier.
@@ -81,6 +88,12 @@ public:
   }
 
 private:
+  /// A row's columns get neighbouring slots, and so different banks.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t hashed_slot(std::uint32_t row,
+                                                                      std::uint32_t column) const {
+    return ((((row + 1) * multiplier_) >> 16) + column) & (shape_.slots - 1);
+  }
+
   Op op_;
   CacheShape shape_;
   std::uint32_t first_row_;

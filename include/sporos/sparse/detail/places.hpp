@@ -30,7 +30,7 @@ struct Numbers {
 
 struct Graph {
   Numbers offsets;
-  Numbers columns;
+  std::uint32_t const* columns = nullptr;
 
   /// The position of an entry among the values, or -1. Unsorted rows work, but slowly.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index find(Index row, Index column) const {

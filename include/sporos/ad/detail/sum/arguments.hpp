@@ -97,6 +97,13 @@ template <class View, int Width>
 Written<View, Width> written(Plain<View, Width> const& source) {
   static_assert(!std::is_const_v<typename View::value_type>,
                 "sporos: an output cannot be a const View");
+  using Entry = EntryOf<View>;
+  using Large = Forward<double, 14>; // 128 bytes, beside which no alignment needs padding
+  require_differentiable<Entry>();
+  static_assert(
+      sizeof(WithLeaves<Entry, Large>) == leaves_in<Entry> * sizeof(Large),
+      "sporos: every member of an output's struct must hold its scalar type, since results "
+      "are added; sporos::output stores the others");
   return {{}, source.values, source.values, {}};
 }
 

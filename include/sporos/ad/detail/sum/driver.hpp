@@ -109,8 +109,9 @@ public:
   void reads(Array const& array, bool own_place = false);
   void writes(Array const& array, bool may_replace_input = false);
 
-  /// A gradient. `overwrite` clears it, unless it holds structs, which count as bytes.
-  void adds_to(Array const& array);
+  /// A gradient or a result, which `overwrite` clears unless it holds structs; those count as
+  /// bytes. Unless it `is_alone`, another argument may add to the very same array.
+  void adds_to(Array const& array, bool is_alone = false);
 
   /// What one argument reads. `gradient` and `direction` may be absent, or else have its shape.
   void announce(Array const& source, Array const& gradient, Array const& direction, bool own_place);
@@ -215,6 +216,7 @@ private:
     Array array;
     bool own_place; ///< for an output: whether it may be an input that is read so
     bool is_gradient;
+    bool may_repeat = false;
     Array kept{}; ///< a copy of an output
   };
 

@@ -99,12 +99,47 @@ struct BoundCorners : Argument {
 
   SPOROS_INLINE void expect(Index term) const { prefetch(corners.row_of.address(term, 0)); }
 
-  /// Lane `lane` of `Lanes` passes on its part of a tile of `count` terms: one leaf of a few terms
-  /// in a row. Neighbouring cells often share a corner, and then it adds their terms up first.
+  /// Lane `lane` of `Lanes` passes on its part of a tile of `count` terms.
   template <int Lanes>
   SPOROS_INLINE void emit(std::integral_constant<int, Lanes> /*lanes*/, int lane,
                           WriterThread const& worker, Index tile, int count,
                           Real const* scratch) const {
+    if constexpr (on_device && has_cache && staged > 0 && !Mode::reproducible) {
+      if (meets_hot_row(lane, worker, tile, count))
+        return emit_by_rows<Lanes, true>(lane, worker, tile, count, scratch);
+      if (to.column_stride != 1) return emit_by_columns(lane, worker, tile, count, scratch);
+      emit_by_rows<Lanes, false>(lane, worker, tile, count, scratch);
+    } else {
+      emit_by_rows<Lanes, has_cache>(lane, worker, tile, count, scratch);
+    }
+  }
+
+private:
+  /// Each lane of a warp tries the cache for one number. The faces of a mesh so do without it.
+  [[nodiscard]] SPOROS_INLINE bool meets_hot_row(int lane, WriterThread const& worker, Index tile,
+                                                 int count) const {
+    Index const row = lane < count ? corners.row_of((tile * Mode::tile) + lane, lane % N) : -1;
+    auto const at =
+        static_cast<std::uint32_t>((row * to.row_stride) + (lane / N % Leaves * to.column_stride));
+    return warp::ballot(row >= 0 && to.writer.template cache_in<Real>(worker).has_met(at, 0)) != 0;
+  }
+
+  /// In `LayoutLeft` it is the rows of neighbouring terms that may share a transaction.
+  SPOROS_INLINE void emit_by_columns(int lane, WriterThread const& worker, Index tile, int count,
+                                     Real const* scratch) const {
+    for (int a = 0; a < N && lane < count; ++a) {
+      Index const row = corners.row_of((tile * Mode::tile) + lane, a);
+      SPOROS_UNROLL_BY_4
+      for (int c = 0; c < Leaves && row >= 0; ++c)
+        to.add<shared_ways<>, false>(worker, row, c, scratch[(lane * staged) + (a * Leaves) + c]);
+    }
+  }
+
+  /// A lane takes one leaf of a few terms in a row. Neighbouring cells often share a corner, and
+  /// then it adds their terms up first.
+  template <int Lanes, bool Cached>
+  SPOROS_INLINE void emit_by_rows(int lane, WriterThread const& worker, Index tile, int count,
+                                  Real const* scratch) const {
     constexpr int leaves = N * Leaves;
     constexpr int groups = Lanes > leaves ? Lanes / leaves : 1;
     constexpr int length = (Mode::tile + groups - 1) / groups;
@@ -116,7 +151,7 @@ struct BoundCorners : Argument {
       auto const add = [&](auto index, Real sum) {
         Index const row = corners.row_of.row(index);
         if (row >= 0)
-          to.add<shared_ways<has_cache>, Mode::reproducible>(worker, row, leaf % Leaves, sum);
+          to.add<shared_ways<Cached>, Mode::reproducible>(worker, row, leaf % Leaves, sum);
       };
       Real const* const terms = scratch + (first * staged) + leaf;
       auto index = *at;

@@ -34,23 +34,33 @@ SPOROS_INLINE constexpr auto outline_of() {
 template <class X>
 using Outline = typename decltype(outline_of<std::remove_cvref_t<X>>())::type;
 
-/// References to the result's part for each of `Count` outputs.
-template <std::size_t Count, class Result>
+template <class Result, std::size_t Count>
+concept HasMembers = !SmallArray<Result> && !Number<Result> &&
+                     (!std::is_aggregate_v<Result> || member_count<Result> == Count);
+
+/// References to the result's part for each output. One output needs no aggregate around its part.
+template <class First, class... Rest, class Result>
 SPOROS_INLINE auto parts_for(Result const& result) {
-  if constexpr (Count == 1) {
-    return refer_to(result);
-  } else {
-    static_assert(!SmallArray<Result> && !Number<Result>,
+  constexpr std::size_t count = 1 + sizeof...(Rest);
+  if constexpr (count > 1) {
+    static_assert(HasMembers<Result, count>,
                   "sporos: for sporos::fields, the function returns an aggregate with a member for "
                   "each output");
-    return members_of<Count>(result);
+    return members_of<count>(result);
+  } else if constexpr (std::is_aggregate_v<Result> && HasMembers<Result, 1> &&
+                       !std::is_same_v<Outline<Result>, Outline<First>>) {
+    return members_of<1>(result);
+  } else {
+    return refer_to(result);
   }
 }
 
 template <class Wanted, class Part, class Visit>
 SPOROS_INLINE void visit_leaves(Part const& part, [[maybe_unused]] int first,
                                 [[maybe_unused]] Visit const& visit) {
-  if constexpr (has_shape<Outline<Part>, Outline<Wanted>>()) {
+  if constexpr (std::integral<Part> && Number<Wanted>) {
+    visit(static_cast<double>(part), first);
+  } else if constexpr (has_shape<Outline<Part>, Outline<Wanted>>()) {
     map_numbered(part, first, [&](auto const& leaf, int number) {
       visit(leaf, number);
       return leaf;
@@ -68,7 +78,7 @@ struct Shapes {
   /// Calls `visit(leaf, number)` for the leaves of all parts of `result`.
   template <class Result, class Visit>
   SPOROS_INLINE static void for_each_leaf(Result const& result, Visit const& visit) {
-    visit_parts(parts_for<sizeof...(Wanted)>(result), visit, std::index_sequence_for<Wanted...>{});
+    visit_parts(parts_for<Wanted...>(result), visit, std::index_sequence_for<Wanted...>{});
   }
 
 private:
@@ -98,7 +108,7 @@ struct Weigh {
   template <class Result>
   SPOROS_INLINE auto operator()(Result const& returned) const {
     auto const result = first(returned);
-    using Parts = decltype(parts_for<sizeof...(Wanted)>(result));
+    using Parts = decltype(parts_for<Wanted...>(result));
     return sum_in<typename ScalarOfParts<Parts>::type>(result);
   }
 
