@@ -21,6 +21,12 @@ struct Cubed {
   KOKKOS_FUNCTION auto operator()(auto const& ends) const { return ends[0] * ends[0] * ends[1]; }
 };
 
+struct Split {
+  KOKKOS_FUNCTION auto operator()(auto const& ends) const {
+    return sporos::Vector{ends[0] * ends[1] / 9, ends[0] / 9};
+  }
+};
+
 /// A ring of 6 entries, each of which reads the next. From three ranks on, some own nothing.
 struct Ring {
   static constexpr int size = 6;
@@ -52,6 +58,10 @@ Values step_by_hand(Values const& u) {
   Values c = b;
   for (int i = 0; i < Ring::size; ++i) c[next(i)] = std::max(b[next(i)], a[i]);
   Values result(Ring::size);
+  for (int i = 0; i < Ring::size; ++i) {
+    result[i] += a[i] * a[next(i)] / 9;
+    result[next(i)] += a[i] / 9;
+  }
   for (int i = 0; i < Ring::size; ++i) {
     result[i] += 2 * c[i] * c[next(i)];
     result[next(i)] += c[i] * c[i];
@@ -92,6 +102,8 @@ BOOST_AUTO_TEST_CASE(plans_halos_and_sums_are_reversed_though_one_rank_alone_wat
       sporos::scatter(on, owned, next, read, sporos::op::max);
       sporos::autodiff_sum(on, ring.count, Cubed{}, sporos::gathered<2>(owned, u, edges),
                            sporos::overwrite);
+      sporos::assemble(on, sporos::scattered<2>(u, edges), ring.count, Split{},
+                       sporos::gathered<2>(read, edges));
     };
     steps == 1 ? step(tape, 0) : tape.repeat(steps, sporos::state(u), step, sporos::checkpoints(2));
     tape.backward(u, line("weights", ring.own(weights)));
