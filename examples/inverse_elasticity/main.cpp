@@ -73,7 +73,10 @@ public:
     tape.repeat(steps, sporos::state(x_, v_), step, sporos::checkpoints(20));
   }
 
-  [[nodiscard]] Film make_film() const { return Film("film", steps / steps_per_frame, x_.size()); }
+  [[nodiscard]] Film make_film() const {
+    Film film("film", steps / steps_per_frame, x_.size());
+    return film;
+  }
 
 private:
   ElasticBody body_;

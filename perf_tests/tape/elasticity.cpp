@@ -97,10 +97,10 @@ struct Body {
     Nodes const& dv = mesh.expected;
     Kokkos::deep_copy(Exec(), flat(dx), flat(mesh.direction));
     Kokkos::deep_copy(Exec(), flat(dv), 0);
-    for (auto positions = history.rbegin(); positions != history.rend(); ++positions) {
+    for (int k = steps - 1; k >= 0; --k) {
       advance(Exec(), dv, dx);
       sporos::hvp_sum(Exec(), mesh.count, Cell{},
-                      sporos::gathered<4, 3>(*positions, dx, mesh.cells, sporos::direction(dv)),
+                      sporos::gathered<4, 3>(history[k], dx, mesh.cells, sporos::direction(dv)),
                       sporos::each(mesh.rest_inverse), sporos::each(stiffness, gradient),
                       sporos::bounds::skip, sporos::seed(-dt), sporos::into(mesh.energy));
     }

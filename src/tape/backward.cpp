@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 namespace sporos::detail::tape {
 namespace {
@@ -20,11 +21,11 @@ class CallReversal final : public Reversal {
 public:
   /// Takes the gradients of the assigned outputs away, so that an input in the same place starts
   /// from 0, and then gives room to all others.
-  CallReversal(Context& context, Pool& pool, Gradients& gradients, std::vector<Use> const& uses)
+  CallReversal(Context& context, Pool& pool, Gradients& gradients, Uses const& uses)
       : context_(context), pool_(pool), gradients_(gradients), uses_(uses) {
     for (Use const& use : uses) {
       if (!use.is_output() || !gradients.has(use.held)) continue;
-      reached_.push_back(&use);
+      reached_.insert(&use);
       if (use.role == Role::assigned) own_[&use] = gradients.take(context, use.held);
     }
     for (Use const& use : uses) {
@@ -33,10 +34,9 @@ public:
   }
 
   [[nodiscard]] Array values(Array const& input) const override {
-    for (Use const& use : uses_) {
-      if (!use.is_output() && use.kept && is_same(use.held.array, input)) return use.kept->array;
-    }
-    return input;
+    Use const* const use =
+        uses_.find(input, [](Use const& one) { return !one.is_output() && one.kept; });
+    return use != nullptr ? use->kept->array : input;
   }
 
   [[nodiscard]] Array result(Array const& output) const override {
@@ -45,13 +45,13 @@ public:
   }
 
   [[nodiscard]] bool is_followed(Array const& input) const override {
-    return std::any_of(uses_.begin(), uses_.end(), [&](Use const& use) {
-      return use.role == Role::input && is_shared(use) && is_same(use.held.array, input);
-    });
+    return uses_.find(input, [&](Use const& use) {
+      return use.role == Role::input && is_shared(use);
+    }) != nullptr;
   }
 
   [[nodiscard]] bool is_reached(Array const& output) const override {
-    return is_reached(find(output, true));
+    return reached_.contains(&find(output, true));
   }
 
   Array incoming(Array const& output) override {
@@ -81,21 +81,17 @@ public:
   [[nodiscard]] Context& context() override { return context_; }
 
 private:
-  [[nodiscard]] bool is_reached(Use const& use) const {
-    return std::find(reached_.begin(), reached_.end(), &use) != reached_.end();
-  }
-
   /// Whether its gradient is the one that other calls see.
   [[nodiscard]] bool is_shared(Use const& use) const {
     return use.role == Role::input ? use.is_followed && use.has_gradient()
-                                   : use.role == Role::added_to && is_reached(use);
+                                   : use.role == Role::added_to && reached_.contains(&use);
   }
 
   [[nodiscard]] Use const& find(Array const& array, bool is_output) const {
-    for (Use const& use : uses_) {
-      bool const has_role = is_output ? use.is_output() : use.role == Role::input;
-      if (has_role && is_same(use.held.array, array)) return use;
-    }
+    Use const* const found = uses_.find(array, [&](Use const& use) {
+      return is_output ? use.is_output() : use.role == Role::input;
+    });
+    if (found != nullptr) return *found;
     fail<Error>(context_.function(), "an adjoint asks for ", array.name,
                 ", which its call did not name");
   }
@@ -108,8 +104,8 @@ private:
   Context& context_;
   Pool& pool_;
   Gradients& gradients_;
-  std::vector<Use> const& uses_;
-  std::vector<Use const*> reached_;
+  Uses const& uses_;
+  std::set<Use const*> reached_;
   std::map<Use const*, Pooled> own_;
   std::vector<Pooled> temporaries_;
 };
@@ -155,7 +151,7 @@ std::vector<Pooled> sweep(Recorder& recorder, Context& context, Gradients& gradi
 
 } // namespace
 
-Entry entry_of(Recorder& recorder, std::vector<Use> uses, Adjoint adjoint, bool is_collective) {
+Entry entry_of(Recorder& recorder, Uses uses, Adjoint adjoint, bool is_collective) {
   return [&recorder, uses = std::move(uses), adjoint = std::move(adjoint),
           is_collective](Context& context, Gradients& gradients) {
     auto const is_reached = [&](Use const& use) {

@@ -76,14 +76,14 @@ private:
 
   /// An array that is named twice is one.
   void add(Operand const& operand) {
-    for (Use& use : uses_) {
-      if (use.role != operand.role || !is_same(use.held.array, operand.memory.array)) continue;
-      use.is_kept |= operand.is_kept;
+    auto const has_its_role = [&](Use const& use) { return use.role == operand.role; };
+    if (Use* const known = uses_.find(operand.memory.array, has_its_role)) {
+      known->is_kept |= operand.is_kept;
       return;
     }
     Use use{recorder_.allocations.hold(operand.memory), operand.role, operand.is_kept};
     use.is_followed = !recording_.followed.overlapping(use.held).empty();
-    uses_.push_back(std::move(use));
+    uses_.add(std::move(use));
   }
 
   void prepare_for(bool follows) {
@@ -109,13 +109,13 @@ private:
   /// Checks that an array is as recorded calls have left it, and keeps it if `keeps`.
   void read(Use& use, bool keeps) {
     HeldArray const& held = use.held;
+    Followed* around = recording_.followed.around(held);
+    if (around != nullptr && around->has_unfollowed_parts) around = nullptr;
     if (!recorder_.checks || recorder_.constants.around(held) != nullptr) {
-      if (keeps)
-        use.kept = recorder_.keep(context_, held, recording_.followed.around(held) != nullptr);
+      if (keeps) use.kept = recorder_.keep(context_, held, around != nullptr);
       return;
     }
     Block image;
-    Followed* const around = recording_.followed.around(held);
     if (around == nullptr) {
       for (Followed* const part : recording_.followed.overlapping(held)) check(*part, false);
     } else if (held.bytes() * tuning::small_part > around->held.bytes()) {
@@ -235,7 +235,7 @@ private:
   bool checks_;
   Peers const& peers_;
   Context context_;
-  std::vector<Use> uses_;
+  Uses uses_;
   bool has_output_ = false; ///< that can have a gradient
   bool follows_ = false;
   std::map<Followed*, Block> images_; ///< of the parts that have been checked

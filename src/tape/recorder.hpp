@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -26,6 +27,7 @@ struct Followed {
   Checksum checksum{};   ///< null until a watched array is first used, or if nothing is checked
   Block image{};         ///< a copy of all its addresses, which the calls that read it share
   bool was_read = false; ///< in a small part, since it was written
+  bool has_unfollowed_parts = false; ///< which may change unrecorded; only in a replay
 };
 
 /// Values for an adjoint. Without a block they are still in the user's array.
@@ -48,6 +50,32 @@ struct Use {
   [[nodiscard]] bool is_output() const { return role == Role::assigned || role == Role::added_to; }
   [[nodiscard]] bool stays_followed() const { return role == Role::added_to && is_followed; }
   [[nodiscard]] bool has_gradient() const { return !is_integer(held.array.type); }
+};
+
+/// The arrays of a call, which for a stack are many.
+class Uses {
+public:
+  void add(Use use) {
+    numbers_.emplace(use.held.array.data, list_.size());
+    list_.push_back(std::move(use));
+  }
+
+  /// The one that is `array` and for which `holds`, or null.
+  template <class Predicate>
+  [[nodiscard]] Use* find(Array const& array, Predicate const& holds) const {
+    for (auto [at, last] = numbers_.equal_range(array.data); at != last; ++at) {
+      Use& use = list_[at->second];
+      if (holds(use) && is_same(use.held.array, array)) return &use;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] auto begin() const { return list_.begin(); }
+  [[nodiscard]] auto end() const { return list_.end(); }
+
+private:
+  mutable std::vector<Use> list_; ///< as in an `ArrayMap`
+  std::multimap<void const*, std::size_t> numbers_;
 };
 
 /// Takes the gradients from after something that was recorded to before it.
@@ -143,6 +171,6 @@ void note_peers(std::vector<Peers>& list, Peers const& peers);
 bool on_any_rank(std::vector<Peers> const& list, bool holds);
 
 /// The entry of a call. Without an `adjoint`, its outputs only end the values that they replace.
-Entry entry_of(Recorder& recorder, std::vector<Use> uses, Adjoint adjoint, bool is_collective);
+Entry entry_of(Recorder& recorder, Uses uses, Adjoint adjoint, bool is_collective);
 
 } // namespace sporos::detail::tape

@@ -9,7 +9,7 @@
 #include "tape/step_trace.hpp"
 
 #include <algorithm>
-#include <exception>
+#include <cstdint>
 #include <limits>
 #include <map>
 
@@ -93,6 +93,9 @@ public:
   }
 
 private:
+  /// How much of an array of the state is followed.
+  enum class Portion : std::uint8_t { none, some, all };
+
   struct Checkpoint {
     int step; ///< that comes next
     Snapshot state;
@@ -117,10 +120,14 @@ private:
 
   void trace(int k) {
     trace_.begin_step(k);
-    std::vector<bool> is_followed;
-    for (HeldArray const& carried : trace_.state())
-      is_followed.push_back(follows(recorder_, carried.array));
-    if (k == 0 || is_followed != followed_state_.rbegin()->second) followed_state_[k] = is_followed;
+    ArrayMap<Followed> const& followed = recorder_.mode.recording->followed;
+    std::vector<Portion> portions;
+    for (HeldArray const& carried : trace_.state()) {
+      portions.push_back(followed.around(carried) != nullptr     ? Portion::all
+                         : followed.overlapping(carried).empty() ? Portion::none
+                                                                 : Portion::some);
+    }
+    if (k == 0 || portions != followed_state_.rbegin()->second) followed_state_[k] = portions;
     step_(k);
   }
 
@@ -141,9 +148,11 @@ private:
     advance(context, k + 1, [&](int earlier) { run_again(context, earlier, nullptr); });
     {
       Recording replay{.followed = followed_throughout_, .is_replay = true};
-      std::vector<bool> const& is_followed = std::prev(followed_state_.upper_bound(k))->second;
-      for (std::size_t i = 0; i < is_followed.size(); ++i) {
-        if (is_followed[i]) replay.followed.insert({trace_.state()[i]});
+      std::vector<Portion> const& portions = std::prev(followed_state_.upper_bound(k))->second;
+      for (std::size_t i = 0; i < portions.size(); ++i) {
+        if (portions[i] == Portion::none) continue;
+        replay.followed.insert(
+            {.held = trace_.state()[i], .has_unfollowed_parts = portions[i] == Portion::some});
       }
       run_again(context, k, &replay);
       for (; !replay.entries.empty(); replay.entries.pop_back())
@@ -159,8 +168,8 @@ private:
   StepTrace trace_;
   std::vector<Checkpoint> checkpoints_;
   ArrayMap<Followed> followed_throughout_;
-  std::map<int, std::vector<bool>> followed_state_; ///< from each step on at which that changes
-  std::vector<StepTrace::Given const*> rewritten_;  ///< those that steps also write
+  std::map<int, std::vector<Portion>> followed_state_; ///< from each step on at which that changes
+  std::vector<StepTrace::Given const*> rewritten_;     ///< those that steps also write
 };
 
 } // namespace

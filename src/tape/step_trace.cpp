@@ -13,7 +13,7 @@ void StepTrace::begin_step(int step) {
   erase_abandoned();
 }
 
-void StepTrace::prepare(Context const& context, std::vector<Use> const& uses) {
+void StepTrace::prepare(Context const& context, Uses const& uses) {
   for (Use const& use : uses) {
     HeldArray const& held = use.held;
     if (held.is_empty() || is_state(held)) continue;
@@ -29,7 +29,7 @@ void StepTrace::prepare(Context const& context, std::vector<Use> const& uses) {
   }
 }
 
-void StepTrace::note(std::vector<Use> const& uses, bool counts, Peers const& peers) {
+void StepTrace::note(Uses const& uses, bool counts, Peers const& peers) {
   counts_ |= counts;
   note_peers(peers_, peers);
   for (Use const& use : uses) {

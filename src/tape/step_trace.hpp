@@ -31,10 +31,10 @@ public:
 
   /// Before a call, copies what it is the first to read. Throws if it reads what another step has
   /// left outside the state.
-  void prepare(Context const& context, std::vector<Use> const& uses);
+  void prepare(Context const& context, Uses const& uses);
 
   /// After that call. It `counts` if it would have been recorded.
-  void note(std::vector<Use> const& uses, bool counts, Peers const& peers);
+  void note(Uses const& uses, bool counts, Peers const& peers);
 
   /// Lets go of the arrays that steps have made for themselves.
   void erase_abandoned();

@@ -414,11 +414,33 @@ BOOST_AUTO_TEST_CASE(steps_may_nest_and_use_scratch_and_rows_of_other_arrays) {
     Input const rates(tape, "rates", start);
     Line const total("total", 1);
     std::vector<Line> const arrays = program(tape, rates.values, total);
-    std::vector<Values> before;
-    for (Line const& array : arrays) before.push_back(contents(array));
+    std::vector<Values> before(arrays.size());
+    std::transform(arrays.begin(), arrays.end(), before.begin(), contents<Line>);
     tape.backward(total, ones(1));
     BOOST_TEST(near(rates.slopes(), differences(by_hand, start), 1e-8));
     for (std::size_t i = 0; i < arrays.size(); ++i) BOOST_TEST(contents(arrays[i]) == before[i]);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_step_may_change_what_is_not_followed_without_a_record) {
+  for (bool const checks : {true, false}) {
+    Tape const tape = make_tape(checks);
+    Line const both = ones(2);
+    Line const u = part(both, 0, 1);
+    Line const du("du", 1);
+    Line const outside("outside", 1);
+    tape.watch(u, du);
+    auto const step = [&](Tape& on, int k) {
+      for (Line const& factor : {part(both, 1, 2), outside}) {
+        for (double const value : {2.0, k + 1.0}) {
+          set(factor, Values{value});
+          multiply(on, u, u, factor);
+        }
+      }
+    };
+    tape.repeat(3, state(both), step, checkpoints(2));
+    tape.backward(u, ones(1));
+    BOOST_TEST(contents(du) == Values{48 * 48});
   }
 }
 

@@ -32,8 +32,8 @@ struct Bond {
 
 /// It reads its list in a loop and by a subscript.
 struct Embedding {
-  KOKKOS_FUNCTION auto operator()(auto const& list, auto const& weights) const {
-    return sporos::sum_over(list, Bond{}, weights) * list[0][1];
+  KOKKOS_FUNCTION auto operator()(auto const& list, auto const& weights, auto const& scales) const {
+    return sporos::sum_over(list, Bond{}, weights) * list[0][1] * scales[0] * scales[0] * scales[1];
   }
 };
 
@@ -47,18 +47,19 @@ struct Flux {
 template <class On>
 constexpr int unrecordable_calls(On const* on = nullptr, Line const* x = nullptr,
                                  Whole const* at = nullptr) {
-  return int {
-    requires { sporos::gather_adjoint(*on, *x, *at, *x); }
-  } // namespace
-  +int {
-    requires { sporos::softmax_adjoint(*on, *x, *x, *x); } // namespace tape_tests
-  }
-  +int {
-    requires { sporos::backward(*on, lazy(*x), *x); }
-  }
-  +int{requires {sporos::make_plan(*on, *x, *at);
+  return int{requires {sporos::gather_adjoint(*on, *x, *at, *x);
 }
-}; // namespace
+} // namespace
++ int{requires {sporos::softmax_adjoint(*on, *x, *x, *x);
+} // namespace tape_tests
+}
++ int{requires {sporos::backward(*on, lazy(*x), *x);
+}
+}
++ int{requires {sporos::make_plan(*on, *x, *at);
+}
+}
+; // namespace
 } // namespace tape_tests
 
 static_assert(unrecordable_calls<Device>() == 4 && unrecordable_calls<Tape>() == 0);
@@ -99,11 +100,14 @@ BOOST_AUTO_TEST_CASE(a_loss_may_depend_on_the_virial_and_on_the_gradient_of_weig
       [](auto const& on, Memory memory) {
         Grid const x = memory.take(3, 2);
         Line const weights = memory.take(2);
+        Line const d_weights = memory.take(2);
+        Line const d_scales = memory.take(2);
+        Grid const virial = memory.take(2, 2);
         auto const near = sporos::displacements<2>(
             x, memory.take(3, 2), whole("neighbors", {1, 2, 0, 1}), whole("offsets", {0, 2, 3, 4}),
-            sporos::periodic(sporos::Vector{2.0, 3.0}), sporos::virial(memory.take(2, 2)));
-        sporos::autodiff_sum(on, 3, Embedding{}, near, sporos::shared(weights, memory.take(2)),
-                             sporos::overwrite);
+            sporos::periodic(sporos::Vector{2.0, 3.0}), sporos::virial(virial));
+        sporos::autodiff_sum(on, 3, Embedding{}, near, sporos::shared(weights, d_weights),
+                             sporos::active(sporos::Vector{0.5, 3.0}, d_scales), sporos::overwrite);
       },
       {0.1, 0.2, 1.7, 0.6, 0.8, 2.5, 0.7, 0.4});
 }

@@ -98,8 +98,9 @@ public:
              [inputs, outputs, adjoint = std::move(adjoint)](Backward const& back) {
                unpack(inputs.views, [&](In const&... in) {
                  unpack(outputs.views, [&](Out const&... out) {
-                   [&](auto... all) { adjoint(all...); }(summed_gradient(back, in)...,
-                                                         back.values(in)..., back.incoming(out)...);
+                   [&](auto&&... all) {
+                     adjoint(all...);
+                   }(summed_gradient(back, in)..., back.values(in)..., back.incoming(out)...);
                  });
                });
              });
@@ -192,7 +193,7 @@ private:
   /// A user's adjoint may read what it adds to, so that holds numbers even if nobody wants them.
   template <class View>
   static auto summed_gradient(Backward const& back, View const& input) {
-    auto const gradient = back.gradient(input);
+    auto gradient = back.gradient(input);
     if (!back.is_followed(input))
       detail::tape::clear_array(back.erased.context(), detail::tape::array_of<Exec>(gradient));
     return gradient;

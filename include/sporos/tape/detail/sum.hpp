@@ -24,8 +24,9 @@ auto assigned_terms(View const& values, Index terms) {
 template <class Exec, class F, class... Arguments>
 class SumReversal {
 public:
-  SumReversal(Exec const& exec, Index terms, F const& f, Arguments const&... arguments)
-      : exec_(exec), terms_(terms), f_(f), arguments_(tuple_of(arguments...)) {}
+  SumReversal(Exec exec, Index terms, F f, Arguments const&... arguments)
+      : exec_(std::move(exec)), terms_(terms), f_(std::move(f)),
+        arguments_(tuple_of(arguments...)) {}
 
   void operator()([[maybe_unused]] Backward<Exec> const& back) const {
     if constexpr (any_varies<Arguments...>) {

@@ -3,6 +3,7 @@
 
 #include <sporos/ad/arguments.hpp>
 #include <sporos/ad/displacements.hpp>
+#include <sporos/tape/detail/moving_value.hpp>
 #include <sporos/tape/detail/selections.hpp>
 #include <sporos/tape/detail/strained.hpp>
 
@@ -287,20 +288,35 @@ private:
   }
 };
 
-/// A number or a struct of the host, which no tape follows.
+/// A number or a struct of the host, which no tape follows. Its gradient may be an output.
 template <class X, class Gradient>
 struct SumArgument<ad::Active<X, Gradient>> : ArgumentDefaults {
-  static_assert(
-      std::same_as<Gradient, None>,
-      "sporos: a tape cannot follow the gradient of active(y, dy); put y into a View, and "
-      "pass shared(Y, dY)");
+  using Given = ad::Active<X, Gradient>;
+  static constexpr bool has_output = !std::same_as<Gradient, None>;
+  static_assert(!has_output || HoldsReals<Gradient>,
+                "sporos: on a tape, a gradient holds float, double or small arrays of them");
 
-  template <Role As>
-  static void name(auto& /*call*/, auto const& /*given*/, Role /*added*/) {}
+  template <Role As, class Exec>
+  static void name([[maybe_unused]] Call<Exec>& call, [[maybe_unused]] Given const& given,
+                   [[maybe_unused]] Role added) {
+    if constexpr (has_output) call.add({memory_of<Exec>(given.gradient), added, false});
+  }
+
+  static bool is_reached([[maybe_unused]] auto const& back, [[maybe_unused]] Given const& given) {
+    if constexpr (has_output) {
+      return back.is_reached(given.gradient);
+    } else {
+      return false;
+    }
+  }
 
   template <Role As, int Order>
-  static X then(auto const& /*back*/, ad::Active<X, Gradient> const& given) {
-    return given.value;
+  static auto then([[maybe_unused]] auto const& back, Given const& given) {
+    if constexpr (has_output && Order == 2) {
+      return MovingValue<X, Gradient>{{}, given.value, back.incoming(given.gradient)};
+    } else {
+      return given.value;
+    }
   }
 };
 
