@@ -43,7 +43,7 @@ KOKKOS_FUNCTION Carried<sporos::Scalar<T, X>> carried(Gas<T> const& u, Vector<X,
   auto const across = ((u[1] * n[0]) + (u[2] * n[1])) / u[0];
   return {{u[0] * across, (u[1] * across) + (p * n[0]), (u[2] * across) + (p * n[1]),
            (u[3] + p) * across},
-          sporos::abs(across) + sporos::sqrt(heat_ratio * p / u[0] * dot(n, n))};
+          sporos::abs(across) + sporos::sqrt(+heat_ratio * dot(n, n) * p / u[0])};
 }
 
 template <class A, class B, class X>

@@ -103,6 +103,7 @@ private:
     SPOROS_UNROLL
     for (int k = 0; k < at_once; ++k)
       differ[k] = found[k] + width > length || wanted[k] == Places::skipped ? 1 : 0;
+    SPOROS_NO_UNROLL
     for (int c = 0; c < width; ++c) {
       SPOROS_UNROLL
       for (int k = 0; k < at_once; ++k) {

@@ -36,12 +36,13 @@ template <class F>
 void for_each_if_needed(Context const& context, char const* step, Search const& search, Index count,
                         F const& f) {
   if (!context.limits().is_gpu) {
-    if (search.is_needed()) for_each(context, step, count, f, 8);
+    if (search.is_needed())
+      for_each_on<Kokkos::DefaultHostExecutionSpace>(context, step, count, f, 8);
     return;
   }
   Index const threads =
       std::min(count, ad::tuning::searching_threads * context.limits().multiprocessors);
-  for_each_on_gpu(
+  for_each_on_gpu<gpu_team_size, 4>(
       context, step, threads, KOKKOS_LAMBDA(Index first) {
         if (!search.is_needed()) return;
         for (Index i = first; i < count; i += threads) f(i);
