@@ -29,7 +29,7 @@ std::vector<double> section(std::istream& file, std::string const& heading, std:
 double deflection_in(std::string const& path) {
   std::ifstream file(path);
   for (char const* line :
-       {"# vtk DataFile Version 3.0", "cantilever", "ASCII", "DATASET UNSTRUCTURED_GRID"})
+       {"# vtk DataFile Version 3.0", "Sporos", "ASCII", "DATASET UNSTRUCTURED_GRID"})
     section(file, line, 0);
   auto const x = section(file, "POINTS 153 double", 3 * 153);
   auto const cells = section(file, "CELLS 64 576", 576);

@@ -71,7 +71,9 @@ BOOST_AUTO_TEST_CASE(euler_finds_the_lift_and_its_gradient_and_writes_the_flow) 
   auto const lines = std::count(std::istreambuf_iterator<char>(file), {}, '\n');
   BOOST_TEST(lines == 13 + (2 * 48 * 17) + (4 * 2 * 48 * 16));
   std::string const triangle = "NDIME= 2\nNELEM= 1\n5 0 1 2\nNPOIN= 3\n0 0\n1 0\n0 1\nNMARK= 0\n";
-  check_failure(run(EULER, file_with("no_body.su2", triangle)), "the mesh has no hole");
+  check_failure(
+      run(EULER, file_with("no_body.su2", triangle)),
+      "this example needs triangles in the x-y plane around a body, but the mesh has no hole");
 }
 #endif
 

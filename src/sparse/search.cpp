@@ -2,6 +2,7 @@
 
 #include "sparse/search.hpp"
 
+#include <sporos/core/backend/pack.hpp>
 #include <sporos/core/detail/atomics.hpp>
 #include <sporos/core/detail/divisor.hpp>
 
@@ -37,9 +38,8 @@ struct CompareRows {
 
 /// Finds the blocks of one field of rows with one of columns. A thread takes a corner of the rows,
 /// and searches for a few of the columns side by side, so that their loads overlap.
+template <int AtOnce>
 struct FindBlocks {
-  static constexpr int at_once = 4;
-
   Graph graph;
   Places places;
   Findings* findings;
@@ -63,17 +63,19 @@ struct FindBlocks {
     bool const is_usual = row != Places::skipped && findings->has_unlike_rows == 0;
     Index const begin = is_usual ? graph.offsets[row] : 0;
     Index const length = is_usual ? graph.offsets[row + 1] - begin : 0;
-    for (int b = 0; b < column_corners; b += at_once) {
-      std::uint32_t wanted[at_once];
-      int found[at_once];
+    for (int at = 0; on_device && at < Kokkos::min<Index>(length, 64); at += 8)
+      prefetch(graph.columns + begin + at);
+    for (int b = 0; b < column_corners; b += AtOnce) {
+      std::uint32_t wanted[AtOnce];
+      int found[AtOnce];
       SPOROS_UNROLL
-      for (int k = 0; k < at_once; ++k)
+      for (int k = 0; k < AtOnce; ++k)
         wanted[k] = places.columns[first + Kokkos::min(b + k, column_corners - 1)];
       guess(graph.columns + begin, length < Places::apart ? static_cast<int>(length) : 0, wanted,
             found);
       unsigned missed = 0;
       SPOROS_UNROLL
-      for (int k = 0; k < at_once; ++k) {
+      for (int k = 0; k < AtOnce; ++k) {
         if (b + k >= column_corners) break;
         within[(b + k) * all_rows.corners] = static_cast<std::uint16_t>(found[k]);
         missed |= found[k] < 0 ? 1U << k : 0;
@@ -88,8 +90,8 @@ struct FindBlocks {
 private:
   /// The places in a sorted row of whole blocks, or -1.
   KOKKOS_FORCEINLINE_FUNCTION void guess(std::uint32_t const* keys, int length,
-                                         std::uint32_t const (&wanted)[at_once],
-                                         int (&found)[at_once]) const {
+                                         std::uint32_t const (&wanted)[AtOnce],
+                                         int (&found)[AtOnce]) const {
     int blocks = length;
     step.split(blocks);
     SPOROS_UNROLL
@@ -97,21 +99,21 @@ private:
     for (; blocks > 1; blocks -= blocks >> 1) {
       int const half = (blocks >> 1) * static_cast<int>(step.value());
       SPOROS_UNROLL
-      for (int k = 0; k < at_once; ++k) found[k] += keys[found[k] + half] <= wanted[k] ? half : 0;
+      for (int k = 0; k < AtOnce; ++k) found[k] += keys[found[k] + half] <= wanted[k] ? half : 0;
     }
-    std::uint32_t differ[at_once];
+    std::uint32_t differ[AtOnce];
     SPOROS_UNROLL
-    for (int k = 0; k < at_once; ++k)
+    for (int k = 0; k < AtOnce; ++k)
       differ[k] = found[k] + width > length || wanted[k] == Places::skipped ? 1 : 0;
     SPOROS_NO_UNROLL
     for (int c = 0; c < width; ++c) {
       SPOROS_UNROLL
-      for (int k = 0; k < at_once; ++k) {
+      for (int k = 0; k < AtOnce; ++k) {
         if (found[k] + c < length) differ[k] |= keys[found[k] + c] ^ (wanted[k] + c);
       }
     }
     SPOROS_UNROLL
-    for (int k = 0; k < at_once; ++k) found[k] = differ[k] == 0 ? found[k] : -1;
+    for (int k = 0; k < AtOnce; ++k) found[k] = differ[k] == 0 ? found[k] : -1;
   }
 
   /// For any rows. It notes the entries that are missing.
@@ -155,10 +157,15 @@ void find_blocks(Context const& context, Search const& search, Graph const& grap
   for (NumberedField const& field : rows.fields()) {
     for (NumberedField const& other : columns.fields()) {
       Divisor const step(columns.fields().size() == 1 ? other.block : 1);
-      for_each_if_needed(context, "find_blocks", search, terms * field.corners,
-                         FindBlocks{graph, places, search.now, Divisor(field.corners),
-                                    other.corners, field.block, other.block, step, field.before,
-                                    other.before, rows.all(), columns.all()});
+      auto const find = [&]<int AtOnce>(std::integral_constant<int, AtOnce>) {
+        for_each_if_needed<AtOnce == 2 ? 5 : 4>(
+            context, "find_blocks", search, terms * field.corners,
+            FindBlocks<AtOnce>{graph, places, search.now, Divisor(field.corners), other.corners,
+                               field.block, other.block, step, field.before, other.before,
+                               rows.all(), columns.all()});
+      };
+      other.corners <= 2 ? find(std::integral_constant<int, 2>{})
+                         : find(std::integral_constant<int, 4>{});
     }
   }
 }

@@ -32,7 +32,8 @@ struct Search {
 };
 
 /// Calls `f(i)` for each i below `count`, if `search` is needed. Otherwise it costs only a launch.
-template <class F>
+/// A multiprocessor has room for `Resident` teams.
+template <int Resident = 6, class F>
 void for_each_if_needed(Context const& context, char const* step, Search const& search, Index count,
                         F const& f) {
   if (!context.limits().is_gpu) {
@@ -42,7 +43,7 @@ void for_each_if_needed(Context const& context, char const* step, Search const& 
   }
   Index const threads =
       std::min(count, ad::tuning::searching_threads * context.limits().multiprocessors);
-  for_each_on_gpu<gpu_team_size, 4>(
+  for_each_on_gpu<gpu_team_size, Resident>(
       context, step, threads, KOKKOS_LAMBDA(Index first) {
         if (!search.is_needed()) return;
         for (Index i = first; i < count; i += threads) f(i);

@@ -88,7 +88,7 @@ std::vector<Numbers> projected(int corners, int block, std::vector<Numbers> term
   }
   auto const view = view_of<Real*>("Hessians", stored, stored.size());
   sporos::detail::Context context("project", Exec{});
-  Cells const cells{{}, corners, block};
+  Cells const cells{corners, block};
   project(context, cells, sporos::detail::describe<Exec>(view), count,
           take_projection_memory(context, cells, count));
   stored = numbers_of(view);

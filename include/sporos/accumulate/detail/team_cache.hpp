@@ -69,7 +69,11 @@ public:
                                                          std::uint32_t column) const {
     if (shape_.slots == 0 || !shape_.is_hashed()) return shape_.slots > 0;
     std::uint32_t const cell = ((row - first_row_) * shape_.width) + column;
-    return ScratchAtomics::exchange_if(cells_ + hashed_slot(row, column), no_cell, cell) == cell;
+    std::uint32_t* const slot = cells_ + hashed_slot(row, column);
+    std::uint32_t const holder =
+        *static_cast<std::uint32_t volatile*>(slot); // it changes only once
+    if (holder == no_cell) ScratchAtomics::exchange_if(slot, no_cell, cell);
+    return holder == cell;
   }
 
   /// Calls `emit(row, column, total)` for each cell that has a total, after a barrier.
