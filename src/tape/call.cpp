@@ -109,6 +109,12 @@ private:
   /// Checks that an array is as recorded calls have left it, and keeps it if `keeps`.
   void read(Use& use, bool keeps) {
     HeldArray const& held = use.held;
+    Steady const* const steady =
+        recording_.steady != nullptr ? recording_.steady->around(held) : nullptr;
+    if (steady != nullptr && is_same(steady->held.array, held.array)) {
+      if (keeps) use.kept = steady->kept;
+      return;
+    }
     Followed* around = recording_.followed.around(held);
     if (around != nullptr && around->has_unfollowed_parts) around = nullptr;
     if (!recorder_.checks || recorder_.constants.around(held) != nullptr) {

@@ -18,12 +18,18 @@ namespace sporos::detail::tape {
 /// `T` has the size of a number.
 template <class T>
 struct AddHashes {
+  static constexpr bool on_gpu = true;
+  static constexpr bool on_host = false;
+  static constexpr int most_threads = gpu_team_size;
+  static constexpr int least_resident = 0;
+  static constexpr int loads = tuning::checksum_loads;
+
   Grid<1> grid;
   T const* in;
   T* out; ///< may be null
   std::uint64_t address;
   std::uint64_t* sum;
-  Index threads;
+  Index teams;
 
   /// The product of the halves keeps changes of several entries from cancelling.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t hash(T bits, Index offset) const {
@@ -32,30 +38,48 @@ struct AddHashes {
     return x + ((x >> 32U) * (x & 0xFFFFFFFFU));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
-    constexpr int loads = tuning::checksum_loads;
+  /// A team adds once, since additions to one address queue up.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team const& team) const {
+    constexpr Index tile = Index{loads} * gpu_team_size;
+    bool const is_run = grid.rank == 1 && grid.stride[0][0] == 1;
     std::uint64_t total = 0;
-    Index number = thread;
-    for (; number + ((loads - 1) * threads) < grid.size; number += loads * threads) {
-      Index offsets[loads];
-      T bits[loads];
-      SPOROS_UNROLL
-      for (int i = 0; i < loads; ++i) offsets[i] = number + (i * threads);
-      grid.map_all(offsets);
-      SPOROS_UNROLL
-      for (int i = 0; i < loads; ++i) bits[i] = in[offsets[i]];
-      SPOROS_UNROLL
-      for (int i = 0; i < loads; ++i) total += take(bits[i], offsets[i]);
+    for (Index first = team.league_rank() * tile; first < grid.size; first += teams * tile) {
+      total += is_run && first + tile <= grid.size ? take_some<true>(first + team.rank())
+                                                   : take_some<false>(first + team.rank());
     }
-    for (; number < grid.size; number += threads) {
-      Index const offset = grid(number)[0];
-      total += take(in[offset], offset);
-    }
+    auto* const of_warps = reinterpret_cast<std::uint64_t*>(team.scratch());
     total = warp::sum(total);
-    if (warp::lane() == 0) DeviceAtomics::add(sum, total);
+    if (warp::lane() == 0) of_warps[team.rank() / warp::size] = total;
+    team.barrier();
+    if (team.rank() > 0) return;
+    for (int other = 1; other < gpu_team_size / warp::size; ++other) total += of_warps[other];
+    DeviceAtomics::add(sum, total);
   }
 
-  void on_host(Index begin, Index end) const {
+  /// A thread's entries of one tile. Those of a whole tile of a run need no bounds and no strides.
+  template <bool IsWholeRun>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t take_some(Index first) const {
+    Index offsets[loads];
+    T bits[loads];
+    SPOROS_UNROLL
+    for (int i = 0; i < loads; ++i) {
+      offsets[i] = first + (Index{i} * gpu_team_size);
+      if constexpr (!IsWholeRun) offsets[i] = Kokkos::min(offsets[i], grid.size - 1);
+    }
+    if constexpr (!IsWholeRun) grid.map_all(offsets);
+    SPOROS_UNROLL
+    for (int i = 0; i < loads; ++i) bits[i] = in[offsets[i]];
+    std::uint64_t total = 0;
+    SPOROS_UNROLL
+    for (int i = 0; i < loads; ++i) {
+      if (IsWholeRun || first + (Index{i} * gpu_team_size) < grid.size)
+        total += take(bits[i], offsets[i]);
+    }
+    return total;
+  }
+
+  void add_run(Index begin, Index end) const {
     AddHashes const own = *this; // no store can change a copy
     Index const step = grid.stride[0][0];
     std::uint64_t total = 0;
@@ -72,6 +96,28 @@ struct AddHashes {
   }
 };
 
+/// Of the comparisons that find a difference for one flag, only the first writes it.
+struct CompareSums {
+  struct Pair {
+    std::uint64_t const* a;
+    std::uint64_t const* b;
+    std::uint64_t* flag;
+    std::uint64_t number;
+  };
+
+  Pair list[tuning::comparisons_per_launch];
+  int count;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    Pair const own = list[i];
+    if (*own.a == *own.b) return;
+    for (Index j = 0; j < i; ++j) {
+      if (list[j].flag == own.flag && *list[j].a != *list[j].b) return;
+    }
+    if (*own.flag == 0) *own.flag = own.number;
+  }
+};
+
 namespace {
 
 void add_hashes(Context const& context, Checksum const& sum, HeldArray const& held, void const* in,
@@ -83,9 +129,11 @@ void add_hashes(Context const& context, Checksum const& sum, HeldArray const& he
     repeated |= array.stride[axis] == 0 ? 1U << axis : 0;
   Grid<1> const grid(array.shape, memory_order(array, ~repeated), {array.stride});
   DeviceLimits const& device = context.limits();
-  Index const teams =
-      std::min(ceil_div(grid.size, Index{gpu_team_size} * tuning::checksum_loads),
-               Index{device.multiprocessors} * device.threads_per_multiprocessor / gpu_team_size);
+  Index const teams = std::min(ceil_div(grid.size, Index{gpu_team_size} * tuning::checksum_loads),
+                               Index{device.multiprocessors} * tuning::checksum_teams);
+  TeamShape const shape{.league_size = teams,
+                        .team_size = gpu_team_size,
+                        .scratch_bytes = gpu_team_size * Index{sizeof(std::uint64_t)}};
   with_size(size_of(array.type), [&]<class T>(T) {
     if constexpr (std::integral<T>) {
       AddHashes<T> const kernel{grid,
@@ -93,10 +141,10 @@ void add_hashes(Context const& context, Checksum const& sum, HeldArray const& he
                                 static_cast<T*>(out),
                                 reinterpret_cast<std::uintptr_t>(array.data),
                                 sum.get(),
-                                teams * gpu_team_size};
-      if (device.is_gpu) return for_each_on_gpu(context, "checksum", kernel.threads, kernel);
+                                teams};
+      if (device.is_gpu) return launch_teams(context, "checksum", shape, kernel);
       for_each_run(context, "checksum", grid.size, 1,
-                   [&](Index begin, Index end) { kernel.on_host(begin, end); });
+                   [&](Index begin, Index end) { kernel.add_run(begin, end); });
     }
   });
 }
@@ -141,26 +189,48 @@ void Checksums::compare(Context const& context, Checksum const& a, Checksum cons
   auto const known = std::find(suspects_.begin(), suspects_.end(), suspect);
   auto const number = static_cast<std::uint64_t>(known - suspects_.begin()) + 1;
   if (known == suspects_.end()) suspects_.push_back(suspect);
-  std::uint64_t* const verdict = verdict_.get();
-  std::uint64_t const* const first = a.get();
-  std::uint64_t const* const second = b.get();
-  for_each(
-      context, "compare_checksums", 1, KOKKOS_LAMBDA(Index) {
-        if (*verdict == 0 && *first != *second) *verdict = number;
-      });
+  queue(context, {a, b, verdict_, number});
 }
 
-std::optional<Checksums::Change> Checksums::first_change(Context const& context) const {
-  if (suspects_.empty()) return {};
-  std::uint64_t number = 0;
-  context.download(&number, verdict_.get(), sizeof(number));
+void Checksums::compare(Context const& context, Checksum const& a, Checksum const& b,
+                        Checksum const& flag) {
+  queue(context, {a, b, flag, 1});
+}
+
+bool Checksums::is_set(Context const& context, Checksum const& flag) {
+  return read(context, flag) != 0;
+}
+
+std::optional<Checksums::Change> Checksums::first_change(Context const& context) {
+  std::uint64_t const number = suspects_.empty() ? 0 : read(context, verdict_);
   return number == 0 ? std::nullopt : std::optional(suspects_[number - 1]);
+}
+
+void Checksums::queue(Context const& context, Comparison comparison) {
+  queued_.push_back(std::move(comparison));
+  if (std::ssize(queued_) == tuning::comparisons_per_launch) make_comparisons(context);
+}
+
+void Checksums::make_comparisons(Context const& context) {
+  CompareSums kernel{};
+  for (auto const& [a, b, flag, number] : queued_)
+    kernel.list[kernel.count++] = {a.get(), b.get(), flag.get(), number};
+  for_each(context, "compare_checksums", kernel.count, kernel);
+  queued_.clear();
+}
+
+std::uint64_t Checksums::read(Context const& context, Checksum const& flag) {
+  make_comparisons(context);
+  std::uint64_t number = 0;
+  context.download(&number, flag.get(), sizeof(number));
+  return number;
 }
 
 void Checksums::end_round() {
   block_.reset();
   verdict_.reset();
   suspects_.clear();
+  queued_.clear();
 }
 
 } // namespace sporos::detail::tape

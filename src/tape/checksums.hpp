@@ -38,6 +38,12 @@ public:
   /// Notes `held` as changed if the sums differ.
   void compare(Context const& context, Checksum const& a, Checksum const& b, HeldArray const& held);
 
+  /// Sets `flag`, which comes from `blank`, if the sums differ.
+  void compare(Context const& context, Checksum const& a, Checksum const& b, Checksum const& flag);
+
+  /// It fences.
+  [[nodiscard]] bool is_set(Context const& context, Checksum const& flag);
+
   struct Change {
     std::string array; ///< its name in a message
     std::string reader;
@@ -45,16 +51,29 @@ public:
   };
 
   /// The first that was noted. It fences, unless nothing was compared.
-  [[nodiscard]] std::optional<Change> first_change(Context const& context) const;
+  [[nodiscard]] std::optional<Change> first_change(Context const& context);
 
   void end_round();
 
 private:
+  /// Stores `number` in `flag` if the sums differ, unless that has one.
+  struct Comparison {
+    Checksum a;
+    Checksum b;
+    Checksum flag;
+    std::uint64_t number;
+  };
+
+  void queue(Context const& context, Comparison comparison);
+  void make_comparisons(Context const& context);
+  std::uint64_t read(Context const& context, Checksum const& flag);
+
   Pool& pool_;
   Block block_;
   Index used_ = 0;               ///< of the block
   Checksum verdict_;             ///< 0, or the number of a suspect from 1
   std::vector<Change> suspects_; ///< each once
+  std::vector<Comparison> queued_;
 };
 
 } // namespace sporos::detail::tape

@@ -39,6 +39,12 @@ struct Borrowed {
   std::weak_ptr<Pooled> kept;
 };
 
+/// An array that no step of a `repeat` changes, with a copy that serves all their adjoints.
+struct Steady {
+  HeldArray held;
+  Kept kept;
+};
+
 /// An array of a call.
 struct Use {
   HeldArray held;
@@ -86,7 +92,8 @@ struct Recording {
   std::vector<Entry> entries{};
   ArrayMap<Followed> followed{};
   ArrayMap<Borrowed> borrowed{};
-  bool is_replay = false; ///< its calls have been checked before
+  ArrayMap<Steady> const* steady = nullptr; ///< in a replay
+  bool is_replay = false;                   ///< its calls have been checked before
 };
 
 class StepTrace;

@@ -73,6 +73,7 @@ public:
     for (HeldArray const& carried : trace_.state()) written.add(context, recorder_.pool, carried);
     trace_.scratch().for_each(
         [&](StepTrace::Scratch const& part) { written.add(context, recorder_.pool, part.held); });
+    steady_ = trace_.steady(context);
     rewritten_.clear();
     for (StepTrace::Given const* const given : trace_.copied()) {
       read.add(context, recorder_.pool, given->held);
@@ -147,7 +148,7 @@ private:
     checkpoints_.back().state.restore(context);
     advance(context, k + 1, [&](int earlier) { run_again(context, earlier, nullptr); });
     {
-      Recording replay{.followed = followed_throughout_, .is_replay = true};
+      Recording replay{.followed = followed_throughout_, .steady = &steady_, .is_replay = true};
       std::vector<Portion> const& portions = std::prev(followed_state_.upper_bound(k))->second;
       for (std::size_t i = 0; i < portions.size(); ++i) {
         if (portions[i] == Portion::none) continue;
@@ -168,6 +169,7 @@ private:
   StepTrace trace_;
   std::vector<Checkpoint> checkpoints_;
   ArrayMap<Followed> followed_throughout_;
+  ArrayMap<Steady> steady_;
   std::map<int, std::vector<Portion>> followed_state_; ///< from each step on at which that changes
   std::vector<StepTrace::Given const*> rewritten_;     ///< those that steps also write
 };

@@ -3,6 +3,7 @@
 #include "tape/step_trace.hpp"
 
 #include "core/messages.hpp"
+#include "tape/tuning.hpp"
 
 #include <algorithm>
 
@@ -24,9 +25,42 @@ void StepTrace::prepare(Context const& context, Uses const& uses) {
     }
     if (use.role == Role::assigned) continue;
     if (use.role != Role::added_to) require_fresh(context.function(), held);
-    if (scratch_.around(held) == nullptr && given_.around(held) == nullptr)
-      given_.insert({held, recorder_.keep(context, held, false), copies_++});
+    if (scratch_.around(held) != nullptr) continue;
+    if (Given* const given = given_.around(held)) {
+      if (is_same(given->held.array, held.array)) compare_with_copy(context, use, *given);
+    } else {
+      given_.insert({held, recorder_.keep(context, held, false), copies_++,
+                     held.is_dense && held.bytes() >= tuning::least_steady_bytes});
+    }
   }
+}
+
+void StepTrace::compare_with_copy(Context const& context, Use const& use, Given& given) const {
+  given.may_be_steady = given.may_be_steady && use.is_kept && given.kept->block;
+  if (!given.may_be_steady) return;
+  // The tape checks a followed array anyway, or has the user's promise.
+  Followed const* const around = recorder_.mode.recording->followed.around(use.held);
+  if (around != nullptr && !around->has_unfollowed_parts) return;
+  Checksums& checksums = recorder_.checksums;
+  if (!given.of_copy) {
+    given.has_changed = checksums.blank(context);
+    given.of_copy = checksums.blank(context);
+    Checksums::add_copy(context, given.of_copy, given.held, given.kept->array.data);
+  }
+  Checksum const now = checksums.blank(context);
+  Checksums::add(context, now, given.held);
+  checksums.compare(context, given.of_copy, now, given.has_changed);
+}
+
+ArrayMap<Steady> StepTrace::steady(Context const& context) const {
+  ArrayMap<Steady> found;
+  given_.for_each([&](Given const& given) {
+    if (!given.may_be_steady || !given.kept->block || !scratch_.overlapping(given.held).empty())
+      return;
+    if (!given.has_changed || !recorder_.checksums.is_set(context, given.has_changed))
+      found.insert({given.held, given.kept});
+  });
+  return found;
 }
 
 void StepTrace::note(Uses const& uses, bool counts, Peers const& peers) {

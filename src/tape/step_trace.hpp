@@ -15,6 +15,9 @@ public:
     HeldArray held;
     Kept kept;
     Index order; ///< among those that overlap, the earliest has the values from before the steps
+    bool may_be_steady;     ///< each use so far has been compared with the copy
+    Checksum of_copy{};     ///< from its second use on
+    Checksum has_changed{}; ///< a flag, likewise
   };
 
   /// An array outside the state that a step writes.
@@ -48,7 +51,11 @@ public:
   /// Those that may have changed since, from the latest to the earliest.
   [[nodiscard]] std::vector<Given const*> copied() const;
 
+  /// The copies of those that every use found as the first did. It may fence.
+  [[nodiscard]] ArrayMap<Steady> steady(Context const& context) const;
+
 private:
+  void compare_with_copy(Context const& context, Use const& use, Given& given) const;
   [[nodiscard]] bool is_state(HeldArray const& held) const;
   void require_fresh(char const* function, HeldArray const& held) const;
 

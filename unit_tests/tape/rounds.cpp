@@ -444,6 +444,28 @@ BOOST_AUTO_TEST_CASE(a_step_may_change_what_is_not_followed_without_a_record) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_long_array_is_copied_for_each_step_only_if_the_steps_change_it) {
+  int const count = 20'000;
+  auto const run = [&](int changing_step) {
+    Tape const tape = make_tape(false);
+    Input const u(tape, "u", Values(count, 1));
+    Line const factors = line("factors", Values(count, 2));
+    auto const step = [&](Tape& on, int k) {
+      if (k == changing_step) set(factors, Values{5});
+      multiply(on, u.values, u.values, factors);
+      set(factors, Values{2});
+    };
+    tape.repeat(4, state(u.values), step, checkpoints(2));
+    set(factors, Values{0, 0});
+    auto const events = support::events_of([&] { tape.backward(u.values, ones(count)); });
+    BOOST_TEST(u.slopes()[0] == (changing_step < 0 ? 16 : 40));
+    BOOST_TEST(u.slopes()[1] == 16);
+    return events.launches_of("sporos::assign::copy");
+  };
+  auto const steady = run(-1);
+  for (int const changing_step : {0, 3}) BOOST_TEST(run(changing_step) == steady + 4);
+}
+
 BOOST_AUTO_TEST_CASE(a_step_that_carries_an_array_outside_the_state_is_an_error) {
   Tape const tape = make_tape(true);
   Input const u(tape, "u", {1});

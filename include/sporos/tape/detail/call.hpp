@@ -47,12 +47,17 @@ struct Backward {
     return view_like<typename View::non_const_type>(input, erased.gradient(array_of<Exec>(input)));
   }
 
-  /// A temporary like any View.
+  /// Uninitialised, and like any View.
+  template <class View>
+  [[nodiscard]] auto temporary(View const& model) const {
+    return view_like<typename View::non_const_type>(model, erased.temporary(array_of<Exec>(model)));
+  }
+
   template <class View>
   [[nodiscard]] auto zeros(View const& model) const {
-    Array const array = erased.temporary(array_of<Exec>(model));
-    clear_array(erased.context(), array);
-    return view_like<typename View::non_const_type>(model, array);
+    auto view = temporary(model);
+    clear_array(erased.context(), array_of<Exec>(view));
+    return view;
   }
 
   template <class View>

@@ -65,7 +65,8 @@ private:
   template <int Order>
   void sum(Backward<Exec> const& back, auto const& seeding, Arguments const&... all) const {
     // A value that is stored needs no fence.
-    auto const unused = into(back.zeros(Kokkos::View<double, typename Exec::memory_space>()));
+    Kokkos::View<double, typename Exec::memory_space> const model;
+    auto const unused = into(back.temporary(model));
     unpack(joined(arguments_then<Order>(back, all...), seeding), [&](auto const&... adjoint) {
       if constexpr (Order == 1) {
         autodiff_sum(exec_, terms_, f_, adjoint..., unused);
