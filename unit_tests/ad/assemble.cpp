@@ -158,6 +158,13 @@ BOOST_AUTO_TEST_CASE(fields_have_a_parameter_and_a_member_each) {
   BOOST_CHECK(close(numbers_in(pairs), {1, 8, 13, 15}));
   BOOST_CHECK(close(numbers_of(own), {4, 16, 109}));
 
+  // The input at which a slope is infinite does not move.
+  sporos::assemble_tangent(
+      Exec{}, outputs, 3, TwoFields{},
+      gathered<1>(x, nodes, direction(view_of<double*>("v", Numbers{0, 2}, 2))), each(y), 3.0);
+  BOOST_CHECK(close(numbers_in(pairs), {1, 8, 16, 15}));
+  BOOST_CHECK(close(numbers_of(own), {4, 16, 109}));
+
   // The result whose slope is infinite has the weight 0.
   Kokkos::deep_copy(pairs, records_of<Pair<double>>("weights", {0, 1, 2, 1}));
   auto const [by_a] = sporos::assemble_adjoint(

@@ -10,6 +10,28 @@
 
 namespace sporos::detail::ad {
 
+template <class Input>
+SPOROS_INLINE Input all_moving(Input const& input) {
+  return input;
+}
+
+template <Differentiable X>
+  requires AdScalar<ScalarOf<X>>
+SPOROS_INLINE Fixed<X> all_moving(Fixed<X> const& input) {
+  return {map_leaves(input.value, [](auto const& leaf) {
+    auto const& core = core_of(leaf);
+    return in_guise_of(leaf, CoreOf<ScalarOf<X>>(core.value(), 0, core.tangent(0), true));
+  })};
+}
+
+/// The same call, in which the leaves of the arrays that have a direction move even at a rate of 0.
+template <class Call>
+SPOROS_INLINE Call with_all_moving(Call const& call) {
+  return detail::unpack(call.inputs, [&](auto const&... input) {
+    return make_call(call.f, call.unpack, all_moving(input)...);
+  });
+}
+
 template <class BoundFunction>
 class DirectRun {
   using Mode = typename BoundFunction::Mode;
@@ -26,16 +48,34 @@ public:
     T leaves[rows];
     if constexpr (Mode::goal == Goal::jacobian) {
       add_columns(job, term, memory, leaves);
+    } else if constexpr (Mode::goal == Goal::tangent && BoundFunction::may_read_again) {
+      // As in `sweep_as_if_all_move`.
+      evaluate(with_all_moving(job.call(term, memory, false)), leaves);
+      if (has_nan_rate(leaves)) {
+        Term<Mode> const again = afresh(term);
+        evaluate(job.call(again, memory, false), leaves);
+      }
     } else {
-      // Only weights that move, and constants for a function with one scalar type, become an `S`.
-      using S = Forward<T, 1, Constants<Call>>;
-      Outputs::for_each_leaf(job.call(term, memory, writes).template evaluate<S>(Constants<S>{}),
-                             [&](auto const& leaf, int i) { leaves[i] = inner_value(leaf); });
+      evaluate(job.call(term, memory, writes), leaves);
     }
     job.store_result(term, leaves, scratch, Arrays{});
   }
 
 private:
+  SPOROS_INLINE static void evaluate(Call const& call, T (&leaves)[rows]) {
+    // Only weights that move, and constants for a function with one scalar type, become an `S`.
+    using S = Forward<T, 1, Constants<Call>>;
+    Outputs::for_each_leaf(call.template evaluate<S>(Constants<S>{}),
+                           [&](auto const& leaf, int i) { leaves[i] = inner_value(leaf); });
+  }
+
+  SPOROS_INLINE static bool has_nan_rate(T const (&leaves)[rows]) {
+    bool found = false;
+    SPOROS_UNROLL_SMALL
+    for (T const& leaf : leaves) found |= is_nan(leaf.tangent(0));
+    return found;
+  }
+
   template <class Y>
   SPOROS_INLINE static T inner_value(Y const& leaf) {
     if constexpr (depth<Y> > depth<T>) {
