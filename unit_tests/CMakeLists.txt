@@ -46,7 +46,9 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     endif()
   endfunction()
   # The long sums would run for minutes, and the linker may take their kernels from either file.
-  optimize("/(long_sums|every_call)" -O2)
+  if(strict_sources MATCHES "/long_sums")
+    optimize("/(long_sums|every_call)" -O2)
+  endif()
   if(SPOROS_OPTIMIZE_TESTS)
     optimize("/(ad|expr)/[^/]*$" -O1)
     # These would take five minutes. The examples run their features optimised.
