@@ -57,6 +57,7 @@ def steps_row(results: Results, name: str) -> Row:
         "Steps": family.removeprefix(STEPS),
         "Way": way,
         "Sporos": number(ms),
+        "Forward": number(results.ms(f"{family}/forward")),
         "Over forward": judged(ratio(ms, results.ms(f"{family}/forward")), target),
         "MiB": number(ratio(results.cases[name].workspace_bytes or None, 2**20)),
         "PyTorch": library_cell(results, by_hand, "PyTorch"),
@@ -66,6 +67,7 @@ def steps_row(results: Results, name: str) -> Row:
 
 
 def tables(results: Results) -> list[Table]:
+    gradients = [n for n in results.cases if n.startswith(STEPS) and not n.endswith("/forward")]
     return [
         Table(
             "Message passing: the loss and all gradients",
@@ -75,7 +77,7 @@ def tables(results: Results) -> list[Table]:
         Table(
             "Explicit steps of an elastic body: the gradient by its stiffness",
             "By hand, the positions of every step are stored. A tape has 20 checkpoints.",
-            [steps_row(results, name) for name in results.cases if name.startswith(STEPS)],
+            [steps_row(results, name) for name in gradients],
         ),
     ]
 
