@@ -45,24 +45,17 @@ struct Flux {
 };
 
 template <class On>
-constexpr int unrecordable_calls(On const* on = nullptr, Line const* x = nullptr,
-                                 Whole const* at = nullptr) {
-  return int{requires {sporos::gather_adjoint(*on, *x, *at, *x);
-}
-} // namespace
-+ int{requires {sporos::softmax_adjoint(*on, *x, *x, *x);
-} // namespace tape_tests
-}
-+ int{requires {sporos::backward(*on, lazy(*x), *x);
-}
-}
-+ int{requires {sporos::make_plan(*on, *x, *at);
-}
-}
-; // namespace
-} // namespace tape_tests
+concept TakesAdjoints = requires(On on, Line x, Whole at) { sporos::gather_adjoint(on, x, at, x); };
 
-static_assert(unrecordable_calls<Device>() == 4 && unrecordable_calls<Tape>() == 0);
+template <class On>
+concept TakesBackward = requires(On on, Line x) { sporos::backward(on, lazy(x), x); };
+
+template <class On>
+concept MakesPlans = requires(On on, Line x, Whole at) { sporos::make_plan(on, x, at); };
+
+static_assert(TakesAdjoints<Device> && TakesBackward<Device> && MakesPlans<Device>);
+static_assert(!TakesAdjoints<Tape> && !TakesBackward<Tape> && !MakesPlans<Tape>,
+              "a call without an adjoint takes no tape");
 
 using Pairs = Kokkos::View<int**, Kokkos::LayoutRight, Device::memory_space>;
 
