@@ -2,6 +2,7 @@
 #pragma once
 
 #include "indexing/batch.hpp"
+#include "indexing/strategies/tree_host.hpp"
 #include "indexing/strategies/tree_kernels.hpp"
 #include "indexing/tuning.hpp"
 #include <sporos/core/detail/launcher.hpp>
@@ -62,7 +63,9 @@ template <int Lanes, int P, bool Spread = false, class Op>
 void join_values(Context const& context, Op const& op, TreeWork const& work,
                  typename Op::Total* totals) {
   Index const pieces = Pieces(work.segments, 1).size(work.segments.long_count.bound);
-  Index const items = pieces + (work.long_only ? 0 : work.segments.count.bound);
+  Index const items =
+      pieces + (work.long_only || work.are_short_done ? 0 : work.segments.count.bound);
+  if (items == 0) return;
   JoinValues<Op, Lanes, P, Spread> const kernel{
       op, work, TreeThread<Lanes, P>::fastest(work, items), pieces, totals};
   launch_tree<Lanes, Spread ? tuning::spread_resident_teams : tuning::tree_resident_teams>(
@@ -93,6 +96,20 @@ void join_upper_levels(Context& context, Op const& op, TreeWork const& work,
 }
 
 template <class Op>
+void join_short_on_host(Context const& context, Op const& op, TreeWork const& work) {
+  constexpr Index block = 256;
+  Index const blocks = ceil_div(work.segments.count.bound, block);
+  Index const threads =
+      std::clamp<Index>(work.segments.updates * work.columns.size / tuning::cpu_updates_per_thread,
+                        1, context.limits().multiprocessors);
+  JoinShortSegments<Op> const kernel{op, work};
+  for_each_task(context, "join_values", static_cast<int>(threads), [&](int thread) {
+    for (Index i = thread; i < blocks; i += threads)
+      kernel(i * block, std::min((i + 1) * block, work.segments.count()));
+  });
+}
+
+template <class Op>
 void join_all(Context& context, Op const& op, TreeWork work) {
   using Value = typename Op::Value;
   using Total = typename Op::Total;
@@ -105,6 +122,10 @@ void join_all(Context& context, Op const& op, TreeWork work) {
   constexpr int pack = Op::has_atomics ? pack_bytes / std::max<std::size_t>(sizeof(Value), 4) : 1;
   constexpr int lanes = Op::has_atomics ? gpu_lanes : 1;
   constexpr bool spreads = Op::has_atomics && Op::rounds; // the sums of reals
+  if constexpr (spreads) {
+    work.are_short_done = !context.limits().is_gpu && JoinShortSegments<Op>::serves(work);
+    if (work.are_short_done) join_short_on_host(context, op, work);
+  }
   bool const segments_are_long =
       segments.updates >= tuning::lanes_from_length * segments.count.bound;
   if (pack > 1 && values_are_in_packs<Value, pack>(work)) {
