@@ -10,6 +10,7 @@ add_executable(
   sporos_benchmarks
   main.cpp
   accumulate/cases.cpp
+  accumulate/graph_cases.cpp
   expr/cases.cpp
   harness/harness.cpp
   ad/element_cases.cpp

@@ -18,5 +18,6 @@ int main(int argc, char** argv) {
        perf::ad::add_element_cases, perf::ad::add_euler_cases, perf::ad::add_list_cases,
        perf::ad::add_three_body_cases, perf::ad::add_potential_cases, perf::ad::add_neural_cases,
        perf::ad::add_neighbourhood_cases, perf::accumulate::add_cases,
-       perf::tape::add_message_passing_cases, perf::tape::add_elasticity_cases});
+       perf::accumulate::add_graph_cases, perf::tape::add_message_passing_cases,
+       perf::tape::add_elasticity_cases});
 }
