@@ -55,12 +55,12 @@ public:
   }
 
   /// Runs the steps on a tape, which follows what comes of `log_stiffness` if it watches that.
-  void shoot(sporos::Tape<Exec> const& tape, Film const& film, Field const& log_stiffness) const {
+  void shoot(sporos::Tape const& tape, Film const& film, Field const& log_stiffness) const {
     tape.constant(body_.rest, inverse_masses_);
     sporos::assign(tape, stiffness_, exp(lazy(log_stiffness)));
     sporos::assign(tape, x_, body_.x);
     sporos::assign(tape, v_, 0);
-    auto const step = [this, film](sporos::Tape<Exec>& on, int k) {
+    auto const step = [this, film](sporos::Tape& on, int k) {
       sporos::autodiff_sum(on, stiffness_.size(), Cell{},
                            sporos::gathered<4, 3>(by_node(x_), by_node(forces_), plan_),
                            sporos::each(body_.rest), sporos::each(stiffness_), sporos::seed(-1.0),

@@ -140,7 +140,7 @@ private:
   Colours wanted_;
   Colours found_;
   Kokkos::View<double> loss_;
-  sporos::Tape<Exec> tape_;
+  sporos::Tape tape_;
 };
 
 } // namespace examples

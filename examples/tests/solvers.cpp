@@ -36,16 +36,16 @@ void check_newton([[maybe_unused]] std::initializer_list<std::string> arguments)
 #endif
 }
 
-void check_euler([[maybe_unused]] std::initializer_list<std::string> arguments) {
 #ifdef EULER
+void check_euler(std::initializer_list<std::string> arguments) {
   Outcome const outcome = run(EULER, arguments);
   // A thin airfoil has 0.25 by Prandtl and Glauert's rule. A flux of first order loses some.
   BOOST_TEST(std::abs(value_of(outcome, "lift") - 0.22) < 0.06);
   double const slope = value_of(outcome, "bending by differences");
   BOOST_TEST(std::abs(slope) > 1);
   BOOST_TEST(std::abs(value_of(outcome, "bending by the adjoint") / slope - 1) < 1e-4);
-#endif
 }
+#endif
 
 } // namespace
 

@@ -106,7 +106,7 @@ struct Body {
     }
   }
 
-  void reverse(sporos::Tape<Exec> const& tape) const {
+  void reverse(sporos::Tape const& tape) const {
     start();
     tape.repeat(
         steps, sporos::state(x, v), [this](auto const& on, int) { step(on); },

@@ -127,7 +127,7 @@ public:
     }
   }
 
-  void watch_on(sporos::Tape<Exec> const& tape) const {
+  void watch_on(sporos::Tape const& tape) const {
     tape.watch(network_.variables.features, gradient_.features);
     tape.watch(network_.variables.matrices, gradient_.matrices);
     tape.watch(network_.variables.attention, gradient_.attention);

@@ -206,7 +206,7 @@ void misuse_materials(sporos::Matrix<double, 2, 2> const& m) {
   sporos::gradient(sporos::custom_rule(total, total), m);
 }
 
-void misuse_tapes(sporos::Tape<> const& tape, Kokkos::View<double*> const& a,
+void misuse_tapes(sporos::Tape const& tape, Kokkos::View<double*> const& a,
                   Kokkos::View<int*> const& i) {
   // error: sporos::Tape::watch takes arrays of real or complex numbers
   tape.watch(i, i);

@@ -21,7 +21,7 @@ using expr_tests::whole;
 using expr_tests::Whole;
 using sporos::lazy;
 
-using Tape = sporos::Tape<Device>;
+using sporos::Tape;
 using Number = Kokkos::View<double, Device::memory_space>;
 
 /// An unrecorded change of a contiguous View.

@@ -132,14 +132,14 @@ private:
 
   /// A tape records the call whole.
   template <bool Gathers, class Exec, class View, class... Options>
-  Pending start(char const* function, Tape<Exec> const& on, View const& array,
+  Pending start(char const* function, TapeOn<Exec> const& on, View const& array,
                 Options const&... options) const {
     call<Gathers>(function, on, array, options...);
     return {};
   }
 
   template <bool Gathers, class Exec, class View, class... Options>
-  void call(char const* function, Tape<Exec> const& on, View const& array,
+  void call(char const* function, TapeOn<Exec> const& on, View const& array,
             Options const&... options) const {
     detail::mpi::record(
         on.recorder(), {function, pattern_, Gathers, detail::indexing_options<Range, Options...>()},

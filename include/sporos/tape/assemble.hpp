@@ -10,7 +10,7 @@ namespace sporos {
 /// `assemble`, recorded. `f` must be generic in each array of real numbers that is not marked
 /// `constant`.
 template <class Exec, class Outputs, class F, class... Arguments>
-void assemble(Tape<Exec> const& on, Outputs const& outputs, Index terms, F const& f,
+void assemble(TapeOn<Exec> const& on, Outputs const& outputs, Index terms, F const& f,
               Arguments const&... arguments) {
   using namespace detail;
   using namespace detail::tape;

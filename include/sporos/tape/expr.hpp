@@ -10,7 +10,8 @@ namespace sporos {
 /// `assign`, recorded. The tape follows the Views of an expression, but not those that the function
 /// of a `generate` or an `apply` has captured.
 template <class Exec, OutputArray Out, class Source, class... Options>
-void assign(Tape<Exec> const& on, Out const& out, Source const& source, Options const&... options) {
+void assign(TapeOn<Exec> const& on, Out const& out, Source const& source,
+            Options const&... options) {
   using namespace detail;
   using namespace detail::tape;
   auto const node = lazy(source);

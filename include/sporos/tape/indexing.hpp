@@ -11,7 +11,7 @@ namespace sporos {
 
 /// `gather`, recorded.
 template <class Exec, OutputArray Result, ReadableArray Source, Selection Where, class... Options>
-void gather(Tape<Exec> const& on, Result const& result, Source const& source, Where const& where,
+void gather(TapeOn<Exec> const& on, Result const& result, Source const& source, Where const& where,
             Options const&... options) {
   using namespace detail;
   using namespace detail::tape;
@@ -35,7 +35,7 @@ void gather(Tape<Exec> const& on, Result const& result, Source const& source, Wh
 
 /// `scatter_add`, recorded.
 template <class Exec, OutputArray Target, Selection Where, Values Source, class... Options>
-void scatter_add(Tape<Exec> const& on, Target const& target, Where const& where,
+void scatter_add(TapeOn<Exec> const& on, Target const& target, Where const& where,
                  Source const& values, Options const&... options) {
   detail::tape::record_scatter(
       "scatter_add", [&] { sporos::scatter_add(on.exec(), target, where, values, options...); }, on,
@@ -44,7 +44,7 @@ void scatter_add(Tape<Exec> const& on, Target const& target, Where const& where,
 
 /// `scatter`, recorded.
 template <class Exec, OutputArray Target, Selection Where, Values Source, class... Options>
-void scatter(Tape<Exec> const& on, Target const& target, Where const& where, Source const& values,
+void scatter(TapeOn<Exec> const& on, Target const& target, Where const& where, Source const& values,
              Options const&... options) {
   detail::tape::record_scatter(
       "scatter", [&] { sporos::scatter(on.exec(), target, where, values, options...); }, on, target,

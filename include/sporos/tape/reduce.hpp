@@ -10,7 +10,8 @@ namespace sporos {
 /// `reduce`, recorded. Into a rank-0 View it gives the loss for `backward`: with `x` = {1, 3}
 /// watched, `reduce(tape, loss, lazy(x) * lazy(x))` and `tape.backward(loss)` add {2, 6}.
 template <class Exec, OutputArray Out, ReadableArray Source, class... Options>
-void reduce(Tape<Exec> const& on, Out const& out, Source const& source, Options const&... options) {
+void reduce(TapeOn<Exec> const& on, Out const& out, Source const& source,
+            Options const&... options) {
   using namespace detail;
   using namespace detail::tape;
   constexpr Operation operation = picked<Operation::sum, Options...>;

@@ -11,14 +11,15 @@ namespace sporos {
 
 /// `softmax`, recorded.
 template <class Exec, OutputArray Result, ReadableArray Input, class... Options>
-void softmax(Tape<Exec> const& on, Result const& y, Input const& x, Options const&... options) {
+void softmax(TapeOn<Exec> const& on, Result const& y, Input const& x, Options const&... options) {
   detail::tape::record_softmax<detail::softmax::Form::softmax_adjoint>(
       "softmax", [&] { sporos::softmax(on.exec(), y, x, options...); }, on, y, x, options...);
 }
 
 /// `log_softmax`, recorded.
 template <class Exec, OutputArray Result, ReadableArray Input, class... Options>
-void log_softmax(Tape<Exec> const& on, Result const& y, Input const& x, Options const&... options) {
+void log_softmax(TapeOn<Exec> const& on, Result const& y, Input const& x,
+                 Options const&... options) {
   detail::tape::record_softmax<detail::softmax::Form::log_softmax_adjoint>(
       "log_softmax", [&] { sporos::log_softmax(on.exec(), y, x, options...); }, on, y, x,
       options...);
@@ -26,7 +27,7 @@ void log_softmax(Tape<Exec> const& on, Result const& y, Input const& x, Options 
 
 /// `logsumexp`, recorded.
 template <class Exec, OutputArray Sums, ReadableArray Input, class... Options>
-void logsumexp(Tape<Exec> const& on, Sums const& s, Input const& x, Options const&... options) {
+void logsumexp(TapeOn<Exec> const& on, Sums const& s, Input const& x, Options const&... options) {
   detail::tape::record_softmax<detail::softmax::Form::logsumexp_adjoint>(
       "logsumexp", [&] { sporos::logsumexp(on.exec(), s, x, options...); }, on, s, x, options...);
 }

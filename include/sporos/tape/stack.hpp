@@ -14,7 +14,7 @@ namespace sporos {
 /// the frames are followed.
 template <class Exec, OutputArray Out, detail::stack::Source Images, class Which,
           ReadableArray Coords, class... Options>
-void sample(Tape<Exec> const& on, Out const& out, Images const& images, Which const& which,
+void sample(TapeOn<Exec> const& on, Out const& out, Images const& images, Which const& which,
             Coords const& coords, Sampler const& sampler, Options const&... options) {
   using namespace detail;
   using namespace detail::tape;
@@ -39,7 +39,7 @@ void sample(Tape<Exec> const& on, Out const& out, Images const& images, Which co
 
 template <class Exec, OutputArray Out, detail::stack::Source Images, ReadableArray Coords,
           class... Options>
-void sample(Tape<Exec> const& on, Out const& out, Images const& images, Coords const& coords,
+void sample(TapeOn<Exec> const& on, Out const& out, Images const& images, Coords const& coords,
             Sampler const& sampler, Options const&... options) {
   sporos::sample(on, out, images, none, coords, sampler, options...);
 }
@@ -49,8 +49,9 @@ void sample(Tape<Exec> const& on, Out const& out, Images const& images, Coords c
 template <class Exec, detail::stack::Source Patches, class Which, ReadableArray Coords,
           class Charges, class... Options>
   requires ReadableArray<Charges> || Value<Charges>
-void deposit(Tape<Exec> const& on, Patches const& patches, Which const& which, Coords const& coords,
-             Charges const& q, Sampler const& sampler, Options const&... options) {
+void deposit(TapeOn<Exec> const& on, Patches const& patches, Which const& which,
+             Coords const& coords, Charges const& q, Sampler const& sampler,
+             Options const&... options) {
   using namespace detail;
   using namespace detail::tape;
   Call<Exec> call(on.recorder(), "deposit");
@@ -77,14 +78,14 @@ void deposit(Tape<Exec> const& on, Patches const& patches, Which const& which, C
 template <class Exec, detail::stack::Source Patches, ReadableArray Coords, class Charges,
           class... Options>
   requires ReadableArray<Charges> || Value<Charges>
-void deposit(Tape<Exec> const& on, Patches const& patches, Coords const& coords, Charges const& q,
+void deposit(TapeOn<Exec> const& on, Patches const& patches, Coords const& coords, Charges const& q,
              Sampler const& sampler, Options const&... options) {
   sporos::deposit(on, patches, none, coords, q, sampler, options...);
 }
 
 /// `assign` to a stack, recorded.
 template <class Exec, detail::stack::AnyStack Stack, class Source, class... Options>
-void assign(Tape<Exec> const& on, Stack const& out, Source const& source,
+void assign(TapeOn<Exec> const& on, Stack const& out, Source const& source,
             Options const&... options) {
   using namespace detail;
   using namespace detail::tape;

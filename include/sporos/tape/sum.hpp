@@ -30,7 +30,7 @@ auto constant(Argument const& argument) {
 /// that goes `into` a View, so a loss may depend on forces. `f` must be generic in each array of
 /// real numbers that is not marked `constant`.
 template <class Exec, class F, class... Arguments>
-auto autodiff_sum(Tape<Exec> const& on, Index terms, F const& f, Arguments const&... arguments) {
+auto autodiff_sum(TapeOn<Exec> const& on, Index terms, F const& f, Arguments const&... arguments) {
   using namespace detail::tape;
   Call<Exec> call(on.recorder(), "autodiff_sum");
   name_sum(call, terms, arguments...);

@@ -21,8 +21,8 @@ namespace sporos {
 ///
 /// It can be moved but not copied, and serves one thread at a time. As a const View can be written,
 /// a const Tape records.
-template <ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
-class Tape {
+template <ExecutionSpace Exec>
+class TapeOn {
 public:
   using execution_space = Exec;
   using memory_space = typename Exec::memory_space;
@@ -31,15 +31,15 @@ public:
   /// `backward`. The tape then neither checks that, nor copies such an array unless a call is about
   /// to overwrite it.
   template <class... Options>
-  explicit Tape(Exec const& exec, Options const&... /*options*/)
+  explicit TapeOn(Exec const& exec, Options const&... /*options*/)
       : exec_(exec), owned_(detail::tape::make_recorder(exec, checks<Options...>())),
         recorder_(owned_.get()) {}
 
-  Tape(Tape const&) = delete;
-  Tape(Tape&&) = default;
-  Tape& operator=(Tape const&) = delete;
-  Tape& operator=(Tape&&) = default;
-  ~Tape() = default;
+  TapeOn(TapeOn const&) = delete;
+  TapeOn(TapeOn&&) = default;
+  TapeOn& operator=(TapeOn const&) = delete;
+  TapeOn& operator=(TapeOn&&) = default;
+  ~TapeOn() = default;
 
   [[nodiscard]] Exec const& exec() const { return exec_; }
 
@@ -106,17 +106,17 @@ public:
              });
   }
 
-  /// Runs `step(on, k)` for each `k` below `steps`, where `on` is a `Tape<Exec>&`. Of the steps it
+  /// Runs `step(on, k)` for each `k` below `steps`, where `on` is a tape like this. Of the steps it
   /// keeps only copies of `state`, and `backward` runs them again from those: 1000 steps with 20
   /// checkpoints run 3750 times in all. `step` is copied, and what it refers to must outlive that.
   template <class... Views, class Step>
   void repeat(Index steps, detail::tape::ViewList<detail::tape::State, Views...> const& state,
               Step step, detail::tape::Checkpoints kept = sporos::checkpoints(20)) const {
-    static_assert(std::invocable<Step&, Tape&, int>,
+    static_assert(std::invocable<Step&, TapeOn&, int>,
                   "sporos::Tape::repeat needs a step that takes a Tape& and an int");
     auto const run_step = [exec = exec_, recorder = recorder_,
                            step = std::move(step)](int k) mutable {
-      Tape on(recorder, exec);
+      TapeOn on(recorder, exec);
       step(on, k);
     };
     detail::unpack(state.views, [&](Views const&... view) {
@@ -157,7 +157,8 @@ private:
   using Backward = detail::tape::Backward<Exec>;
 
   /// For a step, which its tape holds.
-  Tape(detail::tape::Recorder* recorder, Exec exec) : exec_(std::move(exec)), recorder_(recorder) {}
+  TapeOn(detail::tape::Recorder* recorder, Exec exec)
+      : exec_(std::move(exec)), recorder_(recorder) {}
 
   template <class... Options>
   static constexpr bool checks() {
@@ -211,8 +212,11 @@ private:
   detail::tape::Recorder* recorder_;
 };
 
+/// The tape of the default execution space.
+using Tape = TapeOn<Kokkos::DefaultExecutionSpace>;
+
 /// The first argument of a function that runs with or without a tape.
 template <class T>
-concept SpaceOrTape = ExecutionSpace<T> || std::same_as<T, Tape<typename T::execution_space>>;
+concept SpaceOrTape = ExecutionSpace<T> || std::same_as<T, TapeOn<typename T::execution_space>>;
 
 } // namespace sporos

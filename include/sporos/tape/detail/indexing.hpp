@@ -136,7 +136,7 @@ void reverse_scatter(Exec const& exec, Backward<Exec> const& back, Table const& 
 }
 
 template <class Exec, class Table, class Where, class Source, class... Options>
-void record_scatter(char const* function, FunctionRef<void()> forward, Tape<Exec> const& on,
+void record_scatter(char const* function, FunctionRef<void()> forward, TapeOn<Exec> const& on,
                     Table const& target, Where const& where, Source const& values,
                     Options const&... options) {
   using Kind = Scattering<Options...>;

@@ -74,7 +74,7 @@ void reverse_softmax(Exec const& exec, Backward<Exec> const& back, Result const&
 }
 
 template <softmax::Form Which, class Exec, class Result, class Input, class... Options>
-void record_softmax(char const* function, FunctionRef<void()> forward, Tape<Exec> const& on,
+void record_softmax(char const* function, FunctionRef<void()> forward, TapeOn<Exec> const& on,
                     Result const& y, Input const& x, Options const&... options) {
   Call<Exec> call(on.recorder(), function);
   [[maybe_unused]] auto const name_selector = [&](auto const& array) {
