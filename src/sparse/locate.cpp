@@ -8,15 +8,16 @@
 
 #include "sparse/locate.hpp"
 
+#include <sporos/core/backend/pack.hpp>
 #include <sporos/core/detail/divisor.hpp>
 #include <sporos/core/detail/launcher.hpp>
 
 #include "ad/node_at.hpp"
 #include "ad/tuning.hpp"
+#include "core/checksum.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
 #include "indexing/plan_data.hpp"
-#include "sparse/fingerprint.hpp"
 #include "sparse/search.hpp"
 
 #include <algorithm>
@@ -143,6 +144,17 @@ void start(Context const& context, Search const& search, bool takes_all_rows) {
       KOKKOS_LAMBDA(Index) { *search.now = {1, nothing_missing, takes_all_rows ? 1 : 0}; });
 }
 
+/// Two words at a time where it can, which halves the hashing.
+void add_words(Context const& context, std::uint64_t* sum, void const* data, Index words) {
+  auto* const first = const_cast<std::uint32_t*>(static_cast<std::uint32_t const*>(data));
+  Index const pairs = holds_packs<std::uint32_t, 2>(data) ? words / 2 : 0;
+  for (Array const& part :
+       {Array{first, Type::uint64, {1, {pairs}}, {1}, {}},
+        Array{first + (2 * pairs), Type::uint32, {1, {words - (2 * pairs)}}, {1}, {}}}) {
+    if (part.shape.size() > 0) add_checksum(context, sum, part, part.data);
+  }
+}
+
 void keep_findings(Context const& context, Search const& search) {
   for_each(
       context, "keep_findings", 1, KOKKOS_LAMBDA(Index) {
@@ -187,7 +199,12 @@ Places locate(ad::SumDriver const& sum, MatrixArrays const& matrix, Graph const&
                       reinterpret_cast<std::uint16_t*>(firsts + corners)};
   Search const search = kept ? Search{context.take<Findings>(1), findings} : Search{findings};
   if (blocks > 0) start(context, search, are_few);
-  if (kept) add_fingerprint(context, graph, matrix.row_count, entries, &search.now->fingerprint);
+  if (kept) {
+    std::uint64_t* const fingerprint = &search.now->fingerprint;
+    add_words(context, fingerprint, graph.offsets.data,
+              (matrix.row_count + 1) * (graph.offsets.are_wide ? 2 : 1));
+    add_words(context, fingerprint, graph.columns, entries);
+  }
   list_corners(sum, search, rows, places.rows);
   if (!is_square) list_corners(sum, search, columns, places.columns);
   if (blocks == 0) return places;

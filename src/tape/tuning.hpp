@@ -20,12 +20,6 @@ inline constexpr Index idle_rounds = 4;
 /// Checksums are cleared this many at a time.
 inline constexpr Index checksums_per_block = 256;
 
-/// The loads that a GPU's thread has in flight for a checksum.
-inline constexpr int checksum_loads = 8;
-
-/// Its teams on each multiprocessor. At 48 registers a thread, that many are all resident.
-inline constexpr int checksum_teams = 4;
-
 /// Checksums are compared this many at a time, by one launch.
 inline constexpr int comparisons_per_launch = 64;
 
