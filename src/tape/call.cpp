@@ -5,6 +5,7 @@
 
 #include "core/messages.hpp"
 #include "tape/recorder.hpp"
+#include "tape/replay.hpp"
 #include "tape/step_trace.hpp"
 #include "tape/tuning.hpp"
 
@@ -258,6 +259,8 @@ void run_call(Recorder& recorder, CallSummary const& call, FunctionRef<void()> f
     Recorder::InMode const busy(recorder, {.is_busy = true});
     forward();
   };
+  if (recorder.replay != nullptr) recorder.replay->before(call);
+  if (recorder.mode.trace != nullptr) recorder.mode.trace->note_operands(call);
   if (recorder.mode.recording == nullptr) return run();
   PendingCall pending(recorder, call);
   pending.prepare();

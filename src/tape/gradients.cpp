@@ -43,7 +43,11 @@ void Gradients::make_room(Context const& context, HeldArray const& held) {
   Interval wanted = held.addresses;
   auto const nearest = spans_.upper_bound(wanted.begin);
   if (meets(nearest, wanted)) {
-    if (nearest->second.addresses.holds(wanted)) return;
+    auto& known = nearest->second.allocations;
+    if (nearest->second.addresses.holds(wanted)) {
+      if (std::ranges::count(known, held.allocation) == 0) known.push_back(held.allocation);
+      return;
+    }
     // Growing by one subview after another would copy the span each time.
     if (held.allocation) wanted = hull(wanted, held.allocation->addresses);
   }
@@ -117,9 +121,13 @@ void Gradients::forget(Context const& context, HeldArray const& held) {
 
 void Gradients::erase_abandoned() {
   std::erase_if(spans_, [](auto const& entry) {
-    auto const& allocations = entry.second.allocations;
-    return std::all_of(allocations.begin(), allocations.end(),
-                       [](auto const& one) { return one && one->is_abandoned(); });
+    Span const& span = entry.second;
+    auto const is_abandoned = [](auto const& one) { return one && one->is_abandoned(); };
+    auto const ends_it = [&](auto const& one) {
+      return is_abandoned(one) && one->addresses.holds(span.addresses);
+    };
+    return std::ranges::all_of(span.allocations, is_abandoned) ||
+           std::ranges::any_of(span.allocations, ends_it);
   });
 }
 

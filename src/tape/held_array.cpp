@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 #include <numeric>
 
 namespace sporos::detail::tape {
@@ -77,14 +78,20 @@ bool is_same(Array const& a, Array const& b) {
 
 HeldArray Allocations::hold(Memory const& memory) {
   auto const* const record = memory.share.get_record<void>();
-  if (record == nullptr) return HeldArray(memory.array);
-  std::weak_ptr<Allocation const>& known = by_record_[record];
+  if (record == nullptr) {
+    HeldArray const unmanaged(memory.array);
+    auto const after = by_address_.upper_bound(unmanaged.addresses.begin);
+    auto const around = after != by_address_.begin() ? std::prev(after)->second.lock() : nullptr;
+    return around && around->addresses.holds(unmanaged.addresses) ? HeldArray(memory.array, around)
+                                                                  : unmanaged;
+  }
+  Index const begin = address_of(record->data());
+  std::weak_ptr<Allocation const>& known = by_address_[begin];
   std::shared_ptr<Allocation const> allocation = known.lock();
   if (!allocation) {
-    Index const begin = address_of(record->data());
     Interval const addresses{begin, begin + static_cast<Index>(record->size())};
-    auto const release = [this, record](Allocation const* last) {
-      by_record_.erase(record);
+    auto const release = [this, begin](Allocation const* last) {
+      by_address_.erase(begin);
       delete last;
     };
     allocation = {new Allocation{memory.share, addresses, record->get_label()}, release};

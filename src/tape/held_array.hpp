@@ -74,10 +74,11 @@ bool is_same(Array const& a, Array const& b);
 
 class Allocations {
 public:
+  /// An unmanaged View counts as one of the allocation that it lies in, if that is held.
   HeldArray hold(Memory const& memory);
 
 private:
-  std::map<void const*, std::weak_ptr<Allocation const>> by_record_;
+  std::map<Index, std::weak_ptr<Allocation const>> by_address_;
 };
 
 /// Items with a `HeldArray held`, whose addresses stay the same until they are erased.

@@ -96,6 +96,7 @@ struct Recording {
   bool is_replay = false;                   ///< its calls have been checked before
 };
 
+class Replay;
 class StepTrace;
 
 /// What becomes of a call.
@@ -166,6 +167,7 @@ public:
   std::vector<Peers> peers; ///< of the round's collective calls
   Recording round;
   Mode mode{&round};
+  Replay* replay = nullptr; ///< while a step runs again
 };
 
 /// Moves the gradients of watched members to those that their stacks of gradients have now.

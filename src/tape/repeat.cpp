@@ -5,6 +5,7 @@
 
 #include "core/messages.hpp"
 #include "tape/recorder.hpp"
+#include "tape/replay.hpp"
 #include "tape/schedule.hpp"
 #include "tape/step_trace.hpp"
 
@@ -20,20 +21,20 @@ namespace {
 class Snapshot {
 public:
   void add(Context const& context, Pool& pool, HeldArray const& held) {
-    copies_.emplace_back(held.array, copy_of(context, pool, held));
+    copies_.emplace_back(held, copy_of(context, pool, held));
   }
 
   void restore(Context const& context) const {
-    for (auto const& [array, copy] : copies_) copy_bits(context, array, copy.array);
+    for (auto const& [held, copy] : copies_) copy_bits(context, held.array, copy.array);
   }
 
   /// The same for arrays that may be read-only.
   void restore_changes(Context const& context) const {
-    for (auto const& [array, copy] : copies_) copy_changes(context, array, copy.array);
+    for (auto const& [held, copy] : copies_) copy_changes(context, held.array, copy.array);
   }
 
 private:
-  std::vector<std::pair<Array, Pooled>> copies_;
+  std::vector<std::pair<HeldArray, Pooled>> copies_;
 };
 
 class Repetition {
@@ -44,11 +45,10 @@ public:
         trace_(recorder, std::move(state)) {}
 
   /// The first run, which also stores the checkpoints on the way to the last step. Returns whether
-  /// the steps need reversing. If one throws, the state is as it was.
+  /// the steps need reversing. If one throws, the state and all that is followed are as they were.
   bool run(Context const& context) {
     Recording& recording = *recorder_.mode.recording;
-    ArrayMap<Followed> const before = recording.followed;
-    before.for_each([&](Followed const& part) {
+    recording.followed.for_each([&](Followed const& part) {
       auto const holds_it = [&](HeldArray const& carried) { return carried.contains(part.held); };
       if (std::none_of(trace_.state().begin(), trace_.state().end(), holds_it))
         followed_throughout_.insert({part.held});
@@ -56,14 +56,15 @@ public:
     store(context, 0);
     Recorder::InMode const tracing(recorder_, {&recording, &trace_});
     try {
-      advance(context, steps_, [&](int k) { trace(k); });
-      trace(steps_ - 1);
+      advance(context, steps_, [&](int k) { trace(context, k); });
+      trace(context, steps_ - 1);
+      changed_ = trace_.changed(context);
     } catch (...) {
       checkpoints_.front().state.restore(context);
-      recording.followed = before;
+      trace_.undo(context);
       throw;
     }
-    trace_.erase_abandoned();
+    trace_.forget_undoing();
     return trace_.counts();
   }
 
@@ -73,7 +74,8 @@ public:
     for (HeldArray const& carried : trace_.state()) written.add(context, recorder_.pool, carried);
     trace_.scratch().for_each(
         [&](StepTrace::Scratch const& part) { written.add(context, recorder_.pool, part.held); });
-    steady_ = trace_.steady(context);
+    steady_ = trace_.steady(changed_);
+    Replay replay(context, trace_, changed_, gradients);
     rewritten_.clear();
     for (StepTrace::Given const* const given : trace_.copied()) {
       read.add(context, recorder_.pool, given->held);
@@ -85,7 +87,8 @@ public:
     };
     try {
       set_back(context, trace_.copied());
-      for (int end = steps_; end > 0; --end) reverse_step(context, gradients, end - 1);
+      for (int end = steps_; end > 0; --end) reverse_step(context, gradients, replay, end - 1);
+      replay.require_all_used();
     } catch (...) {
       restore();
       throw;
@@ -98,14 +101,17 @@ private:
   enum class Portion : std::uint8_t { none, some, all };
 
   struct Checkpoint {
-    int step; ///< that comes next
-    Snapshot state;
+    int step;       ///< that comes next
+    Snapshot state; ///< with what the steps have changed by themselves
   };
 
   void store(Context const& context, int step) {
     Checkpoint added{step, {}};
     for (HeldArray const& carried : trace_.state())
       added.state.add(context, recorder_.pool, carried);
+    if (step > 0 && recorder_.mode.trace == &trace_) changed_ = trace_.changed(context);
+    for (StepTrace::Given const* const given : changed_)
+      added.state.add(context, recorder_.pool, given->held);
     checkpoints_.push_back(std::move(added));
   }
 
@@ -119,7 +125,7 @@ private:
     }
   }
 
-  void trace(int k) {
+  void trace(Context const& context, int k) {
     trace_.begin_step(k);
     ArrayMap<Followed> const& followed = recorder_.mode.recording->followed;
     std::vector<Portion> portions;
@@ -130,6 +136,7 @@ private:
     }
     if (k == 0 || portions != followed_state_.rbegin()->second) followed_state_[k] = portions;
     step_(k);
+    trace_.end_step(context.function());
   }
 
   static void set_back(Context const& context, std::vector<StepTrace::Given const*> const& arrays) {
@@ -137,27 +144,37 @@ private:
       copy_changes(context, given->held.array, given->kept->array);
   }
 
-  void run_again(Context const& context, int k, Recording* recording) {
+  void run_again(Context const& context, Replay& replay, int k, Recording* recording) {
     set_back(context, rewritten_);
     Recorder::InMode const mode(recorder_, {recording});
-    step_(k);
+    replay.begin_step(k);
+    recorder_.replay = &replay;
+    try {
+      step_(k);
+    } catch (...) {
+      recorder_.replay = nullptr;
+      throw;
+    }
+    recorder_.replay = nullptr;
+    replay.end_step();
   }
 
-  void reverse_step(Context& context, Gradients& gradients, int k) {
+  void reverse_step(Context& context, Gradients& gradients, Replay& replay, int k) {
     while (checkpoints_.back().step > k) checkpoints_.pop_back();
+    set_back(context, changed_);
     checkpoints_.back().state.restore(context);
-    advance(context, k + 1, [&](int earlier) { run_again(context, earlier, nullptr); });
+    advance(context, k + 1, [&](int earlier) { run_again(context, replay, earlier, nullptr); });
     {
-      Recording replay{.followed = followed_throughout_, .steady = &steady_, .is_replay = true};
+      Recording again{.followed = followed_throughout_, .steady = &steady_, .is_replay = true};
       std::vector<Portion> const& portions = std::prev(followed_state_.upper_bound(k))->second;
       for (std::size_t i = 0; i < portions.size(); ++i) {
         if (portions[i] == Portion::none) continue;
-        replay.followed.insert(
+        again.followed.insert(
             {.held = trace_.state()[i], .has_unfollowed_parts = portions[i] == Portion::some});
       }
-      run_again(context, k, &replay);
-      for (; !replay.entries.empty(); replay.entries.pop_back())
-        replay.entries.back()(context, gradients);
+      run_again(context, replay, k, &again);
+      for (; !again.entries.empty(); again.entries.pop_back())
+        again.entries.back()(context, gradients);
     }
     gradients.erase_abandoned();
   }
@@ -172,6 +189,7 @@ private:
   ArrayMap<Steady> steady_;
   std::map<int, std::vector<Portion>> followed_state_; ///< from each step on at which that changes
   std::vector<StepTrace::Given const*> rewritten_;     ///< those that steps also write
+  std::vector<StepTrace::Given const*> changed_;       ///< those that they change unrecorded
 };
 
 } // namespace

@@ -3,7 +3,6 @@
 #include "tape/step_trace.hpp"
 
 #include "core/messages.hpp"
-#include "tape/tuning.hpp"
 
 #include <algorithm>
 
@@ -11,7 +10,7 @@ namespace sporos::detail::tape {
 
 void StepTrace::begin_step(int step) {
   step_ = step;
-  erase_abandoned();
+  signatures_.push_back(0);
 }
 
 void StepTrace::prepare(Context const& context, Uses const& uses) {
@@ -23,25 +22,32 @@ void StepTrace::prepare(Context const& context, Uses const& uses) {
       fail<Error>(context.function(), "only a part of ", held.array.name,
                   " is in the state of repeat; name all that the call uses as one array there");
     }
-    if (use.role == Role::assigned) continue;
+    if (use.is_output() && scratch_.around(held) == nullptr &&
+        !followed_before_.overlapping(held).empty())
+      overwritten_.emplace_back(held, copy_of(context, recorder_.pool, held));
+    if (use.role == Role::assigned || is_assigned_now(held)) continue;
     if (use.role != Role::added_to) require_fresh(context.function(), held);
-    if (scratch_.around(held) != nullptr) continue;
-    if (Given* const given = given_.around(held)) {
-      if (is_same(given->held.array, held.array)) compare_with_copy(context, use, *given);
-    } else {
-      given_.insert({held, recorder_.keep(context, held, false), copies_++,
-                     held.is_dense && held.bytes() >= tuning::least_steady_bytes});
-    }
+    if (scratch_.around(held) == nullptr) note_read(context, held);
   }
 }
 
-void StepTrace::compare_with_copy(Context const& context, Use const& use, Given& given) const {
-  given.may_be_steady = given.may_be_steady && use.is_kept && given.kept->block;
-  if (!given.may_be_steady) return;
+void StepTrace::note_read(Context const& context, HeldArray const& held) {
+  Given* const given = given_.around(held);
+  if (given == nullptr) {
+    given_.insert({held, recorder_.keep(context, held, false), copies_++, step_, held.is_dense});
+    return;
+  }
+  given->is_carried |= given->step < step_;
+  if (is_same(given->held.array, held.array)) compare_with_copy(context, *given);
+}
+
+void StepTrace::compare_with_copy(Context const& context, Given& given) {
+  if (!given.kept->block || !scratch_.overlapping(given.held).empty()) return;
   // The tape checks a followed array anyway, or has the user's promise.
-  Followed const* const around = recorder_.mode.recording->followed.around(use.held);
+  Followed const* const around = recorder_.mode.recording->followed.around(given.held);
   if (around != nullptr && !around->has_unfollowed_parts) return;
   Checksums& checksums = recorder_.checksums;
+  if (!any_has_changed_) any_has_changed_ = checksums.blank(context);
   if (!given.of_copy) {
     given.has_changed = checksums.blank(context);
     given.of_copy = checksums.blank(context);
@@ -50,17 +56,40 @@ void StepTrace::compare_with_copy(Context const& context, Use const& use, Given&
   Checksum const now = checksums.blank(context);
   Checksums::add(context, now, given.held);
   checksums.compare(context, given.of_copy, now, given.has_changed);
+  checksums.compare(context, given.of_copy, now, any_has_changed_);
 }
 
-ArrayMap<Steady> StepTrace::steady(Context const& context) const {
-  ArrayMap<Steady> found;
-  given_.for_each([&](Given const& given) {
-    if (!given.may_be_steady || !given.kept->block || !scratch_.overlapping(given.held).empty())
-      return;
-    if (!given.has_changed || !recorder_.checksums.is_set(context, given.has_changed))
-      found.insert({given.held, given.kept});
+std::vector<StepTrace::Given const*> StepTrace::changed(Context const& context) {
+  given_.for_each([&](Given& given) { compare_with_copy(context, given); });
+  if (!any_has_changed_ || !recorder_.checksums.is_set(context, any_has_changed_)) return {};
+  std::vector<Given const*> found = copied();
+  std::erase_if(found, [&](Given const* given) {
+    return !given->has_changed || !recorder_.checksums.is_set(context, given->has_changed);
   });
   return found;
+}
+
+ArrayMap<Steady> StepTrace::steady(std::vector<Given const*> const& changed) const {
+  ArrayMap<Steady> found;
+  for (Given const* const given : copied()) {
+    if (given->may_be_steady && scratch_.overlapping(given->held).empty() &&
+        std::ranges::count(changed, given) == 0)
+      found.insert({given->held, given->kept});
+  }
+  return found;
+}
+
+void StepTrace::sign(std::uint64_t& signature, HeldArray const& held, Role role) const {
+  if (held.is_empty() || !is_state(held)) return;
+  signature = (signature ^
+               static_cast<std::uint64_t>((held.addresses.begin * 8) + static_cast<Index>(role))) *
+              0x9E3779B97F4A7C15U;
+  signature ^= signature >> 32U;
+}
+
+void StepTrace::note_operands(CallSummary const& call) {
+  for (Operand const& operand : call.operands)
+    sign(signatures_.back(), HeldArray(operand.memory.array), operand.role);
 }
 
 void StepTrace::note(Uses const& uses, bool counts, Peers const& peers) {
@@ -77,10 +106,27 @@ void StepTrace::note(Uses const& uses, bool counts, Peers const& peers) {
   }
 }
 
-void StepTrace::erase_abandoned() {
+void StepTrace::end_step(char const* function) {
+  given_.for_each([&](Given const& given) {
+    if (!given.is_carried || !given.held.is_abandoned()) return;
+    fail<Error>(function, "step ", step_, " drops ", given.held.array.name,
+                ", which several steps have read, so they could ",
+                "not run again; keep one View for all steps, and change its entries");
+  });
   given_.erase_abandoned();
   scratch_.erase_abandoned();
   recorder_.mode.recording->followed.erase_abandoned();
+}
+
+void StepTrace::undo(Context const& context) {
+  for (; !overwritten_.empty(); overwritten_.pop_back())
+    copy_bits(context, overwritten_.back().first.array, overwritten_.back().second.array);
+  recorder_.mode.recording->followed = followed_before_;
+}
+
+void StepTrace::forget_undoing() {
+  overwritten_.clear();
+  followed_before_ = {};
 }
 
 std::vector<StepTrace::Given const*> StepTrace::copied() const {
@@ -97,14 +143,29 @@ bool StepTrace::is_state(HeldArray const& held) const {
                      [&](HeldArray const& carried) { return carried.contains(held); });
 }
 
+/// By one call of this step, by some that follow each other, or by some that make it up.
+bool StepTrace::is_assigned_now(HeldArray const& held) const {
+  Index reached = held.addresses.begin;
+  Index bytes = 0;
+  std::vector<HeldArray const*> counted;
+  for (Scratch const* const part : scratch_.overlapping(held)) { // by their first addresses
+    if (part->step != step_ || !part->is_assigned) continue;
+    HeldArray const& own = part->held;
+    if (own.contains(held)) return true;
+    if (own.is_dense && own.addresses.begin <= reached)
+      reached = std::max(reached, own.addresses.end);
+    if (!held.contains(own) ||
+        std::ranges::any_of(counted, [&](auto* other) { return other->overlaps(own); }))
+      continue;
+    counted.push_back(&own);
+    bytes += own.bytes();
+  }
+  return reached >= held.addresses.end || bytes >= held.bytes();
+}
+
 void StepTrace::require_fresh(char const* function, HeldArray const& held) const {
-  std::vector<Scratch*> const written = scratch_.overlapping(held);
-  auto const is_all_new = [&](Scratch const* part) {
-    return part->step == step_ && part->held.contains(held) && part->is_assigned;
-  };
-  auto const is_old = [&](Scratch const* part) { return part->step < step_; };
-  if (std::any_of(written.begin(), written.end(), is_all_new) ||
-      std::none_of(written.begin(), written.end(), is_old))
+  if (std::ranges::none_of(scratch_.overlapping(held),
+                           [&](Scratch const* part) { return part->step < step_; }))
     return;
   fail<Error>(function, "step ", step_, " reads what an earlier step left in ", held.array.name,
               "; put that in the state of repeat, or assign it on the tape in each step");

@@ -3,6 +3,8 @@
 
 #include "tape/recorder.hpp"
 
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace sporos::detail::tape {
@@ -15,9 +17,11 @@ public:
     HeldArray held;
     Kept kept;
     Index order; ///< among those that overlap, the earliest has the values from before the steps
-    bool may_be_steady;     ///< each use so far has been compared with the copy
-    Checksum of_copy{};     ///< from its second use on
-    Checksum has_changed{}; ///< a flag, likewise
+    int step;    ///< the first that read it
+    bool may_be_steady;      ///< its copy can stand for it, unless it `has_changed`
+    bool is_carried = false; ///< another step has read it too
+    Checksum of_copy{};      ///< from its first comparison on
+    Checksum has_changed{};  ///< a flag, likewise
   };
 
   /// An array outside the state that a step writes.
@@ -28,7 +32,8 @@ public:
   };
 
   StepTrace(Recorder& recorder, std::vector<HeldArray> state)
-      : recorder_(recorder), state_(std::move(state)) {}
+      : recorder_(recorder), state_(std::move(state)),
+        followed_before_(recorder.mode.recording->followed) {}
 
   void begin_step(int step);
 
@@ -36,11 +41,19 @@ public:
   /// left outside the state.
   void prepare(Context const& context, Uses const& uses);
 
+  /// Notes how a call, which may yet throw, uses the state.
+  void note_operands(CallSummary const& call);
+
   /// After that call. It `counts` if it would have been recorded.
   void note(Uses const& uses, bool counts, Peers const& peers);
 
-  /// Lets go of the arrays that steps have made for themselves.
-  void erase_abandoned();
+  /// Lets go of the arrays that the step has made for itself. Throws if it has dropped one that
+  /// other steps read.
+  void end_step(char const* function);
+
+  /// Sets the followed arrays that the steps have written back, and what the tape knows of them.
+  void undo(Context const& context);
+  void forget_undoing();
 
   /// Whether the steps change any gradient. Collective, if a call in them is.
   [[nodiscard]] bool counts() const { return on_any_rank(peers_, counts_); }
@@ -51,16 +64,31 @@ public:
   /// Those that may have changed since, from the latest to the earliest.
   [[nodiscard]] std::vector<Given const*> copied() const;
 
-  /// The copies of those that every use found as the first did. It may fence.
-  [[nodiscard]] ArrayMap<Steady> steady(Context const& context) const;
+  /// The unfollowed ones that the steps have changed by themselves so far. It fences.
+  [[nodiscard]] std::vector<Given const*> changed(Context const& context);
+
+  /// The copies of those that are not among `changed`, and that no call writes.
+  [[nodiscard]] ArrayMap<Steady> steady(std::vector<Given const*> const& changed) const;
+
+  /// Adds an array of a call to a hash of how a step uses the state.
+  void sign(std::uint64_t& signature, HeldArray const& held, Role role) const;
+  [[nodiscard]] std::uint64_t signature_of(int step) const { return signatures_[step]; }
+
+  [[nodiscard]] ArrayMap<Given> const& given() const { return given_; }
 
 private:
-  void compare_with_copy(Context const& context, Use const& use, Given& given) const;
+  void note_read(Context const& context, HeldArray const& held);
+  void compare_with_copy(Context const& context, Given& given);
+  [[nodiscard]] bool is_assigned_now(HeldArray const& held) const;
   [[nodiscard]] bool is_state(HeldArray const& held) const;
   void require_fresh(char const* function, HeldArray const& held) const;
 
   Recorder& recorder_;
   std::vector<HeldArray> state_;
+  ArrayMap<Followed> followed_before_;
+  std::vector<std::pair<HeldArray, Pooled>> overwritten_; ///< of those, as they were
+  std::vector<std::uint64_t> signatures_;
+  Checksum any_has_changed_;
   ArrayMap<Given> given_;
   ArrayMap<Scratch> scratch_;
   std::vector<Peers> peers_;

@@ -23,10 +23,6 @@ inline constexpr Index checksums_per_block = 256;
 /// Checksums are compared this many at a time, by one launch.
 inline constexpr int comparisons_per_launch = 64;
 
-/// From this size on, it is cheaper for `repeat` to check in each step that an array is unchanged,
-/// which reads it, than to copy it for each step's adjoint.
-inline constexpr Index least_steady_bytes = Index{1} << 16;
-
 /// A part of an array that is this many times smaller is checked by itself, against a copy.
 inline constexpr Index small_part = 4;
 

@@ -444,7 +444,7 @@ BOOST_AUTO_TEST_CASE(a_step_may_change_what_is_not_followed_without_a_record) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_long_array_is_copied_for_each_step_only_if_the_steps_change_it) {
+BOOST_AUTO_TEST_CASE(an_array_is_copied_for_each_step_only_if_the_steps_change_it) {
   int const count = 20'000;
   auto const run = [&](int changing_step) {
     Tape const tape = make_tape(false);
