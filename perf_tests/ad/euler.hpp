@@ -3,6 +3,8 @@
 
 #include "ad/checks.hpp"
 
+#include <utility>
+
 // Euler's equations on a periodic grid, and the kernels that a user would write for them by hand.
 
 namespace perf::ad {
@@ -127,6 +129,10 @@ struct Flow {
   }
 };
 
+inline bool has_one_thread() {
+  return Kokkos::num_threads() <= 1;
+}
+
 /// Adds to `result`, with plain additions where one thread runs.
 KOKKOS_FORCEINLINE_FUNCTION void add_to(double& result, double term, bool is_alone) {
   if (on_host && is_alone) {
@@ -143,7 +149,7 @@ struct ResidualByHand {
 
   Flow flow;
   Array<double* [4]> residual;
-  bool is_alone = Exec().concurrency() == 1;
+  bool is_alone = has_one_thread();
 
   void run() const {
     if (on_host) return Kokkos::parallel_for("perf::by_hand", Range(0, flow.count), *this);
@@ -202,12 +208,12 @@ struct JacobianByHand {
   Flow flow;
   Matrix matrix;
   Array<int* [2][2]> places;
-  bool is_alone = Exec().concurrency() == 1;
+  bool is_alone = has_one_thread();
 
   struct Find {};
 
-  JacobianByHand(Flow const& flow, Matrix const& matrix)
-      : flow(flow), matrix(matrix), places("places", flow.count) {
+  JacobianByHand(Flow const& flow, Matrix matrix)
+      : flow(flow), matrix(std::move(matrix)), places("places", flow.count) {
     Kokkos::parallel_for("perf::places", Kokkos::RangePolicy<Exec, Find>(0, 4 * flow.count), *this);
   }
 

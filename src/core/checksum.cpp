@@ -99,6 +99,7 @@ struct AddHashes {
   }
 };
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel adds to `sum`
 void add_checksum(Context const& context, std::uint64_t* sum, Array const& model, void const* in,
                   void* out) {
   Array const array = model.as_reals();
