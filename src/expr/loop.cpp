@@ -179,6 +179,7 @@ Loop arrange(DeviceLimits const& device, Forms& forms, Shape extents, int pack, 
     bool const is_dense =
         loop.length == extents.size() && std::all_of(forms.list.begin(), forms.list.end(), is_run);
     loop.regularity = is_dense ? Regularity::dense : Regularity::whole;
+    loop.is_by_rows = !is_dense && are_packs_in_rows(forms);
   }
   return loop;
 }
@@ -208,19 +209,25 @@ ReductionLoop arrange_reduction(DeviceLimits const& device, Forms& forms, Shape 
         continuations(forms, extents, loop.along ? 1 : 0, extents.axes - (loop.along ? 0 : 1)));
   loop.is_spread =
       device.is_gpu && ((loop.along && ragged >= 0) || !are_packs_aligned(forms, extents, pack));
+  loop.is_by_rows = are_packs_in_rows(forms);
   extents.extent[loop.along ? 0 : terms] = 1;
   loop.results = loop_over(extents, pack, whole_rows);
   loop.results.is_spread = loop.is_spread;
   loop.items = Divisor(loop.results.items);
 
+  Index const wanted = resident_threads(device, light_kernel(device));
   Index hops = length;
   if (loop.along) {
     Index const packs = ceil_div(length, pack);
     loop.lanes = static_cast<int>(
         std::bit_ceil(static_cast<unsigned>(std::clamp<Index>(packs, 1, device.warp_size))));
+    // Finding a result and joining the lanes' totals cost more than a pack does.
+    while (!loop.is_spread && loop.lanes > tuning::least_lanes &&
+           packs < tuning::packs_per_lane * loop.lanes &&
+           loop.results.items * loop.lanes / 2 >= wanted)
+      loop.lanes /= 2;
     hops = packs / loop.lanes;
   }
-  Index const wanted = resident_threads(device, light_kernel(device));
   Index const least = device.is_gpu ? tuning::least_hops : tuning::cpu_lone_entries / pack;
   loop.parts =
       std::max<Index>(1, std::min(wanted / (loop.results.items * loop.lanes), hops / least));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-// What a reduction shares with a scatter: reproducible sums, and the gradients of its operations.
+// The steps of reproducible sums and of `reduce_adjoint` that are compiled once.
 
 #include <sporos/core/detail/launcher.hpp>
 #include <sporos/expr/detail/erased.hpp>
@@ -12,24 +12,45 @@
 
 namespace sporos::detail::expr {
 
-/// Numbers the segment of each position, and gives -1 to one that is in none.
+/// Numbers the segment of each position, and gives -1 to one that is in none. A thread takes a few
+/// positions, of which most need no search.
 struct SegmentOf {
+  static constexpr Index positions = 8;
+
   Scalars offsets;
   Index stride;
   Index count;
+  Index length;
   Index* segments;
 
-  KOKKOS_FUNCTION void operator()(Index position) const {
-    Index low = 0;
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    Index const first = thread * positions;
+    Index passed = offsets_up_to(first, 0);
+    Index next = offset(passed);
+    for (Index position = first; position < Kokkos::min(first + positions, length); ++position) {
+      if (next <= position) {
+        passed = offset(passed + 1) > position ? passed + 1 : offsets_up_to(position, passed);
+        next = offset(passed);
+      }
+      segments[position] = passed < count ? passed - 1 : -1;
+    }
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Index offset(Index i) const {
+    return i < count ? offsets.integer(i * stride) : length;
+  }
+
+  /// How many offsets are at most `position`, given that `low` are.
+  [[nodiscard]] KOKKOS_FUNCTION Index offsets_up_to(Index position, Index low) const {
     for (Index high = count; low < high;) {
       Index const middle = low + ((high - low) / 2);
-      if (offsets.integer(middle * stride) <= position) {
+      if (offset(middle) <= position) {
         low = middle + 1;
       } else {
         high = middle;
       }
     }
-    segments[position] = low < count ? low - 1 : -1;
+    return low;
   }
 };
 
@@ -59,8 +80,8 @@ Array find_segments(Context& context, Shape const& terms, Grouping const& groupi
   Index const length = terms.extent[axis_of(grouping)];
   Array const segments{context.take<Index>(length), Type::int64, {2, {length, 1}}, {1, 1}, {}};
   if (length > 0) {
-    for_each(context, "find_segments", length,
-             SegmentOf{Scalars(offsets), offsets.stride[0], offsets.shape.extent[0],
+    for_each(context, "find_segments", ceil_div(length, SegmentOf::positions),
+             SegmentOf{Scalars(offsets), offsets.stride[0], offsets.shape.extent[0], length,
                        segments.as<Index>()});
   }
   return segments;
@@ -98,8 +119,8 @@ void sum_reproducibly(Context& context, Array const& out, Array const& terms,
               {.bounds = Bounds::skip, .overwrite = true, .reproducible = true});
 }
 
-TermGradients gradients_of_terms(Context& context, Operation operation, Array const& terms,
-                                 Array const& incoming, Grouping const& grouping) {
+Array gradient_of_results(Context& context, Operation operation, Array const& terms,
+                          Array const& incoming, Grouping const& grouping) {
   int const rank = terms.shape.rank();
   Array results = with_collapsed_axes(incoming, rank, grouping.axes);
   Shape wanted = results.shape;
@@ -112,23 +133,34 @@ TermGradients gradients_of_terms(Context& context, Operation operation, Array co
   }
 
   if (operation == Operation::mean) divide_by_counts(context, results, terms.shape, grouping);
-  if (operation == Operation::sum || operation == Operation::mean) {
-    if (!grouping.offsets) return {results.broadcast(terms.shape)};
-    return {results, find_segments(context, terms.shape, grouping).as<Index>()};
-  }
-  Array const gradient = temporary_like(context, terms.type, terms);
+  return results;
+}
+
+Array gradient_of_factors(Context& context, Array const& terms, Array const& gradient,
+                          Grouping const& grouping) {
+  Array const d_terms = temporary_like(context, terms.type, terms);
   Context::Scope const scope(context);
   // Under `exclude_old` the old values do not count, so any array stands for them.
-  run_scatter_adjoint(
-      context,
-      {.d_target = {},
-       .d_values = gradient,
-       .target_before = results,
-       .values = terms,
-       .d_result = results},
-      selection_for(context, terms.shape, grouping),
-      {.operation = operation, .bounds = Bounds::skip, .include_old = false, .overwrite = true});
-  return {gradient};
+  run_scatter_adjoint(context,
+                      {.d_target = {},
+                       .d_values = d_terms,
+                       .target_before = gradient,
+                       .values = terms,
+                       .d_result = gradient},
+                      selection_for(context, terms.shape, grouping),
+                      {.operation = Operation::prod,
+                       .bounds = Bounds::skip,
+                       .include_old = false,
+                       .overwrite = true});
+  return d_terms;
+}
+
+Array spread_over_terms(Array const& results, Shape const& terms, Grouping const& grouping) {
+  return with_collapsed_axes(results, terms.rank(), grouping.axes).broadcast(terms);
+}
+
+Index* segments_of_terms(Context& context, Shape const& terms, Grouping const& grouping) {
+  return find_segments(context, terms, grouping).as<Index>();
 }
 
 } // namespace sporos::detail::expr

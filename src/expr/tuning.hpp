@@ -46,6 +46,15 @@ inline constexpr Index cpu_lone_entries = 16384;
 /// A reduction is cut into parts only while each thread keeps this many packs. Not tuned.
 inline constexpr Index least_hops = 32;
 
+/// A short row is reduced by fewer lanes, down to these, so that each has this many packs. The
+/// dot products of 2^18 rows of 64 `float` take 0.045 with 4 lanes, and 0.075 with 16.
+inline constexpr int least_lanes = 4;
+inline constexpr Index packs_per_lane = 4;
+
+/// The rows and columns from which a GPU multiplies in slabs, of which a team computes 64 x 64. Not
+/// tuned.
+inline constexpr Index least_slab_side = 16;
+
 /// Multiplications from which each product of a batch is a call of `gemm`. Not tuned.
 inline constexpr Index gemm_work = Index{1} << 22;
 

@@ -16,6 +16,8 @@ void Forms::add_variable(std::size_t readers, int variable, Index extent) {
 void Forms::add_index(std::size_t first, std::size_t last, std::size_t readers, int variable,
                       Index rows) {
   add_variable(readers, variable, rows);
+  for (std::size_t f = first; f < last; ++f) list[f].is_index = true;
+  for (std::size_t f = readers; f < list.size(); ++f) list[f].is_taken = true;
   Index jump = 0;
   for (std::size_t f = readers; f < list.size(); ++f) {
     if (list[f].bytes == 0 || list[f].step[variable] == 0) continue;
@@ -90,6 +92,13 @@ bool are_packs_aligned(Forms const& forms, Shape const& extents, int pack) {
       aligned = aligned && (stays || form.step[v] * form.bytes % alignment == 0);
     }
     return aligned;
+  });
+}
+
+bool are_packs_in_rows(Forms const& forms) {
+  return std::all_of(forms.list.begin(), forms.list.end(), [](Forms::Form const& form) {
+    if (form.is_index) return form.step[0] == 0;
+    return form.bytes == 0 || form.step[0] == 1 || (form.step[0] == 0 && !form.is_taken);
   });
 }
 

@@ -32,4 +32,7 @@ bool are_packs_aligned(Forms const& forms, Shape const& extents, int pack);
 /// Whether every value of every form lies from 0 to 2^31.
 bool are_offsets_narrow(Forms const& forms, Shape const& extents);
 
+/// Whether packs are `Row::plain`, and `Row::taken` below each `take`.
+bool are_packs_in_rows(Forms const& forms);
+
 } // namespace sporos::detail::expr

@@ -56,6 +56,37 @@ BOOST_AUTO_TEST_CASE(a_product_leaves_out_the_rows_and_columns_that_where_does) 
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_bare_product_of_any_shape_adds_its_gradients_and_leaves_out_zeros) {
+  using Batch = support::Array<Device, float, 3>;
+  support::Random random(7);
+  // Whole tiles, parts of them, a batch, and sums that are long in each of the three products.
+  for (Shape const& size : {Shape{1, 128, 64, 64},
+                            {1, 130, 17, 67},
+                            {3, 65, 70, 19},
+                            {1, 17, 2100, 18},
+                            {1, 2100, 16, 20}}) {
+    Dense const x = random.integers({size[0], size[1], size[2]}, -4, 4);
+    Dense const y = random.integers({size[0], size[2], size[3]}, -4, 4);
+    Dense const dy = with_line(random.integers({size[0], size[1], size[3]}, -4, 4), 2, 5, 0);
+    auto const layout = [&] {
+      return size[1] == 128 ? support::Layout::right : support::any_layout(random);
+    };
+    Batch const a(x, layout());
+    Batch const out(filled(dy.shape, not_a_number), layout());
+    sporos::assign(Device(), out.view(), sporos::matmul(a.view(), Batch(y, layout()).view()));
+    BOOST_TEST(matches(out.table(), matmul(x, y)));
+
+    Batch const b(with_line(y, 2, 5, not_a_number), layout());
+    Batch const da(x, layout());
+    Batch const db(y, layout());
+    Batch const incoming(dy, layout());
+    sporos::backward(Device(), matmul(lazy(a.view(), da.view()), lazy(b.view(), db.view())),
+                     incoming.view());
+    BOOST_TEST(matches(da.table(), x + matmul(dy, transpose(y))));
+    BOOST_TEST(matches(db.table(), y + matmul(transpose(x), dy)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(only_a_nan_that_is_reached_spreads) {
   Grid const A = with_values<Grid>("A", {1, 2, not_a_number, 4}, 2, 2);
   Grid const dA("dA", 2, 2);

@@ -158,6 +158,47 @@ BOOST_AUTO_TEST_CASE(segments_give_gradients_on_any_axis_and_leave_out_what_is_i
   }
 }
 
+BOOST_AUTO_TEST_CASE(weighted_rows_of_any_width_are_summed_by_segment_and_give_gradients) {
+  support::Random random(28);
+  for (Size const width : {1, 7, 8, 64, 132}) {
+    Size const rows = 600;
+    Dense const x = random.integers({rows, width}, -3, 3);
+    Dense const w = random.integers({1500, 1}, -2, 2);
+    Dense const picks = random.with_strays(random.integers({1500}, 0, rows - 1), rows);
+    std::vector<Size> offsets(100);
+    for (Size& offset : offsets) offset = random.between(0, 1500);
+    std::ranges::sort(offsets);
+    Dense const dy = random.integers({99, width}, -1, 6);
+    Dense dx = filled(x.shape, 0);
+    Dense dw = filled(w.shape, 0);
+    for (Size at = 0; at < 99 * width; ++at) {
+      for (Size k = offsets[at / width]; k < offsets[(at / width) + 1]; ++k) {
+        if (picks.data[k] < 0 || picks.data[k] >= rows) continue;
+        Size const cell = (static_cast<Size>(picks.data[k]) * width) + (at % width);
+        dx.data[cell] += dy.data[at] * w.data[k];
+        dw.data[k] += dy.data[at] * x.data[cell];
+      }
+    }
+
+    Reals<2> const X(x);
+    Reals<2> const dX(x);
+    Reals<2> const W(w);
+    Reals<2> const dW(w);
+    Reals<2> const out(dy);
+    Reals<2> const d_out(dy);
+    support::Array<Device, int, 1> const I(picks);
+    auto const runs = sporos::segments(make_view<Device>("offsets", offsets));
+    auto const terms =
+        lazy(W.view(), dW.view()) * take(lazy(X.view(), dX.view()), I.view(), sporos::bounds::skip);
+    sporos::reduce(Device(), out.view(), terms, runs);
+    sporos::reduce_adjoint(Device(), terms, d_out.view(), runs, sporos::overwrite);
+    BOOST_TEST(matches(out.table(),
+                       fold(w * take(x, picks, sporos::bounds::skip), 0, offsets, 0, by_sum.join)));
+    BOOST_TEST(matches(dX.table(), dx));
+    BOOST_TEST(matches(dW.table(), dw));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(ties_share_and_a_zero_factor_alone_gets_the_product) {
   Grid const dA("dA", 2, 3);
   auto const gradient = [&](Values const& values, auto operation) {

@@ -15,8 +15,6 @@ using support::filled;
 using support::matches;
 using support::Size;
 
-namespace {
-
 using Point = sporos::Vector<double, 2>;
 using Points = support::Array<Device, Point, 1>;
 
@@ -26,8 +24,6 @@ struct Length {
     return sporos::norm(v);
   }
 };
-
-} // namespace
 
 BOOST_AUTO_TEST_SUITE(expr_small_arrays)
 
@@ -81,7 +77,8 @@ BOOST_AUTO_TEST_CASE(a_function_of_a_vector_gives_its_slopes_where_it_is_chosen)
   Line const dw("dw", 3);
   auto const x =
       where(whole("keep", {1, 1, 0}), lazy(X.view(), dX.view()), lazy(line("w", {1, 1, 1}), dw));
-  sporos::reduce_adjoint(Device(), sporos::apply(Length{}, x), 5, sporos::overwrite);
+  auto const lengths = sporos::apply(Length{}, x);
+  sporos::reduce_adjoint(Device(), lengths, 5, sporos::overwrite);
   BOOST_TEST(matches(dX.table(), {{3, 2}, {3, 4, 0, 0, 0, 0}}, 1e-14));
   BOOST_TEST(
       matches(support::list(contents(dw)), support::list({0, 0, 5 * std::sqrt(2.0)}), 1e-14));

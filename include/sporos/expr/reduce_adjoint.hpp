@@ -35,7 +35,8 @@ void reduce_adjoint(Exec const& exec, Node const& node, Incoming const& d_out,
     if constexpr (Node::has_gradient) {
       auto const& results = settled(exec, context, d_out, {});
       call.template run<rank_of<Node>, records_terms<Options...>, true>(
-          tree, seed_of_terms<Asked>(exec, context, tree, describe<Exec>(results), grouping));
+          tree,
+          seed_of_terms<Asked>(exec, context, tree, describe<Exec>(results), grouping, options...));
     } else {
       call.template run<rank_of<Node>, false, true>(tree, none);
     }

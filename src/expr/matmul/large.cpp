@@ -7,7 +7,6 @@
 #ifdef SPOROS_ENABLE_KOKKOS_KERNELS
 
 #include "core/elementwise.hpp"
-#include "expr/tuning.hpp"
 #include <sporos/core/detail/launcher.hpp>
 
 #include <KokkosBatched_Gemm_Decl.hpp>
@@ -124,8 +123,7 @@ bool is_within_int(Products<T> const& p) {
 template <class T>
 void multiply_large(Context& context, Products<T> const& p) {
   Index const work = p.rows * p.columns * p.inner;
-  if ((work >= tuning::gemm_work || p.batch.size <= tuning::gemm_batch) &&
-      std::max({p.rows, p.columns, p.inner}) <= INT_MAX) {
+  if (is_for_gemm(p)) {
     for (Index number = 0; number < p.batch.size; ++number) gemm(context, p, number);
   } else if (!context.limits().is_gpu && is_within_int(p)) {
     for_each_run(context, "batched_gemm", p.batch.size, work, [&](Index begin, Index end) {
@@ -147,6 +145,14 @@ void multiply_large(Context& context, Products<T> const& products) {
 }
 
 #endif
+
+bool has_gpu_blas() {
+#if defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS) || defined(KOKKOSKERNELS_ENABLE_TPL_ROCBLAS)
+  return true;
+#else
+  return false;
+#endif
+}
 
 template void multiply_large(Context&, Products<float> const&);
 template void multiply_large(Context&, Products<double> const&);

@@ -8,8 +8,9 @@
 #include "expr/tuning.hpp"
 #include <sporos/core/detail/launcher.hpp>
 
+#include <algorithm>
+#include <concepts>
 #include <cstdlib>
-#include <utility>
 #include <variant>
 
 namespace sporos::detail::expr {
@@ -54,9 +55,10 @@ void multiply_by_blocks(Context const& context, Products<T> const& products) {
 template void multiply_by_blocks(Context const&, Products<float> const&);
 template void multiply_by_blocks(Context const&, Products<double> const&);
 
+template <class T>
 struct SumStretches {
-  Products<float> whole;
-  float const* parts;
+  Products<T> whole;
+  T const* parts;
   Index size;
   Index count;
 
@@ -67,7 +69,7 @@ struct SumStretches {
     Index const row = i / whole.columns;
     auto const out = whole[row / whole.rows][0];
     out.first[(row % whole.rows * out.row_step) + (i % whole.columns * out.column_step)] =
-        static_cast<float>(sum);
+        static_cast<T>(sum);
   }
 };
 
@@ -92,34 +94,54 @@ bool multiply_in_tiles(Context& context, Products<T> const& p) {
       context.instance());
 }
 
-/// A long `float` sum drifts. So stretches of the inner axis are products of their own, which are
-/// then summed in `double`.
-void multiply_in_stretches(Context& context, Products<float> const& whole) {
+template <class T>
+bool suits_slabs(Context const& context, Products<T> const& p) {
+  return context.limits().is_gpu && std::min(p.rows, p.columns) >= tuning::least_slab_side;
+}
+
+/// A long `float` sum drifts, and a long product of few entries would leave most of a GPU idle.
+template <class T>
+bool needs_stretches(Context const& context, Products<T> const& p) {
+  if (p.inner <= 2 * tuning::product_stretch) return false;
+  if (std::same_as<T, float> && p.rows * p.columns <= small_table) return true;
+  Index const teams = p.batch.size * ceil_div(p.rows, slab_side) * ceil_div(p.columns, slab_side);
+  return suits_slabs(context, p) && !has_gpu_blas() && teams < context.limits().multiprocessors;
+}
+
+/// Stretches of the inner axis are products of their own, which are then summed in `double`.
+template <class T>
+void multiply_in_stretches(Context& context, Products<T> const& whole) {
   Context::Scope const scope(context);
   constexpr Index length = tuning::product_stretch;
   Index const count = ceil_div(whole.inner, length);
   Index const size = whole.batch.size * whole.rows * whole.columns;
-  auto* const parts = context.take<float>(count * size);
+  auto* const parts = context.take<T>(count * size);
+  auto const multiply_stretches = [&](Products<T> const& p) {
+    suits_slabs(context, p) ? multiply_by_slabs(context, p) : multiply_by_blocks(context, p);
+  };
 
-  Products<float> p = whole;
+  Products<T> p = whole;
   p.out = {parts, p.columns, 1};
   Index matrices = p.rows * p.columns;
   for (int axis = 0; axis < p.batch.rank; matrices *= p.batch.extent[axis++].value())
     p.batch.stride[axis][0] = matrices;
-  Products<float> last = p;
-  last.inner -= (count - 1) * length;
-  last.out.first += (count - 1) * size;
-  last.a.first += (count - 1) * length * p.a.column_step;
-  last.b.first += (count - 1) * length * p.b.row_step;
-  multiply_by_blocks(context, last);
+  Index const full = whole.inner / length;
+  if (full < count) {
+    Products<T> last = p;
+    last.inner -= full * length;
+    last.out.first += full * size;
+    last.a.first += full * length * p.a.column_step;
+    last.b.first += full * length * p.b.row_step;
+    multiply_stretches(last);
+  }
   p.inner = length;
-  p.batch.append(count - 1, {size, length * p.a.column_step, length * p.b.row_step});
-  multiply_by_blocks(context, p);
-  for_each(context, "stretches", size, SumStretches{whole, parts, size, count}, count);
+  p.batch.append(full, {size, length * p.a.column_step, length * p.b.row_step});
+  multiply_stretches(p);
+  for_each(context, "stretches", size, SumStretches<T>{whole, parts, size, count}, count);
 }
 
 template <class T>
-void multiply_as(Context& context, Array const& out, Array const& a, Array const& b) {
+Products<T> products_of(Array const& out, Array const& a, Array const& b) {
   int const row = out.shape.rank() - 2;
   auto const batched = [&](Array const& operand) {
     Shape shape = out.shape;
@@ -132,7 +154,7 @@ void multiply_as(Context& context, Array const& out, Array const& a, Array const
   };
   Array const all_a = batched(a);
   Array const all_b = batched(b);
-  Products<T> p{
+  return {
       matrices(out),
       matrices(all_a),
       matrices(all_b),
@@ -140,19 +162,31 @@ void multiply_as(Context& context, Array const& out, Array const& a, Array const
       out.shape.extent[row + 1],
       all_a.shape.extent[row + 1],
       {out.shape, memory_order(out, (1U << row) - 1), {out.stride, all_a.stride, all_b.stride}}};
-  if (multiply_in_tiles(context, p)) return;
-  if constexpr (std::same_as<T, float>) {
-    if (p.inner > 2 * tuning::product_stretch && p.rows * p.columns <= small_table)
-      return multiply_in_stretches(context, p);
-  }
+}
 
-  if (p.rows == 1 || (p.columns > 1 && std::abs(p.out.column_step) < std::abs(p.out.row_step))) {
-    std::swap(p.a, p.b);
-    std::swap(p.rows, p.columns);
-    for (auto* const of : {&p.out, &p.a, &p.b}) std::swap(of->row_step, of->column_step);
-    for (auto& steps : p.batch.stride) std::swap(steps[1], steps[2]);
-  }
+/// A vendor's `gemm` is faster, but takes one product a call.
+template <class T>
+bool goes_by_slabs(Context const& context, Products<T> const& p) {
+  return suits_slabs(context, p) && !(has_gpu_blas() && is_for_gemm(p));
+}
+
+template <class T>
+void multiply_as(Context& context, Products<T> p) {
+  if (multiply_in_tiles(context, p)) return;
+  if (needs_stretches(context, p)) return multiply_in_stretches(context, p);
+  if (goes_by_slabs(context, p)) return multiply_by_slabs(context, p);
+  if (p.rows == 1 || (p.columns > 1 && std::abs(p.out.column_step) < std::abs(p.out.row_step)))
+    p.transpose();
   multiply_large(context, p);
+}
+
+template <class T>
+bool add_by_slabs(Context const& context, Products<T> const& p, Factor gradient) {
+  if (std::max(p.rows, p.columns) < slab_side || needs_stretches(context, p) ||
+      !goes_by_slabs(context, p))
+    return false;
+  multiply_by_slabs(context, p, gradient);
+  return true;
 }
 
 } // namespace
@@ -162,10 +196,20 @@ void multiply(Context& context, Array const& out, Array const& a, Array const& b
   if (a.shape.size() == 0) {
     fill_with(context, out, 0);
   } else if (out.type == Type::float32) {
-    multiply_as<float>(context, out, a, b);
+    multiply_as(context, products_of<float>(out, a, b));
   } else {
-    multiply_as<double>(context, out, a, b);
+    multiply_as(context, products_of<double>(out, a, b));
   }
+}
+
+bool try_add_product(Context const& context, Array const& out, Array const& a, Array const& b,
+                     Factor gradient) {
+  bool const repeats = std::ranges::any_of(row_major_order(out.shape),
+                                           [&](int axis) { return out.stride[axis] == 0; });
+  if (out.shape.size() == 0 || a.shape.size() == 0 || repeats) return false;
+  return out.type == Type::float32
+             ? add_by_slabs(context, products_of<float>(out, a, b), gradient)
+             : add_by_slabs(context, products_of<double>(out, a, b), gradient);
 }
 
 } // namespace sporos::detail::expr

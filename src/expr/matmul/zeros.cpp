@@ -5,6 +5,7 @@
 #include <sporos/expr/detail/erased.hpp>
 
 #include "core/elementwise.hpp"
+#include "expr/matmul/batch.hpp"
 
 namespace sporos::detail::expr {
 
@@ -19,13 +20,7 @@ struct SumWithoutZeros {
 
   KOKKOS_FUNCTION void operator()(Offsets<3> const& at) const {
     if (!is_nan(out[at[0]])) return;
-    // One running sum of `float` would lose digits that the product's own blocks keep.
-    double total = 0;
-    for (Index k = 0; k < inner && !is_nan(total); ++k) {
-      T const weight = sparse[at[1] + (k * sparse_step)];
-      if (weight != 0) total += weight * other[at[2] + (k * other_step)];
-    }
-    out[at[0]] = static_cast<T>(total);
+    out[at[0]] = sum_without_zeros(sparse + at[1], sparse_step, other + at[2], other_step, inner);
   }
 };
 

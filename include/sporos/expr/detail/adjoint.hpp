@@ -56,6 +56,16 @@ struct Adjoint {
   /// before it first writes.
   template <int Rank, bool IsNested, class Node, class Seed>
   void run(Node const& node, Seed const& seed, FunctionRef<void()> clear) {
+    if constexpr (is_a<Node, Product> && rank_of<Node> == rank_of<Seed> &&
+                  is_view_of<Seed, Element<Node>>) {
+      // A bare product needs neither its own value nor a copy of its gradient.
+      if (extents_of(node) == extents_of(seed)) {
+        return context.rehearse_and_run([&] {
+          clear();
+          pass(node, seed.values);
+        });
+      }
+    }
     auto const frame = plain_axes<Rank>();
     StandIns own = StandIns::of<Rank>(context, extents, seed, node);
     rows = &own;
@@ -165,26 +175,35 @@ struct Adjoint {
     };
     if constexpr (A::has_gradient) {
       SummedFor<A, T> const type{};
-      if (wants_gradient(node.a)) {
-        descend(node.a, times(array(type, stored(incoming)), sporos::transpose(array(type, node.b)),
-                              Factor::left));
-      }
+      if (wants_gradient(node.a))
+        descend(node.a, array(type, stored(incoming)), sporos::transpose(array(type, node.b)),
+                Factor::left);
     }
     if constexpr (B::has_gradient) {
       SummedFor<B, T> const type{};
-      if (wants_gradient(node.b)) {
-        descend(node.b, times(sporos::transpose(array(type, node.a)), array(type, stored(incoming)),
-                              Factor::right));
-      }
+      if (wants_gradient(node.b))
+        descend(node.b, sporos::transpose(array(type, node.a)), array(type, stored(incoming)),
+                Factor::right);
     }
   }
 
-  /// The product of two arrays in memory, without the terms in which the `gradient` is 0.
-  template <class A, class B>
-  auto times(A const& a, B const& b, Factor gradient) {
-    auto const product = in_memory<Element<A>>(exec, context, product_of(a, b));
+  /// The gradient of `node` is the product of two arrays in memory, without the terms in which the
+  /// `gradient` among them is 0.
+  template <class Node, class A, class B>
+  void descend(Node const& node, A const& a, B const& b, Factor gradient) {
+    using T = Element<A>;
+    auto const wanted = product_of(a, b);
+    if constexpr (!Records && requires {
+                    { *node.gradient.cells.data } -> std::same_as<T&>;
+                  }) {
+      if (extents_of(node) == extents_of(wanted) &&
+          try_add_product(context, node.gradient.cells.erased(), a.values.erased(),
+                          b.values.erased(), gradient))
+        return;
+    }
+    auto const product = in_memory<T>(exec, context, wanted);
     leave_out_zeros(context, product.erased(), a.values.erased(), b.values.erased(), gradient);
-    return product;
+    descend(node, product);
   }
 
   Adjoint& below() { return *this; }

@@ -73,6 +73,13 @@ struct Entries {
 /// Wraps around, so that only the result of a sum need fit.
 using Narrow = std::uint32_t;
 
+/// What the host has seen along variable 0 of a loop over rows that indices pick.
+enum class Row : std::uint8_t {
+  unknown,
+  plain, ///< no index moves, and each offset moves by 1 or 0
+  taken  ///< the same below a `take`, where each moves by 1
+};
+
 /// Where a pack is. Its entries lie `spacing` apart along variable 0.
 template <int L, int N>
 struct Place {
@@ -85,6 +92,7 @@ struct Place {
   bool is_dense = false;   ///< and that each offset is its base plus variable 0
   WriterThread thread{};   ///< where a kernel adds
   bool streams = false;    ///< the cache should drop what is read before what is added to
+  Row row = Row::unknown;
 
   /// Makes those entries live that lie before `end`.
   SPOROS_INLINE void stop_at(Index end) {
@@ -105,7 +113,7 @@ struct Place {
   [[nodiscard]] SPOROS_INLINE Place<L + More, M> widened() const {
     Place<L + More, M> wide{{},      spacing,   is_aligned, M == N ? live : all_live<M>,
                             scratch, is_narrow, false,      thread,
-                            streams};
+                            streams, row};
     SPOROS_UNROLL
     for (int v = 0; v < L; ++v) wide.at[v] = at[v];
     return wide;

@@ -78,6 +78,10 @@ enum class Factor : std::uint8_t { left, right };
 void leave_out_zeros(Context const& context, Array const& out, Array const& a, Array const& b,
                      Factor sparse);
 
+/// Adds such a product to `out` in one pass, or does nothing and returns false.
+bool try_add_product(Context const& context, Array const& out, Array const& a, Array const& b,
+                     Factor gradient);
+
 /// Adds each term to the cell of `gradient` that has its number in row-major order, unless that is
 /// negative.
 void add_terms(Context& context, Array const& gradient, Array const& cells, Array const& terms,
@@ -93,17 +97,19 @@ struct Grouping {
 void sum_reproducibly(Context& context, Array const& out, Array const& terms,
                       Grouping const& grouping);
 
-/// The gradient of a reduction's terms, in `gradient`. That has the shape of the terms, unless
-/// there are `segments`: then the terms at position `k` of the axis have its entries at
-/// `segments[k]`, or none if that is negative.
-struct TermGradients {
-  Array gradient;
-  Index* segments = nullptr;
-};
+/// `incoming` in the type of the terms and with their rank. For a mean it is divided by their
+/// count. `terms` needs no data.
+Array gradient_of_results(Context& context, Operation operation, Array const& terms,
+                          Array const& incoming, Grouping const& grouping);
 
-/// Given the gradient of the results, with the reduced axes or without. `terms` needs no data for a
-/// sum or a mean.
-TermGradients gradients_of_terms(Context& context, Operation operation, Array const& terms,
-                                 Array const& incoming, Grouping const& grouping);
+/// A temporary with the gradient of the terms of products, given `gradient_of_results`.
+Array gradient_of_factors(Context& context, Array const& terms, Array const& gradient,
+                          Grouping const& grouping);
+
+/// Without segments: repeats the results, which may lack the reduced axes, for all their terms.
+Array spread_over_terms(Array const& results, Shape const& terms, Grouping const& grouping);
+
+/// A temporary with the segment of each position on the axis, or -1 for one that is in none.
+Index* segments_of_terms(Context& context, Shape const& terms, Grouping const& grouping);
 
 } // namespace sporos::detail::expr

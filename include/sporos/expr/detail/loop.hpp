@@ -26,6 +26,8 @@ public:
     int bytes;              ///< of an element; 0 if this is no offset into memory
     Index lowest;           ///< the ends of its values where the loop's own variables are 0
     Index highest;
+    bool is_index = false; ///< it is read for the index of a `take`
+    bool is_taken = false; ///< it lies in the source of one
 
     void extend(int variable, Index extent) {
       (step[variable] < 0 ? lowest : highest) += step[variable] * (extent > 0 ? extent - 1 : 0);
@@ -103,6 +105,7 @@ struct Loop {
   bool is_spread = false;      ///< a pack takes entries from all over the panel, and not neighbours
 
   Regularity regularity = Regularity::wide;
+  bool is_by_rows = false; ///< it is `whole`, and its packs are `Row::plain`
 
   /// A thread of a GPU takes `steps` packs that are `span` apart.
   int steps = 1;
@@ -174,7 +177,8 @@ struct ReductionLoop {
   bool along = false; ///< packs run along the terms, which are variable 0, and not the last one
   bool is_spread = false;
   bool is_narrow = false;
-  int lanes = 1; ///< of a warp, for each result
+  bool is_by_rows = false; ///< a whole, aligned pack is `Row::plain`
+  int lanes = 1;           ///< of a warp, for each result
   Index parts = 1;
 };
 

@@ -35,7 +35,13 @@ struct Load {
   SPOROS_INLINE void fetch(State<N>& state, Place<L, N> const& place) const {
     Index const first = offset(place);
     if constexpr (N > 1 && LeafNumber<T>) {
-      if (is_pack(offset, place)) {
+      if ((place.row != Row::unknown && place.live == 1) ||
+          (place.row == Row::plain && offset.step[0] == 0)) {
+        T const only = data[first];
+        for_each_live<N>(all_live<N>, [&](int i) { state.entry[i] = only; });
+        return;
+      }
+      if (place.row != Row::unknown || is_pack(offset, place)) {
         if constexpr (N > widest_gpu_pack) {
           std::memcpy(static_cast<void*>(&state), data + first, sizeof(state));
         } else {

@@ -66,7 +66,7 @@ struct Receiver {
     }
     if (first != state.first && state.held != 0) drain(state, place.thread);
     state.first = first;
-    state.step = offset.entry(place, 0, 1);
+    state.step = place.row == Row::taken ? 1 : offset.entry(place, 0, 1);
     state.is_pack = state.step == 1 && place.is_aligned;
     state.held |= place.live;
     for_each_live<N>(place.live,
@@ -222,12 +222,6 @@ struct Recorder : Load<T, L> {
     forms.add(number);
   }
 };
-
-template <class Tree>
-inline constexpr bool is_taken = false;
-
-template <Bounds Outside, int L, class Source, class Numbers, class... Indices>
-inline constexpr bool is_taken<Taken<Outside, L, Source, Numbers, Indices...>> = true;
 
 template <class Tree>
 inline constexpr bool adds_by_index = is_taken<Tree>;

@@ -33,9 +33,17 @@ struct ReducingTeams {
   }
 };
 
+template <class Reader>
+inline constexpr bool reads_by_index = is_taken<Reader>;
+
+template <class Op, class Numbers, class... E>
+// NOLINTNEXTLINE(misc-redundant-expression): two operands may have one type
+inline constexpr bool reads_by_index<Applied<Op, Numbers, E...>> = (reads_by_index<E> || ...);
+
 template <Operation Op, class T, class Out, class Terms, class Edge, int L, int N>
 struct ReduceKernel {
   using Sum = Total<Op, T>;
+  static constexpr bool may_take_rows = N <= widest_gpu_pack && L > 1 && reads_by_index<Terms>;
 
   ReductionLoop loop;
   Terms terms;
@@ -111,7 +119,9 @@ struct ReduceKernel {
       whole.is_aligned = true;
       whole.spacing = 1;
       whole.is_narrow = N <= widest_gpu_pack;
-      for (Index const stop = loop.along ? end - N + 1 : end; begin < stop; begin += hop) {
+      Index const stop = loop.along ? end - N + 1 : end;
+      if constexpr (may_take_rows) begin = gather_rows(totals, whole, begin, stop, hop);
+      for (; begin < stop; begin += hop) {
         move_to(whole, begin);
         add(whole);
       }
@@ -121,6 +131,34 @@ struct ReduceKernel {
       if (loop.along) place.stop_at(end);
       add(place);
     }
+  }
+
+  /// A row waits for its index, so two are in flight at a time. Returns where it has stopped.
+  SPOROS_INLINE Index gather_rows(Entries<Sum, N>& totals, Place<L, N> place, Index begin,
+                                  Index stop, Index hop) const {
+    constexpr int rows = 2;
+    if (!loop.is_by_rows) return begin;
+    place.row = Row::plain;
+    auto const step = static_cast<Narrow>(hop);
+    auto at = static_cast<Narrow>(begin);
+    SPOROS_NO_UNROLL
+    for (; begin + ((rows - 1) * hop) < stop; begin += rows * hop) {
+      StateOf<N, Terms> states[rows] = {};
+      SPOROS_UNROLL
+      for (auto& state : states) {
+        place.at[0] = loop.along ? at : place.at[0];
+        place.at[L - 1] = loop.along ? place.at[L - 1] : at;
+        terms.fetch(state, place);
+        at += step;
+      }
+      SPOROS_UNROLL
+      for (auto const& state : states) {
+        for_each_live<N>(all_live<N>, [&](int i) {
+          totals.entry[i] = join<Op>(totals.entry[i], convert<Sum>(terms.value(state, i)));
+        });
+      }
+    }
+    return begin;
   }
 };
 

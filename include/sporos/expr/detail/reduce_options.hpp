@@ -86,14 +86,14 @@ struct Reducing {
   }
 
   /// The reduction, which for a mean is its sum.
-  template <class Terms>
+  template <Operation Op = operation, class Terms>
   SPOROS_INLINE static auto combined([[maybe_unused]] char const* function, Terms const& source,
                                      AxisBits axes, [[maybe_unused]] Options const&... options) {
     if constexpr (is_ragged) {
-      return in_segments<operation>(function, source, last_of(axes),
-                                    option_or<Partition>(None{}, options...).offsets);
+      return in_segments<Op>(function, source, last_of(axes),
+                             option_or<Partition>(None{}, options...).offsets);
     } else {
-      return along_axes<operation, count>(source, axes);
+      return along_axes<Op, count>(source, axes);
     }
   }
 

@@ -66,6 +66,7 @@ struct Taken<Outside, L, Source, std::index_sequence<I...>, Indices...> {
     auto const visit = [&](int i, Live live) {
       auto inner = place.template widened<sizeof...(I)>();
       inner.live = live;
+      if (place.row != Row::unknown) inner.row = Row::taken;
       if ((slot<I>(pickers).template locate<Outside>(slot<I>(state.indices), i, inner.at[L + I]) &&
            ...))
         f(inner);
@@ -75,7 +76,7 @@ struct Taken<Outside, L, Source, std::index_sequence<I...>, Indices...> {
       wanted.live = live;
       (slot<I>(pickers).indices.fetch(slot<I>(state.indices), wanted), ...);
     };
-    if (N == 1 || !indices_move()) {
+    if (N == 1 || place.row != Row::unknown || !indices_move()) {
       if (place.live == 0) return;
       // A `take` above this one may go entry by entry, and each replaces the one index.
       if (loads || place.live != all_live<N>) load(1);
@@ -162,6 +163,12 @@ struct Taken<Outside, L, Source, std::index_sequence<I...>, Indices...> {
      ...);
   }
 };
+
+template <class Reader>
+inline constexpr bool is_taken = false;
+
+template <Bounds Outside, int L, class Source, class Numbers, class... Indices>
+inline constexpr bool is_taken<Taken<Outside, L, Source, Numbers, Indices...>> = true;
 
 template <Bounds Outside, int L, class Source, class... Indices>
 SPOROS_INLINE auto taken(Source const& source, AxisIndices<Indices> const&... pickers) {

@@ -29,7 +29,7 @@ SPOROS_INLINE void refresh([[maybe_unused]] State& state) {
   if constexpr (N <= widest_gpu_pack) state = {};
 }
 
-template <class Body, Regularity Known, bool Caches = false>
+template <class Body, Regularity Known, bool Caches = false, bool ByRows = false>
 struct GpuWalk {
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
@@ -62,8 +62,11 @@ struct GpuWalk {
     if constexpr (Caches) state.thread = body.caches.template open<typename Body::Term>(team);
     if constexpr (AddingBody<Body>) state.thread.is_direct = !Caches;
     SPOROS_NO_UNROLL
-    for (; item < end; item += span)
-      body(state, loop.place<Body::variables, Body::pack, Known>(item));
+    for (; item < end; item += span) {
+      auto place = loop.place<Body::variables, Body::pack, Known>(item);
+      place.row = ByRows ? Row::plain : Row::unknown;
+      body(state, place);
+    }
     body.finish(state);
     if constexpr (Caches) body.caches.template close<typename Body::Term>(team);
   }
@@ -103,6 +106,24 @@ inline int cpu_threads(DeviceLimits const& device, Loop const& loop, int pack) {
   return run_count(device, loop.items / loop.grain, loop.grain * pack);
 }
 
+/// Calls `launch` with the type of the kernel for `loop`.
+template <class Body, Regularity Known, class Launch>
+void choose_gpu_walk([[maybe_unused]] Loop const& loop, Launch const& launch) {
+  if constexpr (AddingBody<Body>) {
+    // Caches and copies cost registers, so writers that have none get kernels without them.
+    constexpr Regularity general = std::min(Known, Regularity::whole);
+    if (Known == Regularity::wide || !loop.is_direct)
+      return launch(std::type_identity<GpuWalk<Body, general, true>>{});
+    if constexpr (Known == Regularity::whole && Body::is_indexed && Body::variables > 1) {
+      if (loop.is_by_rows) return launch(std::type_identity<GpuWalk<Body, Known, false, true>>{});
+    }
+    if constexpr (Known != Regularity::wide)
+      launch(std::type_identity<GpuWalk<Body, Body::is_indexed ? general : Known>>{});
+  } else {
+    launch(std::type_identity<GpuWalk<Body, Known>>{});
+  }
+}
+
 template <class Exec, class Body>
 void walk(Exec const& /*exec*/, Context const& context, char const* step, Loop loop,
           Body const& body) {
@@ -120,17 +141,7 @@ void walk(Exec const& /*exec*/, Context const& context, char const* step, Loop l
                    Kernel{loop, body});
     };
     with_regularity<Body::pack>(loop.regularity, [&](auto regularity) {
-      constexpr Regularity known = decltype(regularity)::value;
-      if constexpr (AddingBody<Body>) {
-        // Caches and copies cost registers, so writers that have none get kernels without them.
-        constexpr Regularity general = std::min(known, Regularity::whole);
-        if (known == Regularity::wide || !loop.is_direct)
-          return launch(std::type_identity<GpuWalk<Body, general, true>>{});
-        if constexpr (known != Regularity::wide)
-          launch(std::type_identity<GpuWalk<Body, Body::is_indexed ? general : known>>{});
-      } else {
-        launch(std::type_identity<GpuWalk<Body, known>>{});
-      }
+      choose_gpu_walk<Body, decltype(regularity)::value>(loop, launch);
     });
   } else {
     int const threads = cpu_threads(context.limits(), loop, Body::pack);
