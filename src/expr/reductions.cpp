@@ -72,7 +72,7 @@ struct DivideByCount {
 namespace {
 
 int axis_of(Grouping const& grouping) {
-  return std::countr_zero(grouping.axes);
+  return std::min(std::countr_zero(grouping.axes), max_rank - 1); // g++ cannot see that it has one
 }
 
 Array find_segments(Context& context, Shape const& terms, Grouping const& grouping) {
