@@ -33,7 +33,6 @@ struct Replays {
              std::function<void()> const& call) const {
     Kokkos::fence();
     BOOST_TEST_INFO_SCOPE(name);
-    BOOST_TEST(support::warm_costs(call) == "");
     std::function<void()> const replay = captured(call);
     Kokkos::deep_copy(input, view_of<double**>("changed", scaled(numbers_of(input), 0.5, 0.7),
                                                input.extent(0), input.extent(1)));
@@ -50,6 +49,7 @@ struct Replays {
 
   [[nodiscard]] std::function<void()> captured(std::function<void()> const& call) const {
 #ifdef KOKKOS_ENABLE_CUDA
+    call();
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t made = nullptr;
     BOOST_TEST_REQUIRE(cudaStreamBeginCapture(exec.cuda_stream(), cudaStreamCaptureModeGlobal) ==
@@ -62,6 +62,7 @@ struct Replays {
       BOOST_TEST(cudaGraphLaunch(runnable.get(), exec.cuda_stream()) == 0);
     };
 #else
+    BOOST_TEST(support::warm_costs(call) == "");
     exec.fence();
     return call;
 #endif

@@ -15,6 +15,9 @@ void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> con
             Kokkos::View<double**> const& grid, Kokkos::View<Kokkos::complex<double>*> const& z,
             Kokkos::View<int*> const& i,
             sporos::Plan<Kokkos::DefaultExecutionSpace::memory_space> const& plan) {
+  auto const real_part = [](Kokkos::complex<double> number) { return number.real(); };
+  // error: sporos::backward takes no gradient through complex numbers
+  sporos::backward(exec, apply(real_part, sporos::lazy(a, a) * sporos::lazy(z)), 1.0);
   // error: sporos::overwrite makes no sense for this call
   sporos::scatter_add(exec, a, i, a, sporos::overwrite);
   // error: sporos::reproducible makes no sense for this call

@@ -69,10 +69,12 @@ template <class Op, class... E>
 using ResultOf =
     Computed<std::remove_cvref_t<std::invoke_result_t<Op const&, typename E::value_type...>>>;
 
+/// A complex result counts, so that `backward` can refuse it.
 template <class Op, class... E>
 inline constexpr bool passes_gradient =
     // NOLINTNEXTLINE(misc-redundant-expression): two operands may have one type
-    Differentiable<ResultOf<Op, E...>> && (E::has_gradient || ...);
+    (Differentiable<ResultOf<Op, E...>> || Complex<Leaf<ResultOf<Op, E...>>>) &&
+    (E::has_gradient || ...);
 
 template <class Op, class Numbers, class... E>
 struct Applied;
@@ -144,7 +146,12 @@ struct Applied<Op, std::index_sequence<I...>, E...> {
                                   [[maybe_unused]] Place<L, N> const& place,
                                   [[maybe_unused]] Entries<G, N> const& incoming) const {
     constexpr bool passes = Operand::has_gradient && (K > 0 || !chooses<Op>);
-    if constexpr (passes && (SmallArray<value_type> || ... || SmallArray<typename E::value_type>)) {
+    if constexpr (passes &&
+                  (Complex<Leaf<value_type>> || Complex<Leaf<typename Operand::value_type>>)) {
+      static_assert(!passes, "sporos::backward takes no gradient through complex numbers; write "
+                             "their real and imaginary parts apart");
+    } else if constexpr (passes &&
+                         (SmallArray<value_type> || ... || SmallArray<typename E::value_type>)) {
       pull_through_small<K, typename Operand::value_type>(state, place, incoming);
     } else if constexpr (passes) {
       Entries<value_type, N> outgoing{};
