@@ -24,6 +24,8 @@ enum class Variant : std::uint8_t {
   log_softmax,
   masked,
   weighted,
+  log_masked,
+  log_weighted,
   no_scratch,
   left
 };
@@ -65,14 +67,15 @@ void with_options(Workload const& w, Problem<T> const& p,
 
 template <class T>
 void run_case(Case& run, std::string const& name, Workload const& w, Variant variant) {
-  std::string const key = w.name + "/" + std::to_string(w.size()) + "/" + std::to_string(w.offset) +
-                          "/" + std::to_string(sizeof(T));
+  std::string const key = w.name + "/" + std::to_string(w.outer) + "/" + std::to_string(w.size()) +
+                          "/" + std::to_string(w.offset) + "/" + std::to_string(sizeof(T));
   auto& p = run.cache().get(key, [&] { return Problem<T>(w); });
   Exec const exec;
   sporos::Workspace<Memory> const workspace;
 
   // The mask and the weights both leave out the last eighth of the axis.
-  bool const is_cut = variant == Variant::masked || variant == Variant::weighted;
+  bool const is_cut_log = variant == Variant::log_masked || variant == Variant::log_weighted;
+  bool const is_cut = is_cut_log || variant == Variant::masked || variant == Variant::weighted;
   int const kept = is_cut ? w.length - (w.length / 8) : w.length;
   Array<bool**> const keep("keep", is_cut ? w.length : 0, 1);
   Array<float**> const weights("weights", is_cut ? w.length : 0, 1);
@@ -92,6 +95,10 @@ void run_case(Case& run, std::string const& name, Workload const& w, Variant var
       case Variant::masked: return sporos::softmax(exec, p.y, p.x, sporos::mask(keep), options...);
       case Variant::weighted:
         return sporos::softmax(exec, p.y, p.x, sporos::weights(weights), options...);
+      case Variant::log_masked:
+        return sporos::log_softmax(exec, p.y, p.x, sporos::mask(keep), options...);
+      case Variant::log_weighted:
+        return sporos::log_softmax(exec, p.y, p.x, sporos::weights(weights), options...);
       case Variant::no_scratch:
         return sporos::softmax(exec, p.y, p.x, sporos::scratch_budget(0), options...);
       case Variant::left: return sporos::softmax(exec, left(p.y), left(p.x), options...);
@@ -104,7 +111,8 @@ void run_case(Case& run, std::string const& name, Workload const& w, Variant var
   if (is_adjoint) call(Variant::forward);
   poison(result);
   call(variant);
-  Checked const forward = variant == Variant::log_softmax ? Checked::log_softmax : Checked::softmax;
+  Checked const forward =
+      is_cut_log || variant == Variant::log_softmax ? Checked::log_softmax : Checked::softmax;
   run.check(count_wrong(p, is_adjoint ? Checked::adjoint : forward, kept));
   if (!name.starts_with("softmax_near/"))
     run.label = description(w, name, flatten(result), is_adjoint);
@@ -123,6 +131,8 @@ void add_neighbours(Suite& suite, Workload const& w) {
   add<float>(suite, prefix + "log_softmax", w, Variant::log_softmax);
   add<float>(suite, prefix + "mask", w, Variant::masked);
   add<float>(suite, prefix + "weights", w, Variant::weighted);
+  add<float>(suite, prefix + "log_mask", w, Variant::log_masked);
+  add<float>(suite, prefix + "log_weights", w, Variant::log_weighted);
   add<float>(suite, prefix + "no_scratch", w, Variant::no_scratch);
   Workload changed = w;
   changed.offset = 1;

@@ -122,7 +122,8 @@ struct WrongEntries {
             expected = Kokkos::log(expected);
             size = 1 - expected;
           }
-          part += Kokkos::abs(got - expected) <= tolerance * size ? 0 : 1;
+          bool const is_near = Kokkos::abs(got - expected) <= tolerance * size;
+          part += (Kokkos::isinf(expected) ? got == expected : is_near) ? 0 : 1;
         },
         count);
     if (team.team_rank() == 0) wrong += count;

@@ -122,7 +122,9 @@ private:
     return Index{demand_.entry_bytes} * demand_.along * demand_.across;
   }
 
-  [[nodiscard]] Index slot_bytes() const { return load_bytes() * demand_.staged; }
+  [[nodiscard]] Index slot_bytes() const {
+    return (load_bytes() * demand_.staged) + demand_.weight_bytes;
+  }
 
   [[nodiscard]] Index wanted_slots() const {
     if (demand_.staged == 0) return unstaged_slots;
@@ -156,7 +158,12 @@ private:
     RowTiling tiling;
     Index const side_by_side = ceil_div(demand_.width, demand_.across);
     Index const line = std::clamp<Index>(tuning::line_bytes / load_bytes(), 1, 32);
-    Index const lanes = std::min(power_above(side_by_side), line);
+    Index lanes = std::min(power_above(side_by_side), line);
+    if (demand_.across == 1 && demand_.staged > 0) {
+      Index const widest = std::min(tuning::unaligned_bytes / load_bytes(), large_team_ / 2);
+      lanes =
+          std::max(lanes, std::min(power_below(side_by_side / tuning::unaligned_tiles), widest));
+    }
     tiling.lanes = static_cast<int>(lanes);
     tiling.tiles = ceil_div(side_by_side, lanes);
 

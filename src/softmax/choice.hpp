@@ -6,6 +6,8 @@
 
 #include "softmax/tuning.hpp"
 
+#include <Kokkos_Macros.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -29,6 +31,20 @@ inline Index in_whole_lines(Index bytes) {
   return ceil_div(bytes, tuning::line_bytes) * tuning::line_bytes;
 }
 
+/// The mask or the weights of flat arrays, with strides that are at most theirs.
+struct Beside {
+  int bytes = 0; ///< of an element, or 0 if there are none
+  int outer = 0;
+  int along = 0;
+  int across = 0;
+
+  /// The run of memory that holds those of `rows` bundles of `entries` x `width`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index bytes_for(Index rows, Index entries,
+                                                            Index width) const {
+    return (((rows - 1) * outer) + ((entries - 1) * along) + ((width - 1) * across) + 1) * bytes;
+  }
+};
+
 /// The rows as a kernel sees them. A slot is what a thread loads at once.
 struct Demand {
   Index length = 0;   ///< of the axis
@@ -40,10 +56,12 @@ struct Demand {
   int slack = 0;      ///< entries before a row's start that its first slot may cover
   int entry_bytes = 4;
   int staged = 0;        ///< arrays that pass through scratch
+  int weight_bytes = 0;  ///< that pass through it besides, for each slot
   int summary_bytes = 8; ///< of a thread
   Index budget = std::numeric_limits<Index>::max();
   bool only_sums = false; ///< so that nothing is gained by keeping a row on the chip
   bool is_flat = false;   ///< whether each array is one run of memory, as `choose_packed` needs
+  Beside beside = {};
 };
 
 /// A group of `lanes * depth` threads takes a tile: `lanes` slots side by side, and `piece` entries
@@ -62,6 +80,8 @@ struct RowTiling {
   Index stretch = 0; ///< a team's rows, or the entries and segments among which its segments start
   Index room = 0;    ///< the entries that fit
   int row_step = 1;  ///< between the rows of a warp, so that they lie in different banks
+  Beside beside = {};
+  Index beside_at = 0; ///< its place in scratch
 };
 
 /// Rows that one launch finishes, and rows that take one to reduce pieces and one to write them.

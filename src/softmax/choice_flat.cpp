@@ -93,15 +93,25 @@ RowTiling hold_rows(DeviceLimits const& device, Demand const& demand, Index pack
 std::optional<RowTiling> choose_packed(DeviceLimits const& device, Demand const& demand) {
   RowTiling tiling;
   bool const has_more = demand.segments == 0 && demand.entry_bytes != 4;
+  Beside const& beside = demand.beside;
+  bool const is_repeated = demand.segments == 0 && beside.outer == 0;
+  Index const beside_bytes = is_repeated ? 0 : beside.bytes * beside.along / demand.width;
   Index const share = (has_more ? tuning::packed_row_bytes : tuning::packed_bytes) /
-                      (Index{demand.entry_bytes} * demand.staged);
+                      ((Index{demand.entry_bytes} * demand.staged) + beside_bytes);
   if (!(demand.segments > 0 ? shape_for_segments : shape_for_rows)(tiling, device, demand, share))
     return {};
   // A stretch may start anywhere in its first line.
   Index const bytes =
       in_whole_lines(tiling.room * demand.width * demand.entry_bytes) + tuning::line_bytes;
   tiling.slots = static_cast<int>(bytes / Index{pack_bytes});
-  tiling.shape.scratch_bytes = bytes * demand.staged;
+  tiling.beside = beside;
+  tiling.beside_at = tiling.shape.scratch_bytes = bytes * demand.staged;
+  if (beside.bytes > 0) {
+    Index const run = demand.segments > 0
+                          ? beside.bytes_for(1, tiling.room, demand.width)
+                          : beside.bytes_for(tiling.stretch, demand.length, demand.width);
+    tiling.shape.scratch_bytes += in_whole_lines(run + Index{pack_bytes});
+  }
   if (tiling.shape.scratch_bytes > usable_scratch(device, demand.budget)) return {};
   return tiling;
 }

@@ -8,7 +8,9 @@
 #include "softmax/staged.hpp"
 #include "softmax/tile_kernel.hpp"
 
-// Two source files instantiate this, so that they compile side by side.
+#include <type_traits>
+
+// Several source files instantiate these kernels, so that they compile side by side.
 
 namespace sporos::detail::softmax {
 
@@ -37,27 +39,36 @@ Kernel GpuKernels<ReadsOutput>::in_registers(Type type, Holding held) {
   });
 }
 
-template <class T, bool ReadsOutput, bool IsLogarithmic>
-Kernel staged_kernel(Packing packing) {
-  if (packing == Packing::along)
-    return kernel_of<TileKernel<StagedTile<T, Packing::along, ReadsOutput, IsLogarithmic>>>();
-  if (packing == Packing::across)
-    return kernel_of<TileKernel<StagedTile<T, Packing::across, ReadsOutput, IsLogarithmic>>>();
-  return kernel_of<TileKernel<StagedTile<T, Packing::none, ReadsOutput, IsLogarithmic>>>();
+/// Returns `f` of a constant of the packing.
+template <class F>
+Kernel for_packing(Packing packing, F const& f) {
+  if (packing == Packing::along) return f(std::integral_constant<Packing, Packing::along>{});
+  if (packing == Packing::across) return f(std::integral_constant<Packing, Packing::across>{});
+  return f(std::integral_constant<Packing, Packing::none>{});
 }
 
-template <bool ReadsOutput>
-Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing, Form form) {
+template <bool ReadsOutput, bool Selects>
+Kernel staged_kernel(Type type, Packing packing, Form form) {
   return for_stored_type(type, [&]<class T>(T) {
-    // No form that reads the output is logarithmic.
-    return is_logarithmic(form) ? staged_kernel<T, ReadsOutput, !ReadsOutput>(packing)
-                                : staged_kernel<T, ReadsOutput, false>(packing);
+    return for_packing(packing, [&]<class How>(How) {
+      // No form that reads the output is logarithmic.
+      return is_logarithmic(form)
+                 ? kernel_of<
+                       TileKernel<StagedTile<T, How::value, ReadsOutput, !ReadsOutput, Selects>>>()
+                 : kernel_of<TileKernel<StagedTile<T, How::value, ReadsOutput, false, Selects>>>();
+    });
   });
 }
 
 template <bool ReadsOutput>
+Kernel GpuKernels<ReadsOutput>::staged(Type type, Packing packing, Form form) {
+  return staged_kernel<ReadsOutput, false>(type, packing, form);
+}
+
+template <bool ReadsOutput>
 Kernel GpuKernels<ReadsOutput>::packed(Type type) {
-  return for_stored_type(type, []<class T>(T) { return kernel_of<Packed<T, ReadsOutput>>(); });
+  return for_stored_type(type,
+                         []<class T>(T) { return kernel_of<Packed<Stretch<T, ReadsOutput>>>(); });
 }
 
 template <bool ReadsOutput>

@@ -3,6 +3,7 @@
 #include "core/widest_vectors.hpp"
 #include "softmax/host_rows.hpp"
 #include "softmax/host_tile.hpp"
+#include "softmax/host_weighted.hpp"
 #include "softmax/kernel.hpp"
 
 #include <cstddef>
@@ -10,11 +11,11 @@
 namespace sporos::detail::softmax {
 namespace {
 
-template <class Real>
+template <class Tile>
 void run_tile(SoftmaxJob const& job, Index unit, std::byte* scratch) {
   with_widest_vectors([&] {
     Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
-    if (piece.exists) HostTile<Real>(job, piece, scratch).run();
+    if (piece.exists) Tile(job, piece, scratch).run();
   });
 }
 
@@ -43,8 +44,10 @@ template <class Real>
 void launch_tiles(Context const& context, char const* step, SoftmaxJob const& job) {
   bool const is_by_rows = job.stage == Phase::whole && job.problem.ragged.edges == nullptr &&
                           goes_row_by_row(job.problem);
+  auto const tile = job.problem.is_weighted_log() ? &run_tile<HostWeightedLogTile<Real>>
+                                                  : &run_tile<HostTile<Real>>;
   launch_teams(context, step, job.tiling.shape,
-               HostKernel{job, is_by_rows ? &run_rows<Real> : &run_tile<Real>});
+               HostKernel{job, is_by_rows ? &run_rows<Real> : tile});
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 
 #include <sporos/core/backend/pack.hpp>
 
+#include "core/widest_vectors.hpp"
 #include "softmax/job.hpp"
 
 #include <algorithm>
@@ -27,6 +28,23 @@ struct Ahead {
   }
 };
 
+/// A NaN is never the larger.
+struct Larger {
+  template <class Real>
+  Real operator()(Real most, Real x) const {
+    return x > most ? x : most;
+  }
+};
+
+/// Gives each place of a vector the combination of those that belong to its row, one of `lanes`.
+template <int Half = host_vector / 2, class Real, class Combine>
+void fold_places(Real* values, int lanes, Combine combine) {
+  if (Half < lanes) return;
+  for (int j = 0; j < Half; ++j) values[j] = combine(values[j], values[j + Half]);
+  if constexpr (Half > 1) fold_places<Half / 2>(values, lanes, combine);
+  std::copy_n(values, Half, values + Half);
+}
+
 /// A round of a CPU's tile. Entries that are not already so are copied to scratch as
 /// entry x lane. The copies are compiled once, apart from the arithmetic for each width of vector.
 template <class Real>
@@ -41,10 +59,11 @@ public:
   [[nodiscard]] Real const* a() const { return a_in_; } ///< x or y
   [[nodiscard]] Real const* b() const { return b_in_; } ///< dy, or the weights
 
-  /// Where the results go before `store`.
-  [[nodiscard]] Real* results() const {
-    return !problem_.adds && needs_no_copy(operand::result) ? start_of(operand::result, first_)
-                                                            : a_;
+  /// Where the results go before `store`, which `mends` those of masked entries if asked to.
+  [[nodiscard]] Real* results(bool mends) const {
+    return !problem_.adds && !mends && lies_as_in_scratch(operand::result)
+               ? start_of(operand::result, first_)
+               : a_;
   }
 
   [[nodiscard]] Index first() const { return first_; }
@@ -58,13 +77,12 @@ public:
     size_ = ((entries_ * lanes_) + period_ - 1) & -period_;
     a_in_ = gather(operand::first, first, a_, Rule<Real>::absent(problem_.form));
     if (reads_output(problem_.form)) b_in_ = gather(operand::second, first, b_, 0);
-    if (problem_.has(operand::weights)) b_in_ = gather(operand::weights, first, b_, 0);
+    if (problem_.weighs_terms()) b_in_ = gather(operand::weights, first, b_, 0);
   }
 
-  [[gnu::noinline]] void store(Index first) const {
-    if (results() != a_) return;
-    // A NaN may have spread to masked entries, which are not part of its row.
-    if (problem_.has(operand::keep)) hide(first, a_, Rule<Real>::nothing(problem_.form));
+  [[gnu::noinline]] void store(Index first, bool mends) const {
+    if (results(mends) != a_) return;
+    if (mends) apply_mask(first, a_, a_, Rule<Real>::nothing(problem_.form));
     Real const* const from = a_;
     Real* const to = problem_.array<Real>(operand::result);
     Scalars const any = problem_.scalars(operand::result);
@@ -109,9 +127,9 @@ private:
            columns_ == lanes_ && (lanes_ == 1 || problem_.across[which] == 1);
   }
 
-  [[nodiscard]] bool needs_no_copy(int which) const {
+  [[nodiscard]] bool lies_as_in_scratch(int which) const {
     return is_packed(which) && problem_.type[which] == own_type && size_ == entries_ * lanes_ &&
-           !problem_.has(operand::keep) && !piece_.is_left_out;
+           !piece_.is_left_out;
   }
 
   [[nodiscard]] Real* start_of(int which, Index first) const {
@@ -129,7 +147,14 @@ private:
     int const entries = entries_;
     bool const is_in_order = problem_.ragged.order == nullptr;
     if (is_packed(which)) {
+      SPOROS_VECTOR_LOOP
       for (int i = 0; i < entries * lanes; ++i) f(i, start + i);
+    } else if (across == 0 && columns > 1) {
+      for (int k = 0; k < entries; ++k) {
+        Index const line = piece_.at[which] + (problem_.position(first + k) * along);
+        SPOROS_VECTOR_LOOP
+        for (int c = 0; c < columns; ++c) f((k * lanes) + c, line);
+      }
     } else if (is_in_order && (columns == 1 || (along < across && entries > columns))) {
       for (int c = 0; c < columns; ++c) {
         for (int k = 0; k < entries; ++k) f((k * lanes) + c, start + (c * across) + (k * along));
@@ -137,13 +162,28 @@ private:
     } else {
       for (int k = 0; k < entries; ++k) {
         Index const line = piece_.at[which] + (problem_.position(first + k) * along);
-        for (int c = 0; c < columns; ++c) f((k * lanes) + c, line + (c * across));
+        if (across == 1) {
+          SPOROS_VECTOR_LOOP
+          for (int c = 0; c < columns; ++c) f((k * lanes) + c, line + c);
+        } else {
+          SPOROS_UNROLL_SMALL // or its speed would depend on where the code lies
+          for (int c = 0; c < columns; ++c) f((k * lanes) + c, line + (c * across));
+        }
       }
     }
   }
 
   [[gnu::noinline]] Real const* gather(int which, Index first, Real* to, Real absent) const {
-    if (needs_no_copy(which)) return start_of(which, first);
+    Real const* entries =
+        lies_as_in_scratch(which) ? start_of(which, first) : copy(which, first, to, absent);
+    if (piece_.is_left_out) return entries;
+    if (problem_.has(operand::keep)) entries = apply_mask(first, entries, to, absent);
+    if (problem_.has(operand::weights) && reads_output(problem_.form))
+      entries = hide_weightless(first, entries, to, absent);
+    return entries;
+  }
+
+  Real const* copy(int which, Index first, Real* to, Real absent) const {
     int const filled = columns_ == lanes_ && !piece_.is_left_out ? entries_ * lanes_ : 0;
     std::fill(to + filled, to + size_, absent);
     if (piece_.is_left_out) return to;
@@ -156,16 +196,35 @@ private:
       Scalars const from = problem_.scalars(which);
       walk(which, first, [=](int i, Index at) { to[i] = from.get<Real>(at); });
     }
-    if (problem_.has(operand::keep)) hide(first, to, absent);
     return to;
   }
 
-  [[gnu::noinline]] void hide(Index first, Real* to, Real absent) const {
-    auto const* const keep = problem_.array<std::uint8_t>(operand::keep);
-    walk(operand::keep, first, [=](int i, Index at) {
-      Real const value = to[i];
-      to[i] = keep[at] != 0 ? value : absent;
+  /// Copies a round, with `absent` wherever `is_kept(offset in the array)` is false.
+  template <class IsKept>
+  Real const* select(int which, Index first, Real const* from, Real* to, Real absent,
+                     IsKept is_kept) const {
+    walk(which, first, [=](int i, Index at) {
+      Real const value = from[i];
+      to[i] = is_kept(at) ? value : absent;
     });
+    return to;
+  }
+
+  [[gnu::noinline]] Real const* apply_mask(Index first, Real const* from, Real* to,
+                                           Real absent) const {
+    auto const* const keep = problem_.array<std::uint8_t>(operand::keep);
+    return select(operand::keep, first, from, to, absent, [=](Index at) { return keep[at] != 0; });
+  }
+
+  [[gnu::noinline]] Real const* hide_weightless(Index first, Real const* from, Real* to,
+                                                Real absent) const {
+    constexpr int which = operand::weights;
+    if (problem_.type[which] != own_type) {
+      return select(which, first, from, to, absent,
+                    [any = problem_.scalars(which)](Index at) { return any.get<Real>(at) != 0; });
+    }
+    return select(which, first, from, to, absent,
+                  [weights = problem_.array<Real>(which)](Index at) { return weights[at] != 0; });
   }
 
   SoftmaxJob const& job_;

@@ -47,10 +47,12 @@ public:
     } else if (problem_.form == Form::logsumexp) {
       if (piece_.part == 0 && !piece_.is_left_out) emit_sums();
     } else {
+      // A NaN spreads to masked entries too, although they are not part of its row.
+      mends_ = problem_.has(operand::keep) && std::any_of(sum_, sum_ + columns_, is_nan<Real>);
       for (Index first = piece_.begin; first < piece_.end; first += slots) {
         if (!is_one_round()) round_.load(first);
         emit();
-        round_.store(first);
+        round_.store(first, mends_);
       }
     }
   }
@@ -65,8 +67,8 @@ private:
            (part * problem_.width);
   }
 
-  /// Calls `f(p, q, place)` for the whole round, with `p` and `q` the entries of two arrays of one
-  /// period that belong to the place's row. They stay in registers meanwhile.
+  /// Calls `f(p, q, place, place in the period)` for the whole round, with `p` and `q` the entries
+  /// of two arrays of one period that belong to the place's row. They stay in registers meanwhile.
   template <class F>
   void sweep(Real* p, Real* q, F f, Ahead<Real> const& ahead = {}) const {
     for (int lane = 0; lane < period_; lane += host_vector) {
@@ -78,7 +80,7 @@ private:
       for (Index line = lane; line < round_.size(); line += period_, offset += ahead.step) {
         if (ahead.step != 0) ahead.fetch(offset);
         SPOROS_VECTOR_LOOP
-        for (int j = 0; j < host_vector; ++j) f(own_p[j], own_q[j], line + j);
+        for (int j = 0; j < host_vector; ++j) f(own_p[j], own_q[j], line + j, lane + j);
       }
       std::copy_n(own_p, host_vector, p + lane);
       std::copy_n(own_q, host_vector, q + lane);
@@ -108,16 +110,12 @@ private:
     }
   }
 
-  /// Gives each place of a vector the combination of those that belong to its row.
-  template <int Half = host_vector / 2, class Combine>
+  template <class Combine>
   void fold(Real* values, Combine combine) const {
-    if (Half < lanes_) return;
-    for (int j = 0; j < Half; ++j) values[j] = combine(values[j], values[j + Half]);
-    if constexpr (Half > 1) fold<Half / 2>(values, combine);
-    std::copy_n(values, Half, values + Half);
+    fold_places(values, lanes_, combine);
   }
 
-  static constexpr auto larger = [](Real most, Real x) { return x > most ? x : most; };
+  static constexpr Larger larger{};
 
   void absorb(bool is_first) {
     Real const* const a = round_.a();
@@ -132,33 +130,43 @@ private:
     if (problem_.form == Form::softmax_adjoint) {
       sweep(
           max_, sum,
-          [=](Real& p, Real& q, Index i) { rule.add(Form::softmax_adjoint, p, q, a[i], b[i]); },
+          [=](Real& p, Real& q, Index i, int /*j*/) {
+            rule.add(Form::softmax_adjoint, p, q, a[i], b[i]);
+          },
           coming);
     } else if (problem_.form == Form::log_softmax_adjoint) {
       sweep(
           max_, sum,
-          [=](Real& p, Real& q, Index i) { rule.add(Form::log_softmax_adjoint, p, q, a[i], b[i]); },
+          [=](Real& p, Real& q, Index i, int /*j*/) {
+            rule.add(Form::log_softmax_adjoint, p, q, a[i], b[i]);
+          },
           coming);
       fold(max_, larger);
     } else {
       Real before[most_lanes];
       std::copy_n(max_, period_, before);
       if (problem_.has(operand::weights)) {
-        sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i) {
+        sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i, int /*j*/) {
           Real const most = larger(max, a[i]);
           max = b[i] == 0 ? max : most;
         });
         fold(max_, larger);
-        sweep(max_, sum, [=](Real& max, Real& own, Index i) {
-          Real const term = b[i] * rule.decay(a[i], rule.shift_for(max));
-          own += b[i] == 0 ? Real{0} : term;
-        });
+        sweep(
+            max_, sum,
+            [=](Real& max, Real& own, Index i, int /*j*/) {
+              Real const term = b[i] * rule.decay(a[i], rule.shift_for(max));
+              own += b[i] == 0 ? Real{0} : term;
+            },
+            coming);
       } else {
-        sweep(max_, sum, [=](Real& max, Real& /*sum*/, Index i) { max = larger(max, a[i]); });
+        sweep(max_, sum,
+              [=](Real& max, Real& /*sum*/, Index i, int /*j*/) { max = larger(max, a[i]); });
         fold(max_, larger);
         sweep(
             max_, sum,
-            [=](Real& max, Real& own, Index i) { own += rule.decay(a[i], rule.shift_for(max)); },
+            [=](Real& max, Real& own, Index i, int /*j*/) {
+              own += rule.decay(a[i], rule.shift_for(max));
+            },
             coming);
       }
       for (int j = 0; j < (is_first ? 0 : period_); ++j)
@@ -175,12 +183,13 @@ private:
     Real before[most_lanes];
     std::copy_n(max_, period_, before);
     if (is_weighted) {
-      sweep(max_, sum_, [=](Real& max, Real& /*sum*/, Index i) {
+      sweep(max_, sum_, [=](Real& max, Real& /*sum*/, Index i, int /*j*/) {
         Real const most = larger(max, rule.weighted_rank(a[i], b[i]));
         max = b[i] == 0 ? max : most;
       });
     } else {
-      sweep(max_, sum_, [=](Real& max, Real& /*sum*/, Index i) { max = larger(max, a[i]); });
+      sweep(max_, sum_,
+            [=](Real& max, Real& /*sum*/, Index i, int /*j*/) { max = larger(max, a[i]); });
     }
     fold(max_, larger);
     for (int j = 0; j < (is_first ? 0 : period_); ++j) {
@@ -261,13 +270,18 @@ private:
     }
   }
 
+  template <Form Which>
+  [[nodiscard]] Real ds_of(int column) const {
+    bool const has_ds =
+        Which == Form::logsumexp_adjoint && !piece_.is_left_out && column < columns_;
+    return has_ds ? problem_.scalars(operand::per_row).get<Real>(row_offset(column)) : 1;
+  }
+
   /// Replaces each maximum and sum with the shift and the factor of its row.
   template <Form Which>
   void normalise() {
-    bool const has_ds = Which == Form::logsumexp_adjoint && !piece_.is_left_out;
     for (int c = 0; c < columns_; ++c) {
-      Real const ds = has_ds ? problem_.scalars(operand::per_row).get<Real>(row_offset(c)) : 1;
-      Normaliser<Real> const row = rule_.normaliser(Which, {max_[c], sum_[c]}, ds);
+      Normaliser<Real> const row = rule_.normaliser(Which, {max_[c], sum_[c]}, ds_of<Which>(c));
       max_[c] = row.shift;
       sum_[c] = row.factor;
     }
@@ -282,34 +296,47 @@ private:
     }
   }
 
+  [[nodiscard]] Ahead<Real> wanted_after_emit() const {
+    return is_one_round() ? round_.next_inputs()
+                          : round_.ahead(operand::result, operand::result, false);
+  }
+
   template <Form Which>
   void emit_as() {
-    Real* const results = round_.results();
+    Real* const results = round_.results(mends_);
     Real const* const a = round_.a();
     Real const* const b = reads_output(Which) ? round_.b() : round_.a();
-    bool const is_held = is_one_round();
     if (round_.first() == piece_.begin) normalise<Which>();
     auto const rule = rule_;
     sweep(
         max_, sum_,
-        [=](Real& shift, Real& factor, Index i) {
+        [=](Real& shift, Real& factor, Index i, int /*j*/) {
           results[i] = rule.result(Which, a[i], b[i], {shift, factor});
         },
-        is_held ? round_.next_inputs() : round_.ahead(operand::result, operand::result, false));
+        wanted_after_emit());
   }
 
+  template <Form Which>
   void emit_shares() {
-    Real* const results = round_.results();
+    Real* const results = round_.results(mends_);
     Real const* const a = round_.a();
     Real const* const b = round_.b();
     auto const rule = rule_;
     repeat_rows();
-    sweep(max_, sum_,
-          [=](Real& max, Real& sum, Index i) { results[i] = rule.share(a[i], b[i], {max, sum}); });
+    Real ds[most_lanes];
+    for (int j = 0; j < period_; ++j) ds[j] = ds_of<Which>(j & (lanes_ - 1));
+    sweep(
+        max_, sum_,
+        [=, &ds](Real& max, Real& sum, Index i, int j) {
+          results[i] = rule.weighted_result(Which, a[i], b[i], {max, sum}, ds[j]);
+        },
+        wanted_after_emit());
   }
 
   void emit() {
-    if (problem_.has(operand::weights)) return emit_shares();
+    if (problem_.weighs_terms())
+      return problem_.form == Form::softmax ? emit_shares<Form::softmax>()
+                                            : emit_shares<Form::logsumexp_adjoint>();
     switch (problem_.form) {
     case Form::softmax: return emit_as<Form::softmax>();
     case Form::log_softmax: return emit_as<Form::log_softmax>();
@@ -327,6 +354,7 @@ private:
   int lanes_;
   int period_;
   int columns_;
+  bool mends_ = false;
   Real max_[most_lanes];
   Real sum_[most_lanes];
   Real rest_[most_lanes]; ///< with `sum_`, the `Tally` of a logarithmic form

@@ -6,6 +6,7 @@
 
 #include "softmax/kernel.hpp"
 #include "softmax/tuning.hpp"
+#include "softmax/weighted.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -17,10 +18,12 @@
 
 namespace sporos::detail::softmax {
 
-template <class T, int Size, bool ReadsOutput, bool IsPair = false>
+/// A kernel that `Selects` takes a mask as weights of 0 and 1.
+template <class T, int Size, bool ReadsOutput, bool IsPair = false, bool Selects = false>
 struct InRegisters {
   static constexpr int most_threads = tuning::small_team;
-  static constexpr int least_resident = ReadsOutput || sizeof(T) == 8 ? 5 : 8;
+  static constexpr int least_resident =
+      Selects ? (sizeof(T) == 4 && !ReadsOutput ? 7 : 4) : (ReadsOutput || sizeof(T) == 8 ? 5 : 8);
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
 
@@ -32,6 +35,8 @@ struct InRegisters {
   using Raw = std::conditional_t<(sizeof(T) == 2 && size > 1), Pack<std::uint32_t, (size + 1) / 2>,
                                  Pack<T, size>>;
   using Held = Raw[rows][slots];
+  using Weights = Real[rows][size];
+  static_assert(!Selects || slots == 1);
 
   SoftmaxJob job;
 
@@ -63,7 +68,11 @@ struct InRegisters {
         first_row,
         groups,
         static_cast<int>(Kokkos::min<Index>(problem.outer.size - first_row, groups * rows))};
-    if (problem.form == Form::softmax || problem.form == Form::softmax_adjoint) {
+    if constexpr (Selects && !ReadsOutput) {
+      if (problem.form == Form::softmax) return run_weighted<WeightedSum<Real, HardwareExp>>(share);
+      if (!problem.has(operand::weights)) return run<Form::log_softmax>(share);
+      run_weighted<WeightedLogSum<Real, HardwareExp>>(share);
+    } else if (problem.form == Form::softmax || problem.form == Form::softmax_adjoint) {
       run<ReadsOutput ? Form::softmax_adjoint : Form::softmax>(share);
     } else {
       run<ReadsOutput ? Form::log_softmax_adjoint : Form::log_softmax>(share);
@@ -95,6 +104,92 @@ struct InRegisters {
 
   KOKKOS_FORCEINLINE_FUNCTION static Pack<Real, size> values_of(Raw const& raw) {
     return widen(Kokkos::bit_cast<Pack<T, size>>(raw));
+  }
+
+  /// Calls `f(r, i, element)` for each element of the mask or the weights, which may have any
+  /// strides.
+  template <class U, class F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_beside(int which, Share const& share, F f) const {
+    Index const outer = job.problem.outer.stride[0][which];
+    Index const along = job.problem.along[which];
+    U const* const first =
+        job.problem.array<U>(which) + (share.first_row * outer) + (share.first_entry * along);
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      U const* element = first + (r * (share.row_step * outer));
+      SPOROS_UNROLL
+      for (int i = 0; i < size; ++i, element += along) f(r, i, share.has(r, 0) ? *element : U{});
+    }
+  }
+
+  /// They are 0 for entries that are masked or lie beyond the rows.
+  KOKKOS_FORCEINLINE_FUNCTION void fetch_weights(Weights& weights, Share const& share) const {
+    SPOROS_UNROLL
+    for (int n = 0; n < rows * size; ++n) weights[n / size][n % size] = 1;
+    if (job.problem.has(operand::weights))
+      for_each_beside<T>(operand::weights, share,
+                         [&](int r, int i, T weight) { weights[r][i] = widen(weight); });
+    if (job.problem.has(operand::keep)) {
+      for_each_beside<std::uint8_t>(operand::keep, share, [&](int r, int i, std::uint8_t keep) {
+        if (keep == 0) weights[r][i] = 0;
+      });
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void hide(Held& held, Weights const& weights, Real absent) {
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      auto values = values_of(held[r][0]);
+      SPOROS_UNROLL
+      for (int i = 0; i < size; ++i) {
+        if (weights[r][i] == 0) values.entry[i] = absent;
+      }
+      held[r][0] = Kokkos::bit_cast<Raw>(narrow<T>(values));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Share const& share, int r, int k,
+                                         Pack<Real, size> const& values) const {
+    if (share.has(r, k))
+      *reinterpret_cast<Raw*>(address(operand::result, share, r, k)) =
+          Kokkos::bit_cast<Raw>(narrow<T>(values));
+  }
+
+  template <class Sum>
+  KOKKOS_FORCEINLINE_FUNCTION void run_weighted(Share const& share) const {
+    Rule<Real, HardwareExp> const rule{static_cast<Real>(job.problem.scale.gain)};
+    Held x;
+    Weights weights;
+    fetch(x, operand::first, share, 0);
+    fetch_weights(weights, share);
+
+    Sum sums[rows];
+    auto const pass = [&](auto take, auto exchange) {
+      SPOROS_UNROLL
+      for (int n = 0; n < rows * size; ++n)
+        take(sums[n / size], values_of(x[n / size][0]).entry[n % size],
+             weights[n / size][n % size]);
+      SPOROS_NO_UNROLL
+      for (int apart = 1; apart < job.tiling.depth; apart *= 2) {
+        SPOROS_UNROLL
+        for (Sum& sum : sums)
+          exchange(sum, [&](Real own) { return warp::read_lane(own, share.thread ^ apart); });
+      }
+    };
+    pass([](Sum& sum, Real entry, Real weight) { sum.bound(entry, weight); },
+         [](Sum& sum, auto other) { sum.share_bounds(other); });
+    pass([&](Sum& sum, Real entry, Real weight) { sum.add(rule, entry, weight); },
+         [](Sum& sum, auto other) { sum.share_terms(other); });
+
+    SPOROS_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      auto const results = sums[r].results();
+      auto values = values_of(x[r][0]);
+      SPOROS_UNROLL
+      for (int i = 0; i < size; ++i)
+        values.entry[i] = results(rule, values.entry[i], weights[r][i]);
+      store(share, r, 0, values);
+    }
   }
 
   template <class Combine>
@@ -130,6 +225,12 @@ struct InRegisters {
     fetch(a, operand::first, share, rule.absent(Which));
     if (ReadsOutput) fetch(b, operand::second, share, 0);
     if (adds) fetch(before, operand::result, share, 0);
+    [[maybe_unused]] Weights weights;
+    if constexpr (Selects) {
+      fetch_weights(weights, share);
+      hide(a, weights, rule.absent(Which));
+      hide(b, weights, 0);
+    }
 
     Real max[rows];
     Real sum[rows] = {};
@@ -167,10 +268,11 @@ struct InRegisters {
         for (int i = 0; i < size; ++i) {
           values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], row);
           if (ReadsOutput) values.entry[i] += old.entry[i];
+          if constexpr (Selects && !ReadsOutput) {
+            if (weights[r][i] == 0) values.entry[i] = rule.nothing(Which); // also in a row of NaN
+          }
         }
-        if (share.has(r, k))
-          *reinterpret_cast<Raw*>(address(operand::result, share, r, k)) =
-              Kokkos::bit_cast<Raw>(narrow<T>(values));
+        store(share, r, k, values);
       }
     }
   }

@@ -72,6 +72,20 @@ struct RowProblem {
     return data[which] != nullptr;
   }
 
+  /// Whether the terms have weights. To a form that reads the output, weights are only a mask.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool weighs_terms() const {
+    return has(operand::weights) && !reads_output(form);
+  }
+
+  [[nodiscard]] bool is_weighted_log() const {
+    return has(operand::weights) && form == Form::log_softmax;
+  }
+
+  /// Whether rows that lie side by side have the same weights, after any mask.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool shares_weights() const {
+    return across[operand::weights] == 0 && !has(operand::keep);
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index position(Index entry) const {
     return ragged.order != nullptr ? ragged.order[entry] : entry;
   }

@@ -11,9 +11,9 @@
 
 namespace sporos::detail::softmax {
 
-template <bool ReadsOutput, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void merge(Form form, Rule<Real, HardwareExp> const& rule,
-                                       Summary<Real>& row, Summary<Real> part) {
+template <bool ReadsOutput, class Real, class Exp>
+KOKKOS_FORCEINLINE_FUNCTION void merge(Form form, Rule<Real, Exp> const& rule, Summary<Real>& row,
+                                       Summary<Real> part) {
   if (!ReadsOutput && is_logarithmic(form)) return rule.join_excess(row, part);
   Real const max = Kokkos::fmax(row.max, part.max);
   if (!ReadsOutput) {
@@ -24,8 +24,8 @@ KOKKOS_FORCEINLINE_FUNCTION void merge(Form form, Rule<Real, HardwareExp> const&
 }
 
 /// Every lane gets the sums of the whole warp.
-template <bool ReadsOutput, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Form form, Rule<Real, HardwareExp> const& rule,
+template <bool ReadsOutput, class Real, class Exp>
+KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Form form, Rule<Real, Exp> const& rule,
                                             Summary<Real>& row, int thread) {
   if (!ReadsOutput && is_logarithmic(form)) {
     SPOROS_NO_UNROLL

@@ -53,6 +53,15 @@ struct GpuKernels {
   static Kernel long_rows(Type type);
 };
 
+/// The GPU's kernels that only calls with a mask or weights need.
+struct SelectingKernels {
+  static Kernel in_registers(Type type, Form form);
+  static Kernel packed(Type type, Form form, bool has_mask);
+  static Kernel masked_long_rows(Type type);
+  static Kernel staged(Type type, Packing packing, Form form);
+  static Kernel weighted_log_tiles(Type type, Packing packing);
+};
+
 /// The CPU's kernel, which converts any types to `real`.
 Kernel host_kernel(Type real);
 

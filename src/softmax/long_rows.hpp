@@ -17,13 +17,13 @@
 
 namespace sporos::detail::softmax {
 
-template <class T, bool ReadsOutput>
+template <class T, bool ReadsOutput, bool IsMasked = false>
 struct LongRows {
   static constexpr int most_threads = tuning::large_team;
   static constexpr int least_resident = ReadsOutput ? 2 : 4;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
-  using Part = RowPart<T, ReadsOutput>;
+  using Part = RowPart<T, ReadsOutput, IsMasked>;
   using Sum = typename Part::Sum;
 
   SoftmaxJob job;

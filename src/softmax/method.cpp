@@ -13,6 +13,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 namespace sporos::detail::softmax {
 namespace {
@@ -129,11 +130,10 @@ Packing packing_of(RowProblem const& problem, bool is_reordered, int entries) {
 
 /// What the typed kernels leave to the streamed one, on any device.
 bool is_plain(RowProblem const& problem) {
-  bool const takes_weights = problem.form == Form::softmax || problem.form == Form::logsumexp;
   // The logarithmic forms divide by the gain.
   double const least_gain =
       is_logarithmic(problem.form) ? 1e-20 : std::numeric_limits<float>::min();
-  return (!problem.has(operand::weights) || takes_weights) && problem.scale.sign > 0 &&
+  return !problem.has(operand::d_weights) && problem.scale.sign > 0 &&
          problem.scale.gain > least_gain &&
          problem.scale.gain < std::numeric_limits<float>::max() / 2 &&
          (!problem.has(operand::keep) || size_of(problem.type[operand::keep]) == 1);
@@ -149,10 +149,24 @@ std::array<int, 2> count_types(RowProblem const& problem, Type type) {
   return counts;
 }
 
-/// Whether the call has only arrays with an element for each entry, and no mask or weights.
-bool is_bare(RowProblem const& problem) {
-  return !problem.has(operand::keep) && !problem.has(operand::weights) &&
-         !problem.has(operand::per_row);
+bool selects(RowProblem const& problem) {
+  return problem.has(operand::keep) || problem.has(operand::weights);
+}
+
+/// A packed stretch can bring a mask or weights along, if they are no more spread out than it is.
+std::optional<Beside> beside_stretch(RowProblem const& problem, bool is_ragged) {
+  if (!selects(problem)) return Beside{};
+  if (problem.has(operand::keep) && problem.has(operand::weights)) return {};
+  int const which = problem.has(operand::keep) ? operand::keep : operand::weights;
+  Index const outer = is_ragged ? 0 : problem.outer.stride[0][which];
+  Index const along = problem.along[which];
+  Index const across = problem.across[which];
+  if (across > 1 || along > problem.width || outer > problem.length * problem.width ||
+      std::max(outer, along) > std::numeric_limits<int>::max()) {
+    return {};
+  }
+  return Beside{size_of(problem.type[which]), static_cast<int>(outer), static_cast<int>(along),
+                static_cast<int>(across)};
 }
 
 /// Whether outer x length x width is one run of memory in each array, and their packs are in step.
@@ -168,7 +182,7 @@ bool is_flat(RowProblem const& problem, int entries) {
 
 bool try_in_registers(RowMethod& method, Demand const& demand, DeviceLimits const& device) {
   RowProblem const& problem = method.problem;
-  if (demand.segments > 0 || !is_bare(problem) || problem.outer.rank > 1 ||
+  if (demand.segments > 0 || problem.has(operand::per_row) || problem.outer.rank > 1 ||
       !has_contiguous_rows(problem)) {
     return false;
   }
@@ -181,18 +195,21 @@ bool try_in_registers(RowMethod& method, Demand const& demand, DeviceLimits cons
   bool const is_pair = problem.length <= tuning::paired_length;
   // Single loads beat a packed stretch only in the shortest rows, where they leave no lane idle.
   bool const fills_lanes = is_pair && problem.length == power_below(problem.length);
-  if (demand.is_flat && size == 1 && !fills_lanes) return false;
+  if (size == 1 && (selects(problem) || (demand.is_flat && !fills_lanes))) return false;
   Holding const held = holding_for(demand.entry_bytes, size, is_pair);
   if (problem.length > Index{size} * held.slots * device.warp_size) return false;
-  method.kernel = (reads_output(problem.form)
-                       ? GpuKernels<true>::in_registers
-                       : GpuKernels<false>::in_registers)(problem.type[operand::first], held);
+  Type const type = problem.type[operand::first];
+  auto const plain =
+      reads_output(problem.form) ? GpuKernels<true>::in_registers : GpuKernels<false>::in_registers;
+  method.kernel =
+      selects(problem) ? SelectingKernels::in_registers(type, problem.form) : plain(type, held);
   method.schedule = choose_in_registers(demand, size * held.slots, held.rows);
   return true;
 }
 
-int arrays_read(RowProblem const& problem) {
-  return reads_output(problem.form) || problem.has(operand::weights) ? 2 : 1;
+/// A `WeightedLogSum` has four numbers, and a `Summary` two.
+int numbers_in_sum(RowProblem const& problem) {
+  return problem.is_weighted_log() ? 4 : 2;
 }
 
 Kernel staged_on_gpu(RowProblem const& problem, bool is_reordered, Demand& demand) {
@@ -204,19 +221,31 @@ Kernel staged_on_gpu(RowProblem const& problem, bool is_reordered, Demand& deman
     if (demand.segments > 0 || !is_in_step(problem, operand::first, entries))
       demand.slack = entries - 1;
   }
-  demand.staged = arrays_read(problem) + (problem.adds ? 1 : 0);
-  demand.summary_bytes = 2 * std::max(demand.entry_bytes, 4) * demand.across;
-  return (reads_output(problem.form) ? GpuKernels<true>::staged : GpuKernels<false>::staged)(
-      problem.type[operand::first], packing, problem.form);
+  demand.staged = (reads_output(problem.form) ? 2 : 1) + (problem.adds ? 1 : 0);
+  if (problem.weighs_terms()) {
+    demand.weight_bytes =
+        demand.entry_bytes * demand.along * (problem.shares_weights() ? 1 : demand.across);
+  }
+  demand.summary_bytes = numbers_in_sum(problem) * std::max(demand.entry_bytes, 4) * demand.across;
+  Type const type = problem.type[operand::first];
+  if (problem.is_weighted_log()) return SelectingKernels::weighted_log_tiles(type, packing);
+  auto const plain =
+      reads_output(problem.form) ? GpuKernels<true>::staged : GpuKernels<false>::staged;
+  return (selects(problem) ? SelectingKernels::staged : plain)(type, packing, problem.form);
 }
 
 bool try_long_rows(Context const& context, RowMethod& method, Demand const& demand) {
   RowProblem const& problem = method.problem;
-  if (demand.along == 1 || demand.segments > 0 || !is_bare(problem) || problem.outer.rank > 1)
+  bool const has_mask = problem.has(operand::keep);
+  if (demand.along == 1 || demand.segments > 0 || problem.outer.rank > 1 ||
+      problem.has(operand::per_row) || problem.has(operand::weights) ||
+      (has_mask && reads_output(problem.form))) {
     return false;
+  }
+  auto const plain =
+      reads_output(problem.form) ? GpuKernels<true>::long_rows : GpuKernels<false>::long_rows;
   Kernel const kernel =
-      (reads_output(problem.form) ? GpuKernels<true>::long_rows
-                                  : GpuKernels<false>::long_rows)(problem.type[operand::first]);
+      (has_mask ? SelectingKernels::masked_long_rows : plain)(problem.type[operand::first]);
   KernelTraits const traits = kernel.traits(context);
   auto const schedule = choose_long(context.limits(), traits, demand);
   if (!schedule) return false;
@@ -226,11 +255,18 @@ bool try_long_rows(Context const& context, RowMethod& method, Demand const& dema
   return true;
 }
 
+Kernel packed_on_gpu(RowProblem const& problem) {
+  Type const type = problem.type[operand::first];
+  if (selects(problem))
+    return SelectingKernels::packed(type, problem.form, problem.has(operand::keep));
+  return (reads_output(problem.form) ? GpuKernels<true>::packed : GpuKernels<false>::packed)(type);
+}
+
 Kernel staged_on_host(RowProblem const& problem, Demand& demand) {
   Type const real = count_types(problem, Type::float64)[0] > 0 ? Type::float64 : Type::float32;
   demand.entry_bytes = size_of(real);
-  demand.summary_bytes = 2 * demand.entry_bytes;
-  demand.staged = arrays_read(problem);
+  demand.summary_bytes = numbers_in_sum(problem) * demand.entry_bytes;
+  demand.staged = reads_output(problem.form) || problem.weighs_terms() ? 2 : 1;
   return host_kernel(real);
 }
 
@@ -249,7 +285,10 @@ RowMethod choose_method(Context const& context, SoftmaxCall const& call, RowAxis
   demand.entry_bytes = size_of(type);
   demand.budget = call.scratch_budget;
   demand.only_sums = problem.form == Form::logsumexp;
-  demand.is_flat = !call.groups && is_bare(problem) && can_stage(device, demand.budget) &&
+  std::optional<Beside> const beside = beside_stretch(problem, axis.is_ragged);
+  demand.beside = beside.value_or(Beside{});
+  demand.is_flat = !call.groups && !problem.has(operand::per_row) && beside &&
+                   can_stage(device, demand.budget) &&
                    is_flat(problem, static_cast<int>(pack_bytes) / demand.entry_bytes);
 
   bool const is_typed = is_plain(problem) && (!device.is_gpu || count_types(problem, type)[1] == 0);
@@ -272,8 +311,7 @@ RowMethod choose_method(Context const& context, SoftmaxCall const& call, RowAxis
   method.schedule = choose(device, method.traits, demand);
   method.split_kernel = method.kernel;
   if (method.schedule.whole && method.schedule.whole->stretch > 0) {
-    method.kernel =
-        (reads_output(problem.form) ? GpuKernels<true>::packed : GpuKernels<false>::packed)(type);
+    method.kernel = packed_on_gpu(problem);
     method.traits = method.kernel.traits(context);
   }
   return method;

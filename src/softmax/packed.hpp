@@ -2,7 +2,6 @@
 #pragma once
 
 #include "softmax/job.hpp"
-#include "softmax/joins.hpp"
 #include "softmax/stretch.hpp"
 #include "softmax/tuning.hpp"
 
@@ -13,23 +12,22 @@
 
 namespace sporos::detail::softmax {
 
-template <class T, bool ReadsOutput>
+/// `Held` is a `Stretch`, or one of its kinds with a mask or weights.
+template <class Held>
 struct Packed {
   static constexpr int most_threads = tuning::large_team;
-  static constexpr int least_resident = sizeof(T) == 8 ? 3 : (ReadsOutput ? 5 : 6);
+  static constexpr int least_resident = Held::least_resident;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
-  using Held = Stretch<T, ReadsOutput>;
   using Sum = typename Held::Sum;
 
   SoftmaxJob job;
 
-  /// `count` rows or segments from number `first` on, in the `size` entries from `begin` on.
+  /// `count` rows or segments from number `first` on.
   struct Share {
     Index first;
     int count;
-    Index begin;
-    int size;
+    StretchSpan span;
   };
 
   template <class Team>
@@ -37,15 +35,13 @@ struct Packed {
     RowProblem const& problem = job.problem;
     RaggedRows const& ragged = problem.ragged;
     Held held(job, team.scratch(), team.rank());
-    Index origin = 0;
     Share share{};
     Index long_size = 0;
     if (ragged.edges == nullptr) {
       share.first = team.league_rank() * job.tiling.stretch;
       share.count = static_cast<int>(
           Kokkos::min<Index>(job.tiling.stretch, problem.outer.size - share.first));
-      share.begin = share.first * problem.length;
-      share.size = share.count * static_cast<int>(problem.length);
+      share.span = {share.first, share.count, 0, static_cast<int>(problem.length)};
     } else {
       Index const bundle = job.runs.quotient(team.league_rank());
       Index const* const firsts =
@@ -59,16 +55,17 @@ struct Packed {
       // Only the last segment can be too long. The bounds are for offsets that were not checked.
       Index const room = job.tiling.room;
       bool const fits = end - begin <= room;
-      origin = bundle * problem.length;
-      share = {first, static_cast<int>(Kokkos::min(last - first + (fits ? 1 : 0), room)), begin,
-               static_cast<int>(
-                   Kokkos::min(Kokkos::max<Index>((fits ? end : last_begin) - begin, 0), room))};
+      Index const size =
+          Kokkos::min(Kokkos::max<Index>((fits ? end : last_begin) - begin, 0), room);
+      share = {first,
+               static_cast<int>(Kokkos::min(last - first + (fits ? 1 : 0), room)),
+               {bundle, 1, begin, static_cast<int>(size)}};
       if (!fits && end - last_begin < job.tiling.piece) long_size = end - last_begin;
     }
-    run_short(team, held, origin, share);
+    run_short(team, held, share);
     if (long_size > 0) {
       Index const segment = share.first + share.count;
-      run_long(team, held, origin + ragged.edges[segment],
+      run_long(team, held, share.span.outer, ragged.edges[segment],
                Kokkos::min(long_size, problem.length - ragged.edges[segment]),
                is_left_out(segment));
     }
@@ -80,7 +77,7 @@ struct Packed {
 
   /// Each column of each row takes a group of lanes.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void run_short(Team const& team, Held& held, Index origin,
+  KOKKOS_FORCEINLINE_FUNCTION void run_short(Team const& team, Held& held,
                                              Share const& share) const {
     Index const* const edges = job.problem.ragged.edges;
     auto const width = static_cast<unsigned>(job.problem.width);
@@ -90,26 +87,34 @@ struct Packed {
     int const spread = (team.rank() >> job.depth_bits) * job.tiling.row_step;
     int const group = (spread & (groups - 1)) + (spread >> job.group_bits);
     int const items = share.count * static_cast<int>(width);
+    // A product with this is cheaper than a division, and exact for the few items of a stretch.
+    float const per_column = HardwareExp::reciprocal(static_cast<float>(width));
+    Beside const& beside = job.tiling.beside;
 
-    held.load((origin + share.begin) * width, share.size * static_cast<int>(width));
+    held.load(share.span);
+    wait_for_copies();
     team.barrier();
     SPOROS_NO_UNROLL
     for (int item = group; item - group < items; item += groups) {
-      auto const row = static_cast<int>(item / width);
+      auto const row = static_cast<int>((static_cast<float>(item) + 0.5F) * per_column);
       int size = item < items ? static_cast<int>(job.problem.length) : 0;
       int begin = row * size;
+      int beside_begin = row * beside.outer;
       if (edges != nullptr && item < items) {
         auto const place = [&](int i) {
-          auto const offset = static_cast<unsigned>(edges[share.first + i] - share.begin);
-          return static_cast<int>(Kokkos::min(offset, static_cast<unsigned>(share.size)));
+          auto const offset = static_cast<unsigned>(edges[share.first + i] - share.span.begin);
+          return static_cast<int>(Kokkos::min(offset, static_cast<unsigned>(share.span.entries)));
         };
         begin = place(row);
         size = place(row + 1) - begin;
+        beside_begin = begin * beside.along;
       }
-      RowWalk const walk{item + ((begin + level - row) * static_cast<int>(width)),
-                         (size - level + depth - 1) >> job.depth_bits,
-                         depth * static_cast<int>(width)};
-      if (edges != nullptr && is_left_out(share.first + row)) held.hide(walk);
+      int const column = item - (row * static_cast<int>(width));
+      RowWalk const walk{
+          column + ((begin + level) * static_cast<int>(width)),
+          (size - level + depth - 1) >> job.depth_bits, depth * static_cast<int>(width),
+          beside_begin + (level * beside.along) + (column * beside.across), depth * beside.along};
+      held.select(walk, edges != nullptr && is_left_out(share.first + row));
       held.rewrite(walk, held.summarise(walk, depth));
     }
     team.barrier();
@@ -118,24 +123,29 @@ struct Packed {
 
   /// The whole team goes twice through a segment that does not fit, a stretch at a time.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void run_long(Team const& team, Held& held, Index begin, Index size,
-                                            bool is_hidden) const {
+  KOKKOS_FORCEINLINE_FUNCTION void run_long(Team const& team, Held& held, Index bundle, Index begin,
+                                            Index size, bool is_hidden) const {
     int const thread = team.rank();
     int const width = static_cast<int>(job.problem.width);
     int const step = job.tiling.shape.team_size / width * width;
+    Beside const& beside = job.tiling.beside;
     Sum row;
     SPOROS_NO_UNROLL
     for (int pass = 0; pass < 2; ++pass) {
       SPOROS_NO_UNROLL
       for (Index done = 0; done < size; done += job.tiling.room) {
-        int const elements = static_cast<int>(Kokkos::min(size - done, job.tiling.room)) * width;
-        RowWalk const walk{thread, thread < step ? (elements - thread + step - 1) / step : 0, step};
+        auto const entries = static_cast<int>(Kokkos::min(size - done, job.tiling.room));
+        RowWalk const walk{thread,
+                           thread < step ? ((entries * width) - thread + step - 1) / step : 0, step,
+                           (thread / width * beside.along) + (thread % width * beside.across),
+                           step / width * beside.along};
         team.barrier();
-        held.load((begin + done) * width, elements);
+        held.load({bundle, 1, begin + done, entries});
+        wait_for_copies();
         team.barrier();
-        if (is_hidden) held.hide(walk);
+        held.select(walk, is_hidden);
         if (pass == 0) {
-          merge<ReadsOutput>(job.problem.form, held.rule, row, held.summarise(walk, 1));
+          held.merge(row, held.summarise(walk, 1));
         } else {
           held.rewrite(walk, row);
           team.barrier();
@@ -158,8 +168,7 @@ struct Packed {
       team.barrier();
       sums[thread] = own;
       team.barrier();
-      if (thread + apart < count)
-        merge<ReadsOutput>(job.problem.form, held.rule, own, sums[thread + apart]);
+      if (thread + apart < count) held.merge(own, sums[thread + apart]);
     }
     team.barrier();
     sums[thread] = own;

@@ -6,6 +6,7 @@
 
 #include "softmax/job.hpp"
 #include "softmax/tuning.hpp"
+#include "softmax/zeros.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -18,8 +19,9 @@ namespace sporos::detail::softmax {
 /// What one thread holds of a long contiguous row: packs in scratch of its own, and for an adjoint
 /// more in registers. The entries before the row's first whole line and after its last whole pack
 /// go one each to the threads of the first team.
-template <class T, bool ReadsOutput>
+template <class T, bool ReadsOutput, bool IsMasked>
 class RowPart {
+  static_assert(!ReadsOutput || !IsMasked, "a mask is applied in scratch, not in registers");
   static constexpr int size = pack_bytes / sizeof(T);
   static constexpr int held = ReadsOutput ? tuning::held_packs : 0;
   /// An exponential in `double` costs more than a trip to scratch.
@@ -64,6 +66,7 @@ public:
     }
     single_a_ = single_ >= 0 ? widen(a[single_]) : rule.absent(problem_.form);
     if (ReadsOutput && single_ >= 0) single_b_ = widen(b[single_]);
+    if constexpr (IsMasked) apply_mask(row);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Sum summarise() {
@@ -95,8 +98,8 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION void write(Sum const& row) const {
     constexpr Form plain = ReadsOutput ? Form::softmax_adjoint : Form::softmax;
     constexpr Form logarithmic = ReadsOutput ? Form::log_softmax_adjoint : Form::log_softmax;
-    if (problem_.form == plain) return write_as<plain>(row);
-    write_as<logarithmic>(row);
+    problem_.form == plain ? write_as<plain>(row) : write_as<logarithmic>(row);
+    if (IsMasked && Kokkos::isnan(row.sum)) restore_masked();
   }
 
 private:
@@ -109,6 +112,36 @@ private:
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* start_of(int which, Index row) const {
     return problem_.array<T>(which) + (row * problem_.outer.stride[0][which]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void apply_mask(Index row) {
+    Index const stride = problem_.along[operand::keep];
+    keep_ = problem_.array<std::uint8_t>(operand::keep) +
+            (row * problem_.outer.stride[0][operand::keep]);
+    bool const hides_single = single_ >= 0 && is_masked(single_);
+    auto const start = [first = keep_ + (first_ * stride), step = pitch_ * size * stride](int k) {
+      return first + (k * step);
+    };
+    Zeros<size, tuning::long_mask_registers, decltype(start)> const zeros{start, stride, true};
+    zeros.find(0, count_, [&](int k, int i) {
+      slots_[k * pitch_].entry[i] = narrow<T>(minus_infinity<Real>());
+    });
+    if (hides_single) single_a_ = minus_infinity<Real>();
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_masked(Index entry) const {
+    return keep_[entry * problem_.along[operand::keep]] == 0;
+  }
+
+  /// A NaN has spread to every entry of its row, but masked ones are not part of the row.
+  KOKKOS_FORCEINLINE_FUNCTION void restore_masked() const {
+    auto const restore = [&](Index entry) {
+      if (is_masked(entry)) result_[entry] = narrow<T>(rule.nothing(problem_.form));
+    };
+    SPOROS_NO_UNROLL
+    for (int n = 0; n < count_ * size; ++n)
+      restore(first_ + (n / size * pitch_ * size) + (n % size));
+    if (single_ >= 0) restore(single_);
   }
 
   /// Copies the thread's packs from number `from` on.
@@ -182,9 +215,10 @@ private:
   int pitch_; ///< from one of a thread's packs to its next
   int plane_; ///< from a slot to that of the next array
   T* result_;
-  Index first_ = 0;  ///< the entry at which the thread's first pack begins
-  int count_ = 0;    ///< of its packs
-  Index single_ = 0; ///< -1 if it has no single entry
+  std::uint8_t const* keep_ = nullptr; ///< the row's mask
+  Index first_ = 0;                    ///< the entry at which the thread's first pack begins
+  int count_ = 0;                      ///< of its packs
+  Index single_ = 0;                   ///< -1 if it has no single entry
   Real single_a_ = 0;
   Real single_b_ = 0;
   Real own_max_ = 0;

@@ -3,6 +3,7 @@
 
 #include <sporos/core/backend/reals.hpp>
 
+#include "softmax/gpu_exp.hpp"
 #include "softmax/slots.hpp"
 
 #include <Kokkos_Core.hpp>
@@ -16,9 +17,10 @@
 namespace sporos::detail::softmax {
 
 /// The logarithmic forms have kernels of their own, since their sums need more registers.
-template <class T, Packing How, bool ReadsOutput, bool IsLogarithmic>
+/// So have the calls with a mask or weights, for which a kernel `Selects`.
+template <class T, Packing How, bool ReadsOutput, bool IsLogarithmic, bool Selects>
 class StagedTile {
-  using Own = ScratchSlots<T, How, ReadsOutput>;
+  using Own = ScratchSlots<T, How, ReadsOutput, Selects>;
   static constexpr int size = Own::size;
   static constexpr int along = Own::along;
   /// An exponential in `double` costs more than a trip to scratch.
@@ -31,11 +33,11 @@ public:
   static constexpr int summaries = columns;
   /// Each column takes registers for its sums, and fewer than these bounds leave would spill.
   static constexpr int least_resident =
-      sizeof(Real) * columns >= 32 ? 2 : (sizeof(Real) * columns > 4 ? 3 : 4);
+      sizeof(Real) * columns >= 32 ? 2 : (Selects || sizeof(Real) * columns > 4 ? 3 : 4);
   static constexpr bool on_host = false;
   static constexpr bool joins_in_pairs = IsLogarithmic;
 
-  Rule<Real, HardwareExp> rule;
+  Rule<Real, GpuExp> rule;
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr bool is_of_inputs(int /*i*/) { return !ReadsOutput; }
 
@@ -82,7 +84,8 @@ public:
       if constexpr (IsLogarithmic) {
         emit_as<Form::log_softmax>(round, slots, sums);
       } else if (slots_.is_weighted()) {
-        return emit_shares(round, slots, sums);
+        if (problem_.form == Form::softmax) return emit_shares<Form::softmax>(round, slots, sums);
+        return emit_shares<Form::logsumexp_adjoint>(round, slots, sums);
       } else if (problem_.form == Form::logsumexp_adjoint) {
         return emit_as<Form::logsumexp_adjoint>(round, slots, sums);
       } else if (keeps_terms && holds_terms_) {
@@ -90,7 +93,7 @@ public:
       } else {
         emit_as<Form::softmax>(round, slots, sums);
       }
-      if (problem_.has(operand::keep) && has_nan(sums)) slots_.restore_masked(round, slots);
+      if (slots_.is_masked() && has_nan(sums)) slots_.restore_masked(round, slots);
     }
   }
 
@@ -111,16 +114,15 @@ private:
 
   template <bool IsWeighted>
   KOKKOS_FORCEINLINE_FUNCTION void find_maxima(int slots, Real (&max)[columns]) const {
-    SPOROS_UNROLL_BY_2
-    for (int k = 0; k < slots; ++k) {
+    Own::for_each(slots, [&](int k) {
       auto const x = widen(slots_.a(k));
-      auto const w = IsWeighted ? widen(slots_.b(k)) : x;
+      auto const w = IsWeighted ? slots_.weights(k) : x;
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i) {
         if (!IsWeighted || w.entry[i] != 0)
           max[i / along] = Kokkos::fmax(max[i / along], x.entry[i]);
       }
-    }
+    });
   }
 
   template <bool IsWeighted>
@@ -134,10 +136,9 @@ private:
     Real shift[columns];
     SPOROS_UNROLL
     for (int c = 0; c < columns; ++c) shift[c] = rule.shift_for(max[c]);
-    SPOROS_UNROLL_BY_2
-    for (int k = 0; k < slots; ++k) {
+    Own::for_each(slots, [&](int k) {
       auto terms = widen(slots_.a(k));
-      auto const w = IsWeighted ? widen(slots_.b(k)) : terms;
+      auto const w = IsWeighted ? slots_.weights(k) : terms;
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i) {
         terms.entry[i] = rule.decay(terms.entry[i], shift[i / along]);
@@ -145,7 +146,7 @@ private:
         if (IsWeighted && w.entry[i] != 0) sum[i / along] += w.entry[i] * terms.entry[i];
       }
       if (holds_terms_) slots_.a(k) = narrow<T>(terms);
-    }
+    });
     SPOROS_UNROLL
     for (int c = 0; c < columns; ++c) {
       if (round > 0) rule.raise(sums[c], max[c]);
@@ -160,13 +161,12 @@ private:
     for (Real& own : max) own = minus_infinity<Real>();
     find_maxima<false>(slots, max);
     Tally<Real> terms[columns];
-    SPOROS_UNROLL_BY_2
-    for (int k = 0; k < slots; ++k) {
+    Own::for_each(slots, [&](int k) {
       auto const x = widen(slots_.a(k));
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i)
         terms[i / along].add(rule.decay(x.entry[i], rule.shift_for(max[i / along])));
-    }
+    });
     SPOROS_UNROLL
     for (int c = 0; c < columns; ++c) rule.join_excess(sums[c], {max[c], terms[c].excess()});
   }
@@ -176,7 +176,7 @@ private:
       SPOROS_NO_UNROLL
       for (int k = 0; k < slots; ++k) {
         auto const x = widen(slots_.a(k));
-        auto const w = widen(slots_.b(k));
+        auto const w = slots_.weights(k);
         SPOROS_UNROLL
         for (int i = 0; i < size; ++i) {
           if (w.entry[i] != 0) visit(i / along, x.entry[i], w.entry[i]);
@@ -199,38 +199,46 @@ private:
   template <Form Which>
   KOKKOS_FORCEINLINE_FUNCTION void absorb_outputs(int slots, Sum (&sums)[columns]) const {
     Real sum[columns] = {};
-    SPOROS_UNROLL_BY_2
-    for (int k = 0; k < slots; ++k) {
+    Own::for_each(slots, [&](int k) {
       auto const y = widen(slots_.a(k));
       auto const dy = widen(slots_.b(k));
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i)
         rule.add(Which, sums[i / along].max, sum[i / along], y.entry[i], dy.entry[i]);
-    }
+    });
     SPOROS_UNROLL
     for (int c = 0; c < columns; ++c) sums[c].sum += sum[c];
+  }
+
+  template <Form Which>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real ds_of(int column) const {
+    bool const has_ds = Which == Form::logsumexp_adjoint && !piece_.is_left_out;
+    return has_ds ? widen(slots_.per_row(column)) : Real{1};
+  }
+
+  template <Form Which>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pack<Real, size>
+  with_old(int k, Pack<Real, size> values) const {
+    if (is_adjoint(Which) && problem_.adds) {
+      auto const before = widen(slots_.before(k));
+      SPOROS_UNROLL
+      for (int i = 0; i < size; ++i) values.entry[i] += before.entry[i];
+    }
+    return values;
   }
 
   template <Form Which>
   KOKKOS_FORCEINLINE_FUNCTION void emit_as(int round, int slots, Sum const (&sums)[columns]) const {
     Normaliser<Real> rows[columns];
     SPOROS_UNROLL
-    for (int c = 0; c < columns; ++c) {
-      bool const has_ds = Which == Form::logsumexp_adjoint && !piece_.is_left_out;
-      rows[c] = rule.normaliser(Which, sums[c], has_ds ? widen(slots_.per_row(c)) : Real{1});
-    }
+    for (int c = 0; c < columns; ++c) rows[c] = rule.normaliser(Which, sums[c], ds_of<Which>(c));
     slots_.store_all(round, slots, [&](int k) {
       auto values = widen(slots_.a(k));
       auto const dy = ReadsOutput ? widen(slots_.b(k)) : values;
       SPOROS_UNROLL
       for (int i = 0; i < size; ++i)
         values.entry[i] = rule.result(Which, values.entry[i], dy.entry[i], rows[i / along]);
-      if (is_adjoint(Which) && problem_.adds) {
-        auto const before = widen(slots_.before(k));
-        SPOROS_UNROLL
-        for (int i = 0; i < size; ++i) values.entry[i] += before.entry[i];
-      }
-      return values;
+      return with_old<Which>(k, values);
     });
   }
 
@@ -249,15 +257,21 @@ private:
     });
   }
 
+  template <Form Which>
   KOKKOS_FORCEINLINE_FUNCTION void emit_shares(int round, int slots,
                                                Sum const (&sums)[columns]) const {
+    Real ds[columns];
+    SPOROS_UNROLL
+    for (int c = 0; c < columns; ++c) ds[c] = ds_of<Which>(c);
     slots_.store_all(round, slots, [&](int k) {
       auto values = widen(slots_.a(k));
-      auto const w = widen(slots_.b(k));
+      auto const w = slots_.weights(k);
       SPOROS_UNROLL
-      for (int i = 0; i < size; ++i)
-        values.entry[i] = rule.share(values.entry[i], w.entry[i], sums[i / along]);
-      return values;
+      for (int i = 0; i < size; ++i) {
+        values.entry[i] = rule.weighted_result(Which, values.entry[i], w.entry[i], sums[i / along],
+                                               ds[i / along]);
+      }
+      return with_old<Which>(k, values);
     });
   }
 

@@ -5,7 +5,9 @@
 #include <sporos/core/backend/reals.hpp>
 #include <sporos/core/backend/warp.hpp>
 
+#include "softmax/gpu_exp.hpp"
 #include "softmax/job.hpp"
+#include "softmax/joins.hpp"
 #include "softmax/tuning.hpp"
 
 #include <Kokkos_Core.hpp>
@@ -15,12 +17,37 @@
 
 namespace sporos::detail::softmax {
 
-/// One thread's entries of a row, as places in a stretch.
+/// `entries` of the axis from `begin` on, in each of `rows` bundles from `outer` on.
+struct StretchSpan {
+  Index outer;
+  int rows;
+  Index begin;
+  int entries;
+};
+
+/// One thread's entries of a row, as places in a stretch and in its mask or weights.
 struct RowWalk {
   int first;
   int count;
   int step;
+  int beside_first;
+  int beside_step;
 };
+
+/// A thread's share of the whole packs from place `from` up to `to`, and of the elements before and
+/// after them.
+template <int Size, class OnPack, class OnElement>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_share(int from, int to, int thread, int threads,
+                                                OnPack on_pack, OnElement on_element) {
+  int const head = Kokkos::min((from + Size - 1) & -Size, to);
+  int const tail = Kokkos::max(to & -Size, head);
+  SPOROS_NO_UNROLL
+  for (int i = thread * Size; i < tail; i += threads * Size) {
+    if (i >= head) on_pack(i);
+  }
+  int const i = thread < head - from ? from + thread : tail + thread - (head - from);
+  if (i < to) on_element(i);
+}
 
 /// A run of neighbouring elements of each array, held in a team's scratch. The whole team moves it
 /// in packs and lines, wherever rows begin, so a barrier must come between a move and any walk.
@@ -33,15 +60,19 @@ class Stretch {
 public:
   using Real = Widened<T>;
   using Sum = Summary<Real>;
+  static constexpr int least_resident = sizeof(T) == 8 ? 3 : (ReadsOutput ? 5 : 6);
 
-  Rule<Real, HardwareExp> rule;
+  Rule<Real, GpuExp> rule;
 
   KOKKOS_FORCEINLINE_FUNCTION Stretch(SoftmaxJob const& job, std::byte* scratch, int thread)
       : rule{static_cast<Real>(job.problem.scale.gain)}, problem_(job.problem),
         a_(reinterpret_cast<T*>(scratch)), plane_(job.tiling.slots * pack), thread_(thread),
         threads_(job.tiling.shape.team_size) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void load(Index begin, int size) {
+  /// Starts the copies.
+  KOKKOS_FORCEINLINE_FUNCTION void load(StretchSpan const& span) {
+    Index const begin = ((span.outer * problem_.length) + span.begin) * problem_.width;
+    int const size = span.rows * span.entries * static_cast<int>(problem_.width);
     auto const address =
         reinterpret_cast<std::uintptr_t>(problem_.array<T>(operand::first) + begin);
     from_ = static_cast<int>(address % tuning::line_bytes / sizeof(T));
@@ -51,23 +82,21 @@ public:
     fetch(operand::first, a_);
     if (ReadsOutput) fetch(operand::second, a_ + plane_);
     if (ReadsOutput && problem_.adds) fetch(operand::result, a_ + (2 * plane_));
-    wait_for_copies();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store() const {
     T* const to = problem_.array<T>(operand::result) + origin_;
-    for_each_share(
+    for_each_share<pack>(
+        from_, to_, thread_, threads_,
         [&](int i) { *reinterpret_cast<Slot*>(to + i) = *reinterpret_cast<Slot const*>(a_ + i); },
         [&](int i) { to[i] = a_[i]; });
   }
 
-  /// Makes the entries count for nothing, whatever they hold.
-  KOKKOS_FORCEINLINE_FUNCTION void hide(RowWalk const& walk) const {
+  /// Makes the entries that are left out count for nothing, whatever they hold.
+  KOKKOS_FORCEINLINE_FUNCTION void select(RowWalk const& walk, bool is_left_out) const {
+    if (!is_left_out) return;
     SPOROS_NO_UNROLL
-    for (int k = 0, i = from_ + walk.first; k < walk.count; ++k, i += walk.step) {
-      a_[i] = narrow<T>(rule.absent(problem_.form));
-      if (ReadsOutput) a_[plane_ + i] = T{};
-    }
+    for (int k = 0; k < walk.count; ++k) hide(start_of(walk) + (k * walk.step));
   }
 
   /// Sums up the walks of `depth` neighbouring lanes. The whole warp calls this.
@@ -96,6 +125,10 @@ public:
     return row;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void merge(Sum& row, Sum const& part) const {
+    softmax::merge<ReadsOutput>(problem_.form, rule, row, part);
+  }
+
   /// Replaces the entries with their results.
   KOKKOS_FORCEINLINE_FUNCTION void rewrite(RowWalk const& walk, Sum const& row) const {
     constexpr Form plain = ReadsOutput ? Form::softmax_adjoint : Form::softmax;
@@ -104,30 +137,36 @@ public:
     rewrite_as<logarithmic>(walk, row);
   }
 
-private:
-  /// This thread's share of the whole packs, and of the elements before and after them.
-  template <class OnPack, class OnElement>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_share(OnPack on_pack, OnElement on_element) const {
-    int const head = Kokkos::min((from_ + pack - 1) & -pack, to_);
-    int const tail = Kokkos::max(to_ & -pack, head);
-    SPOROS_NO_UNROLL
-    for (int i = thread_ * pack; i < tail; i += threads_ * pack) {
-      if (i >= head) on_pack(i);
-    }
-    int const i = thread_ < head - from_ ? from_ + thread_ : tail + thread_ - (head - from_);
-    if (i < to_) on_element(i);
+protected:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* start_of(RowWalk const& walk) const {
+    return a_ + from_ + walk.first;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void hide(T* place) const {
+    *place = narrow<T>(rule.absent(problem_.form));
+    if (ReadsOutput) place[plane_] = T{};
+  }
+
+  /// Gives each entry the result of one that is left out.
+  KOKKOS_FORCEINLINE_FUNCTION void blank(RowWalk const& walk) const {
+    SPOROS_NO_UNROLL
+    for (int k = 0; k < walk.count; ++k)
+      start_of(walk)[k * walk.step] = narrow<T>(rule.nothing(problem_.form));
+  }
+
+private:
   KOKKOS_FORCEINLINE_FUNCTION void fetch(int which, T* to) const {
     T const* const from = problem_.array<T>(which) + origin_;
-    for_each_share([&](int i) { copy_async(reinterpret_cast<Slot*>(to + i), from + i); },
-                   [&](int i) { copy_async(reinterpret_cast<Pack<T, 1>*>(to + i), from + i); });
+    for_each_share<pack>(
+        from_, to_, thread_, threads_,
+        [&](int i) { copy_async(reinterpret_cast<Slot*>(to + i), from + i); },
+        [&](int i) { copy_async(reinterpret_cast<Pack<T, 1>*>(to + i), from + i); });
   }
 
   /// Calls `f(a, b, place)` for each entry.
   template <class F>
   KOKKOS_FORCEINLINE_FUNCTION void visit(RowWalk const& walk, F f) const {
-    T* place = a_ + from_ + walk.first;
+    T* place = start_of(walk);
     int left = walk.count;
     SPOROS_NO_UNROLL
     for (; left >= batch; left -= batch, place += batch * walk.step) {

@@ -14,9 +14,10 @@
 
 // A group of threads reduces its tile, joins the sums in a fixed order, and writes the results,
 // beginning with the round that it still holds. A `Worker` does one thread's share. It has
-//   columns, summaries      the rows that it works on, and the sums that it keeps for them,
+//   columns, summaries      the rows that it works on, and the `Sum`s that it keeps for them,
 //   rule, is_of_inputs(i)   the arithmetic, and whether sum i is one of exponentials,
 //   joins_in_pairs          whether its sums are not plain ones, and only `join_pair` joins them,
+//   join_lanes              if it has a faster way than that to join those of a warp,
 //   count                   its slots,
 //   load, await             start and finish bringing in a round of slots,
 //   absorb, emit            add the round to the sums, and write its results,
@@ -29,7 +30,7 @@ template <class Worker>
 class Joiner {
 public:
   using Real = typename Worker::Real;
-  using Sum = Summary<Real>;
+  using Sum = typename Worker::Sum;
   static constexpr int count = Worker::summaries;
 
   KOKKOS_FORCEINLINE_FUNCTION Joiner(SoftmaxJob const& job, Worker const& worker, int thread)
@@ -122,7 +123,9 @@ private:
   KOKKOS_FORCEINLINE_FUNCTION void within_warp(Sum (&sums)[count], int group) const {
     int const width = group < warp::size ? group : warp::size;
     if (lanes_ >= width) return;
-    if constexpr (Worker::joins_in_pairs) {
+    if constexpr (requires { &Worker::join_lanes; }) {
+      worker_.join_lanes(sums, thread_, lanes_, width);
+    } else if constexpr (Worker::joins_in_pairs) {
       SPOROS_NO_UNROLL
       for (int apart = lanes_; apart < width; apart *= 2)
         join_pair(sums, [&](int i) { return warp::read_lane(sums[i], thread_ ^ apart); });
@@ -160,7 +163,7 @@ struct TileKernel {
   static constexpr int least_resident = Worker::least_resident;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = Worker::on_host;
-  using Sum = Summary<typename Worker::Real>;
+  using Sum = typename Worker::Sum;
 
   SoftmaxJob job;
 

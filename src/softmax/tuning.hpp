@@ -18,6 +18,21 @@ inline constexpr Index most_slots = 32;
 /// and 0.282. With 64, 128 and 256, length 132 takes 0.378, 0.302 and 0.500.
 inline constexpr Index line_bytes = 128;
 
+/// The same for rows side by side that are not aligned, where neighbouring tiles share the lines at
+/// their edges. With 128, 256 and 512, an unaligned first-axis takes 0.805, 0.711 and 0.689.
+inline constexpr Index unaligned_bytes = 512;
+
+/// Such wider tiles are at least this many, so that the last one leaves few lanes idle. Not tuned.
+inline constexpr Index unaligned_tiles = 8;
+
+/// Registers that hold elements of a mask on their way, in a tile and in a long row. Not tuned.
+inline constexpr int tile_mask_registers = 16;
+inline constexpr int long_mask_registers = 32;
+
+/// Weights of shorter rows are copied in half packs, which unlike whole ones stay in the
+/// first-level cache for the next row. Not tuned.
+inline constexpr Index uncached_weights = 4096;
+
 /// Threads of a team of small groups. rows-4096 takes 0.304 with 64, and 0.269 with 128.
 inline constexpr int small_team = 128;
 

@@ -21,6 +21,7 @@ struct RealFormat {
   static constexpr int bias = std::numeric_limits<Real>::max_exponent - 1;
   /// Adding this leaves the nearest integer, with the exponent's bias, in the low bits.
   static constexpr Real rounder = static_cast<Real>(Bits{3} << (fraction_bits - 1)) + bias;
+  static constexpr Real least_normal = std::numeric_limits<Real>::min();
   static constexpr Real least_argument = is_float ? -87 : -708;
   static constexpr int exp_terms = is_float ? 7 : 13;
   static constexpr int last_atanh_power = is_float ? 9 : 21;
@@ -33,7 +34,7 @@ KOKKOS_FORCEINLINE_FUNCTION To with_bits_of(From from) {
   return to;
 }
 
-/// exp and log1p without a call or a branch, so that a CPU's loops over them vectorise.
+/// exp and log without a call or a branch, so that a CPU's loops over them vectorise.
 struct VectorExp : LibraryExp {
   /// exp(x * gain). It is within 2 ulp; results near or below the least normal number become 0.
   template <class Real>
@@ -52,7 +53,7 @@ struct VectorExp : LibraryExp {
     return {vanishes ? Real{0} : reduced.power, vanishes ? Real{0} : excess};
   }
 
-  /// For NaN, or a finite `x` of 0 or more. With 1 + x = 2^k (1 + f) and s = f / (2 + f), it is
+  /// For NaN, or a finite `x` of -1/4 or more. With 1 + x = 2^k (1 + f) and s = f / (2 + f), it is
   /// k ln 2 + 2 atanh(s).
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Real log1p(Real x) {
@@ -67,6 +68,26 @@ struct VectorExp : LibraryExp {
     Real const s = f / (2 + f);
     return (static_cast<Real>(static_cast<int>(k)) * Real{0.6931471805599453}) +
            (s * atanh_series<1, RealFormat<Real>::last_atanh_power>(s * s));
+  }
+
+  /// In the same way, for any `x` that is not subnormal.
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION static Real log(Real x) {
+    using Own = RealFormat<Real>;
+    using Bits = typename Own::Bits;
+    Bits const one = with_bits_of<Bits>(Real{1});
+    Bits const exponent =
+        (with_bits_of<Bits>(x) + one - with_bits_of<Bits>(Real{0.7071067811865476})) >>
+        Own::fraction_bits;
+    Real const f =
+        with_bits_of<Real>(with_bits_of<Bits>(x) + one - (exponent << Own::fraction_bits)) - 1;
+    Real const s = f / (2 + f);
+    Real const value =
+        (static_cast<Real>(static_cast<int>(exponent) - Own::bias) * Real{0.6931471805599453}) +
+        (s * atanh_series<1, Own::last_atanh_power>(s * s));
+    Real const of_positive = x < -minus_infinity<Real>() ? value : x;
+    Real const of_others = x == 0 ? minus_infinity<Real>() : not_a_number<Real>();
+    return x > 0 ? of_positive : of_others;
   }
 
 private:

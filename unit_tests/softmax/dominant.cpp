@@ -143,6 +143,26 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_mask_weights_and_a_scale_keep_the_digits, Exec, 
   }
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_factor_common_to_all_weights_changes_no_digits, Exec, Devices) {
+  Random random(6);
+  for (Shape const& shape : peaked_shapes) {
+    Peaked const peaked = peaked_rows(random, shape, shape[1]);
+    Table weights = random.integers(shape, 1, 4);
+    for (std::size_t p = 0; p < weights.data.size(); ++p) {
+      if (peaked.leads.data[p] == 1) weights.data[p] = 1;
+    }
+    Table const expected = forward({.x = peaked.x, .weights = weights}).log_softmax;
+    Array<Exec, float, 3> const x(peaked.x), y(peaked.x);
+    for (double const factor : {3.0, 0x3p-100, 0x3p-148, 0x3p100}) {
+      Table scaled = weights;
+      for (double& weight : scaled.data) weight *= factor;
+      sporos::log_softmax(Exec(), y.view(), x.view(), sporos::axis(1),
+                          sporos::weights(Array<Exec, float, 3>(scaled).view()));
+      BOOST_TEST(is_close(y.table(), expected, 2 * tolerance_of<float>));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_weighted_sum_may_be_tiny_or_have_negative_terms, Exec, Devices) {
   Random random(3);
   for (Shape const& shape : {Shape{3, 8, 1}, Shape{3, 1027, 1}, Shape{1, 300001, 1}}) {

@@ -21,9 +21,10 @@ using support::not_a_number;
 using support::Random;
 
 /// On a GPU these reach registers, stretches, scratch and clusters, with each kind of packing.
-std::vector<Shape> const shapes{{1, 1, 1},   {70, 3, 1},    {133, 8, 1},  {9, 100, 1}, {5, 127, 1},
-                                {7, 129, 1}, {3, 1027, 1},  {2, 9000, 1}, {3, 21, 40}, {2, 1, 8},
-                                {2, 300, 7}, {1, 1100, 24}, {1, 5, 300},  {90, 65, 1}, {40, 6, 9}};
+std::vector<Shape> const shapes{{1, 1, 1},   {70, 3, 1},  {133, 8, 1},  {9, 100, 1},
+                                {5, 127, 1}, {7, 129, 1}, {3, 1027, 1}, {2, 9000, 1},
+                                {3, 21, 40}, {2, 1, 8},   {2, 300, 7},  {1, 1100, 24},
+                                {1, 5, 300}, {90, 65, 1}, {40, 6, 9},   {1, 300, 1031}};
 
 /// Several teams share each of these rows, on any device with several threads.
 std::vector<Shape> const long_shapes{{1, 700001, 1}, {1, 40000, 8}, {2, 20001, 3}};
@@ -68,6 +69,34 @@ Rows hostile_rows(Random& random, Shape const& shape) {
   }
   rows.keep = keep;
   return rows;
+}
+
+/// Masks the entries of `rows` by `keep`, and then by weights that are 0 at the same places.
+template <class Exec, class T, class... Options>
+void check_mask_and_weights(Rows rows, Table const& keep, Options const&... options) {
+  rows.keep = keep;
+  check_forms<Exec, T>(rows, {}, sporos::mask(Array<Exec, bool, 3>(keep).view()), options...);
+  rows.keep.reset();
+  Table weights = Random(16).integers(keep.shape, 1, 9);
+  for (std::size_t p = 0; p < keep.data.size(); ++p) weights.data[p] *= keep.data[p] / 4;
+  rows.weights = weights;
+  check_forms<Exec, T>(rows, {}, sporos::weights(Array<Exec, T, 3>(weights).view()), options...);
+}
+
+/// `shape`, and what is left of it where an array broadcasts.
+std::vector<Shape> spreads_of(Shape const& shape) {
+  return {shape, {1, shape[1], 1}, {shape[0], 1, shape[2]}, {1, shape[1], shape[2]}};
+}
+
+template <class Exec, class T>
+void check_selections(std::vector<Shape> const& list) {
+  Random random(17);
+  for (Shape const& shape : list) {
+    Rows const hostile = hostile_rows(random, shape);
+    check_mask_and_weights<Exec, T>(hostile, hostile.keep.value_or(Table{}));
+    for (Shape const& spread : spreads_of(shape))
+      check_mask_and_weights<Exec, T>({logits(random, shape)}, random.integers(spread, 0, 1));
+  }
 }
 
 template <class Exec>
@@ -207,6 +236,35 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(weights_broadcast_and_combine_with_a_mask, Exec, D
       Array<Exec, bool, 3> const keep(rows.keep.value_or(Table{}));
       Array<Exec, float, 3> const w(weights);
       check_forms<Exec, float>(rows, {}, sporos::mask(keep.view()), sporos::weights(w.view()));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_takes_a_mask_or_weights, Exec, Devices) {
+  std::vector<Shape> const short_shapes{{70, 8, 1},  {9, 48, 1},  {90, 65, 1}, {40, 6, 9},
+                                        {5, 21, 40}, {5, 600, 1}, {5, 70, 37}, {5, 8200, 1}};
+  check_selections<Exec, float>(short_shapes);
+  check_selections<Exec, double>(short_shapes);
+  check_selections<Exec, support::BHalf>(short_shapes);
+  check_selections<Exec, float>({{5, 20001, 1}, {1, 9000, 8}, {1, 70, 1031}});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(segments_take_a_mask_or_weights, Exec, Devices) {
+  Random random(18);
+  // Some entries at each end belong to no segment. One overhangs its stretch, and one is split.
+  std::vector<double> offsets{5};
+  std::vector<double> group(5, -1);
+  for (int k = 0; k < 900; ++k) {
+    group.insert(group.end(), k == 300 ? 2500 : (k == 600 ? 17000 : k % 5), k);
+    offsets.push_back(static_cast<double>(group.size()));
+  }
+  group.insert(group.end(), 3, -1);
+  Array<Exec, int> const view(support::list(offsets));
+  for (Shape const& shape : {Shape{2, std::ssize(group), 1}, Shape{1, std::ssize(group), 3}}) {
+    Rows const rows{.x = logits(random, shape), .group = support::list(group), .groups = 900};
+    for (Shape const& spread : spreads_of(shape)) {
+      check_mask_and_weights<Exec, float>(rows, random.integers(spread, 0, 1),
+                                          sporos::segments(view.view()));
     }
   }
 }

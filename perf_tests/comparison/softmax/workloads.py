@@ -14,7 +14,12 @@ TITLES = {
     "bfloat16": "Softmax in bfloat16",
     "bfloat16_adjoint": "Softmax in bfloat16: the adjoint",
 }
-CHANGES = ("log_softmax", "unaligned", "odd", "double", "left", "mask", "weights", "no_scratch")
+AIMS = {
+    "log_softmax": None,
+    **dict.fromkeys(("unaligned", "odd", "double", "left"), GOALS["neighbour_to_base"]),
+    **dict.fromkeys(("mask", "weights", "log_mask", "log_weights"), GOALS["selection_to_base"]),
+    "no_scratch": None,
+}
 
 
 def speedup(results: Results, case: str) -> float | None:
@@ -51,13 +56,8 @@ def neighbour_row(results: Results, family: str) -> Row:
     name = family.split("/")[1]
     base = results.slowdown(f"softmax/{name}/forward")
     return {"Workload": name} | {
-        change: judged(
-            ratio(results.slowdown(f"{family}/{change}"), base),
-            GOALS["neighbour_to_base"]
-            if change in ("unaligned", "odd", "double", "left")
-            else None,
-        )
-        for change in CHANGES
+        change: judged(ratio(results.slowdown(f"{family}/{change}"), base), aim)
+        for change, aim in AIMS.items()
     }
 
 

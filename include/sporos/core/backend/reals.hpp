@@ -123,6 +123,19 @@ struct HardwareExp {
     return Kokkos::exp(x * gain);
   }
 
+  /// Within 3 ulp of the result or of 1, whichever is more. A subnormal number counts as 0.
+  KOKKOS_FORCEINLINE_FUNCTION static float log(float x) {
+#ifdef __CUDA_ARCH__
+    float result = 0;
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result * 0.693147181F;
+#else
+    return Kokkos::log(x);
+#endif
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double log(double x) { return Kokkos::log(x); }
+
   /// Within 1 ulp, and exact for powers of two.
   KOKKOS_FORCEINLINE_FUNCTION static float reciprocal(float sum) {
 #ifdef __CUDA_ARCH__

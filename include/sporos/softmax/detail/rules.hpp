@@ -208,6 +208,14 @@ struct Rule {
     return equals_zero(weight) || is_empty(row) ? Real{0} : value;
   }
 
+  /// The result of `softmax` or `logsumexp_adjoint` for an entry with a weight.
+  KOKKOS_FORCEINLINE_FUNCTION Real weighted_result(Form form, Real x, Real weight,
+                                                   Summary<Real> const& row, Real ds) const {
+    Real const value = share(x, weight, row);
+    if (form == Form::softmax) return value;
+    return equals_zero(weight) || is_minus_infinity(x) ? Real{0} : gain * ds * as_written(value);
+  }
+
   /// `ds` is the row's incoming gradient, which only `logsumexp_adjoint` has.
   KOKKOS_FORCEINLINE_FUNCTION Normaliser<Real> normaliser(Form form, Summary<Real> const& row,
                                                           Real ds = 1) const {
@@ -249,7 +257,7 @@ struct Rule {
     }
   }
 
-  /// log(1 + excess), for an excess of 0 or more.
+  /// log(1 + excess), for an excess of -1/4 or more.
   KOKKOS_FORCEINLINE_FUNCTION static Real log_of_excess(Real excess) {
     if constexpr (requires { Exp::log1p(excess); }) {
       return Exp::log1p(excess);

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+#pragma once
+
+#include "core/widest_vectors.hpp"
+#include "softmax/host_round.hpp"
+#include "softmax/job.hpp"
+#include "softmax/tuning.hpp"
+#include "softmax/weighted.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+namespace sporos::detail::softmax {
+
+/// One tile of a `log_softmax` with weights on a CPU thread. Each member of the sums has an array
+/// of its own, with a place for each entry of a period, so that the loops vectorise.
+template <class Real>
+class HostWeightedLogTile {
+  using Sum = WeightedLogSum<Real, VectorExp>;
+  using Results = typename Sum::Results;
+  using Places = Real[tuning::host_lanes];
+
+public:
+  HostWeightedLogTile(SoftmaxJob const& job, Piece const& piece, std::byte* scratch)
+      : job_(job), piece_(piece), rule_{static_cast<Real>(job.problem.scale.gain)},
+        round_(job, piece, scratch), lanes_(job.tiling.lanes), period_(round_.period()) {
+    for_each_place([&](int j) { set(j, {}); });
+  }
+
+  void run() {
+    Index const slots = job_.tiling.slots;
+    if (job_.stage == Phase::write) {
+      join_partials();
+    } else {
+      for (Index first = piece_.begin; first < piece_.end; first += slots) {
+        round_.load(first);
+        absorb();
+      }
+      fold_terms();
+    }
+    if (job_.stage == Phase::reduce) {
+      for (int c = 0; c < round_.columns(); ++c) partial(piece_.part)[c] = get(c);
+      return;
+    }
+    Places shift, scale, of_sum, of_lead;
+    for_each_place([&](int j) {
+      Results const row = get(j).results();
+      shift[j] = row.shift;
+      scale[j] = row.scale;
+      of_sum[j] = row.of_sum;
+      of_lead[j] = row.of_lead;
+    });
+    bool const is_held = job_.stage == Phase::whole && piece_.end - piece_.begin <= slots;
+    for (Index first = piece_.begin; first < piece_.end; first += slots) {
+      if (!is_held) round_.load(first);
+      Real* const results = round_.results(false);
+      sweep(round_.next_inputs(), [&, rule = rule_](int j, Index i, Real x, Real weight) {
+        results[i] = Results{shift[j], scale[j], of_sum[j], of_lead[j]}(rule, x, weight);
+      });
+      round_.store(first, false);
+    }
+  }
+
+private:
+  [[nodiscard]] Sum get(int j) const { return {max_[j], heaviest_[j], lead_[j], rest_[j]}; }
+
+  void set(int j, Sum const& sum) {
+    max_[j] = sum.max;
+    heaviest_[j] = sum.heaviest;
+    lead_[j] = sum.lead;
+    rest_[j] = sum.rest;
+  }
+
+  template <class F>
+  void for_each_place(F f) const {
+    for (int lane = 0; lane < period_; lane += host_vector) {
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < host_vector; ++j) f(lane + j);
+    }
+  }
+
+  /// Calls `f(place in the period, place in the round, x, weight)` for the whole round.
+  template <class F>
+  void sweep(Ahead<Real> const& ahead, F f) const {
+    Real const* const x = round_.a();
+    Real const* const weights = round_.b();
+    int const period = period_;
+    int const size = round_.size();
+    for (int lane = 0; lane < period; lane += host_vector) {
+      Index offset = lane * sizeof(Real);
+      for (Index line = lane; line < size; line += period, offset += ahead.step) {
+        if (ahead.step != 0) ahead.fetch(offset);
+        SPOROS_VECTOR_LOOP
+        for (int j = 0; j < host_vector; ++j) f(lane + j, line + j, x[line + j], weights[line + j]);
+      }
+    }
+  }
+
+  /// Gives each place of a vector the terms of all those that belong to its row.
+  void fold_terms() {
+    for (int j = host_vector - 1; j >= lanes_; --j) {
+      Sum row = get(j & (lanes_ - 1));
+      row.add_terms(lead_[j], rest_[j]);
+      set(j & (lanes_ - 1), row);
+    }
+    repeat_rows();
+  }
+
+  void repeat_rows() {
+    for (int j = lanes_; j < host_vector; ++j) set(j, get(j & (lanes_ - 1)));
+  }
+
+  void absorb() {
+    auto const rule = rule_;
+    Places max, heaviest;
+    std::copy_n(max_, period_, max);
+    std::copy_n(heaviest_, period_, heaviest);
+    sweep({}, [&](int j, Index /*i*/, Real x, Real weight) {
+      Sum bounds{max[j], heaviest[j]};
+      bounds.bound(x, weight);
+      max[j] = bounds.max;
+      heaviest[j] = bounds.heaviest;
+    });
+    for (Real* const bounds : {max, heaviest}) fold_places(bounds, lanes_, Larger{});
+
+    // Terms that went straight to the sums of a long row would be rounded too often.
+    Places lead, rest;
+    std::fill_n(lead, period_, Real{0});
+    std::fill_n(rest, period_, Real{0});
+    sweep(round_.ahead(operand::result, operand::result, false),
+          [&](int j, Index /*i*/, Real x, Real weight) {
+            Sum part{max[j], heaviest[j], lead[j], rest[j]};
+            part.add(rule, x, weight);
+            lead[j] = part.lead;
+            rest[j] = part.rest;
+          });
+    for_each_place([&](int j) {
+      Sum sum = get(j);
+      sum.raise(rule, max[j], heaviest[j]);
+      sum.add_terms(lead[j], rest[j]);
+      set(j, sum);
+    });
+  }
+
+  [[nodiscard]] Sum* partial(int part) const {
+    return static_cast<Sum*>(job_.partials) + piece_.first_partial + (part * job_.problem.width);
+  }
+
+  [[gnu::noinline]] void join_partials() {
+    for (int c = 0; c < round_.columns(); ++c) {
+      Sum row;
+      for (int part = 0; part < piece_.parts; ++part) row.join(rule_, partial(part)[c]);
+      set(c, row);
+    }
+    repeat_rows();
+  }
+
+  SoftmaxJob const& job_;
+  Piece const& piece_;
+  Rule<Real, VectorExp> rule_;
+  HostRound<Real> round_;
+  int lanes_;
+  int period_;
+  Places max_;
+  Places heaviest_;
+  Places lead_;
+  Places rest_;
+};
+
+} // namespace sporos::detail::softmax
