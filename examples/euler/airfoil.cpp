@@ -25,8 +25,8 @@ void sort_cells(Mesh& mesh) {
   std::vector<std::array<int, 3>> cells;
   for (std::size_t i = 0; i < mesh.cells.size(); i += 3)
     cells.push_back({mesh.cells[i], mesh.cells[i + 1], mesh.cells[i + 2]});
-  std::ranges::stable_sort(cells, {}, [&](auto const& c) {
-    return mesh.nodes[c[0]][0] + mesh.nodes[c[1]][0] + mesh.nodes[c[2]][0];
+  std::ranges::sort(cells, {}, [&](auto const& c) {
+    return std::pair(mesh.nodes[c[0]][0] + mesh.nodes[c[1]][0] + mesh.nodes[c[2]][0], c);
   });
   for (std::size_t i = 0; i < mesh.cells.size(); ++i) mesh.cells[i] = cells[i / 3].at(i % 3);
 }

@@ -14,6 +14,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace examples {
 namespace {
@@ -39,18 +40,18 @@ Kokkos::View<T**, Kokkos::LayoutRight> rows(Kokkos::View<T*> const& flat) {
 /// The equations on one mesh, whose nodes `x` may move. `u` has the gas in each cell.
 class Flow {
 public:
-  Flow(Exec const& exec, Airfoil const& airfoil)
-      : exec_(exec), cells_(to_device(exec, "cells", airfoil.inner.cells)),
-        nodes_(to_device(exec, "nodes", airfoil.inner.nodes)),
-        edge_cells_(to_device(exec, "boundary cells", airfoil.boundary.cells)),
-        edge_nodes_(to_device(exec, "boundary nodes", airfoil.boundary.nodes)),
-        is_wall_(to_device(exec, "is_wall", airfoil.is_wall)),
-        perimeters_(to_device(exec, "perimeters", airfoil.perimeters)),
+  Flow(Exec exec, Airfoil const& airfoil)
+      : exec_(std::move(exec)), cells_(to_device(exec_, "cells", airfoil.inner.cells)),
+        nodes_(to_device(exec_, "nodes", airfoil.inner.nodes)),
+        edge_cells_(to_device(exec_, "boundary cells", airfoil.boundary.cells)),
+        edge_nodes_(to_device(exec_, "boundary nodes", airfoil.boundary.nodes)),
+        is_wall_(to_device(exec_, "is_wall", airfoil.is_wall)),
+        perimeters_(to_device(exec_, "perimeters", airfoil.perimeters)),
         lift_{Vector{-std::sin(angle), std::cos(angle)} / (mach * mach / 2 * airfoil.chord)},
         tolerance_(1e-14 * KokkosBlas::nrm2(perimeters_)) {
     Numbers const u = free_stream();
-    plan_ = sporos::make_plan(exec, rows<4>(u), rows<2>(cells_));
-    jacobian_ = sporos::make_matrix(exec, scattered<2, 4>(rows<4>(u), plan_),
+    plan_ = sporos::make_plan(exec_, rows<4>(u), rows<2>(cells_));
+    jacobian_ = sporos::make_matrix(exec_, scattered<2, 4>(rows<4>(u), plan_),
                                     gathered<2, 4>(rows<4>(u), plan_));
   }
 

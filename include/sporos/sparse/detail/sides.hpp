@@ -88,7 +88,7 @@ Field field_of(ad::SumDriver& sum, ad::Each<From> const& part) {
 }
 
 template <class Exec, class Parts>
-Side side_of(ad::SumDriver& sum, Parts const& parts) {
+Side side_of([[maybe_unused]] ad::SumDriver& sum, Parts const& parts) {
   return unpack(parts, [&](auto const&... part) { return Side{field_of<Exec>(sum, part)...}; });
 }
 
