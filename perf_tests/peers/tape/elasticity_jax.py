@@ -26,7 +26,8 @@ def loss(run: Run, stiffness: Array, start: Array, direction: Array, *shape: Arr
 
     def segment(state: State, _: None) -> tuple[State, None]:
         length = run.steps // run.segments
-        return jax.lax.scan(jax.checkpoint(step, prevent_cse=False), state, length=length)
+        state, _ = jax.lax.scan(jax.checkpoint(step, prevent_cse=False), state, length=length)
+        return state, None
 
     (x, _), _ = jax.lax.scan(
         jax.checkpoint(segment, prevent_cse=False),
