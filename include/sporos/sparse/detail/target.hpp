@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/array_option_types.hpp>
 #include <sporos/sparse/detail/assembly.hpp>
 
 // The matrices that users name.
