@@ -10,6 +10,7 @@ option(SPOROS_ENABLE_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" 
 option(SPOROS_ENABLE_EXAMPLES "Build the examples" OFF)
 option(SPOROS_ENABLE_KOKKOS_KERNELS "Use Kokkos Kernels" OFF)
 option(SPOROS_ENABLE_MPI "Build Sporos::mpi" OFF)
+option(SPOROS_PORTABLE_GPU "Use only Kokkos on a GPU, and no primitive of CUDA or HIP" OFF)
 set(SPOROS_DATA_DIR "$ENV{SPOROS_DATA_DIR}" CACHE PATH
   "Folder with meshes/, graphs/ and images/; the tests on real data run when it is set")
 

@@ -19,6 +19,10 @@ set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
 sporos_warnings(sporos)
 sporos_kernel_flags(sporos)
 
+if(SPOROS_PORTABLE_GPU)
+  target_compile_definitions(sporos PUBLIC SPOROS_PORTABLE_GPU)
+endif()
+
 if(SPOROS_ENABLE_KOKKOS_KERNELS)
   target_link_libraries(sporos PUBLIC ${SPOROS_KOKKOS_KERNELS_TARGET}) # for sparse.hpp
   target_compile_definitions(sporos PRIVATE SPOROS_ENABLE_KOKKOS_KERNELS)
@@ -28,7 +32,7 @@ endif()
 # The files with many kernels stay apart, to be compiled side by side.
 set_target_properties(sporos PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  if(NOT source MATCHES "/(backend/sort|gather|cached|kernels|planar|tree|tree_exact)\\.cpp$" AND NOT source MATCHES "/softmax/")
+  if(NOT source MATCHES "/(cuda/sort|gather|cached|kernels|planar|tree|tree_exact)\\.cpp$" AND NOT source MATCHES "/softmax/")
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")

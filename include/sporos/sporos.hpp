@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/ad.hpp>
+#include <sporos/core/device_limits.hpp>
 #include <sporos/expr.hpp>
 #include <sporos/indexing.hpp>
 #include <sporos/small.hpp>

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include <sporos/core/detail/context.hpp>
-#include <sporos/core/detail/sizer.hpp>
 #include <sporos/core/errors.hpp>
 
+#include "core/backend/device.hpp"
 #include "core/pool.hpp"
 
 #include <Kokkos_Core.hpp>
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -18,56 +15,6 @@
 
 namespace sporos::detail {
 namespace {
-
-Index host_cache_bytes() {
-  static Index const bytes = [] {
-    Index reported = 0;
-#ifdef _SC_LEVEL3_CACHE_SIZE
-    reported = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
-#endif
-    return reported > 0 ? reported : Index{8} << 20;
-  }();
-  return bytes;
-}
-
-/// What Kokkos's portable interface tells. Back ends that tell more have an overload.
-template <class Exec>
-DeviceLimits limits_of(Exec const& exec) {
-  DeviceLimits limits;
-  limits.is_gpu = !can_access<Exec, Kokkos::HostSpace>;
-  limits.scratch_per_team =
-      limits.is_gpu ? Kokkos::TeamPolicy<Exec>::scratch_size_max(0) : host_scratch_bytes;
-  limits.scratch_per_multiprocessor = limits.scratch_per_team;
-  if (limits.is_gpu) {
-    limits.threads_per_team = limits.threads_per_multiprocessor = 256;
-    limits.cache_bytes = Index{8} << 20;
-  } else {
-    limits.cache_bytes = host_cache_bytes();
-  }
-  limits.multiprocessors = std::max(1, exec.concurrency() / limits.threads_per_multiprocessor);
-  return limits;
-}
-
-#ifdef KOKKOS_ENABLE_CUDA
-DeviceLimits limits_of(Kokkos::Cuda const& exec) {
-  cudaDeviceProp const& device = exec.cuda_device_prop();
-  // Kokkos keeps some of a team's scratch for its own reductions.
-  static Index const usable = Kokkos::TeamPolicy<Kokkos::Cuda>::scratch_size_max(0);
-  return {true,
-          device.multiProcessorCount,
-          device.warpSize,
-          device.maxThreadsPerBlock,
-          device.maxThreadsPerMultiProcessor,
-          device.maxBlocksPerMultiProcessor,
-          device.regsPerMultiprocessor,
-          std::min(usable, static_cast<Index>(device.sharedMemPerBlock)),
-          static_cast<Index>(device.sharedMemPerMultiprocessor),
-          static_cast<Index>(device.reservedSharedMemPerBlock),
-          device.l2CacheSize,
-          static_cast<Index>(device.sharedMemPerBlockOptin),
-          device.major < 8 ? 256 : 128};
-}
-#endif
 
 template <class Space>
 auto bytes_at(void const* address, std::size_t count) {

@@ -5,6 +5,7 @@
 #include <sporos/core/errors.hpp>
 #include <sporos/core/temporaries.hpp>
 
+#include "core/backend/device.hpp"
 #include "core/messages.hpp"
 
 #include <Kokkos_Core.hpp>
@@ -19,37 +20,6 @@
 namespace sporos {
 namespace detail {
 namespace {
-
-/// Kernels of a CPU have ended when their launch returns, so all its instances are one queue.
-template <class Exec>
-Queue queue_on(Exec const& exec) {
-  if constexpr (can_access<Exec, Kokkos::HostSpace>) {
-    return {};
-  } else {
-    auto const id = Kokkos::Tools::Experimental::device_id(exec);
-    return {static_cast<int>(Kokkos::Tools::Experimental::identifier_from_devid(id).device_id), id};
-  }
-}
-
-template <class Exec>
-bool is_being_captured(Exec const& /*exec*/) {
-  return false;
-}
-
-#ifdef KOKKOS_ENABLE_CUDA
-Queue queue_on(Kokkos::Cuda const& exec) {
-  thread_local char const own = 0; // that handle means another stream in each thread
-  void const* const stream =
-      exec.cuda_stream() == cudaStreamPerThread ? &own : static_cast<void*>(exec.cuda_stream());
-  return {exec.cuda_device(), reinterpret_cast<std::uintptr_t>(stream)};
-}
-
-bool is_being_captured(Kokkos::Cuda const& exec) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  return cudaStreamIsCapturing(exec.cuda_stream(), &status) == cudaSuccess &&
-         status != cudaStreamCaptureStatusNone;
-}
-#endif
 
 using Arenas = std::list<Arena>;
 

@@ -63,7 +63,7 @@ void sort_by_digit(Context& context, KeyedValues from, KeyedValues to, Index cou
 KeyedValues stable_sort(Context& context, KeyedValues pairs, Index count, int key_bits) {
   if (count == 0 || key_bits == 0) return pairs;
   KeyedValues spare{context.take<std::uint32_t>(count), context.take<std::uint32_t>(count)};
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
   if (context.limits().is_gpu) return stable_sort_with_cub(context, pairs, spare, count, key_bits);
 #endif
   auto const digit_bits = static_cast<int>(ceil_div(key_bits, ceil_div(key_bits, most_digit_bits)));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/which.hpp>
 #include <sporos/core/detail/context.hpp>
 
 #include <cstdint>
@@ -17,7 +18,7 @@ struct KeyedValues {
 /// result lies either there or in temporaries.
 KeyedValues stable_sort(Context& context, KeyedValues pairs, Index count, int key_bits);
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 KeyedValues stable_sort_with_cub(Context& context, KeyedValues pairs, KeyedValues spare,
                                  Index count, int key_bits);
 #endif

@@ -10,6 +10,8 @@
 namespace sporos::detail::sparse {
 namespace {
 
+constexpr int warp_team = warp::least_team;
+
 template <class Kernel>
 Index projection_scratch(int size) {
   return Kernel::numbers_for(size) * Index{sizeof(double)};
@@ -38,10 +40,11 @@ void with_projection(DeviceLimits const& device, int rows, int size, Use const& 
   if (!device.is_gpu) {
     with_first_of<Project<9, 1, 1>, Project<0, 1, 1>>(device, rows, size, use);
   } else if constexpr (warp::has_lanes) {
-    with_first_of<Project<6, 1, 32>, Project<9, 1, 32>, Project<12, 2, 32>, Project<21, 8, 32>,
-                  Project<0, 32, 32>>(device, rows, size, use);
+    with_first_of<Project<6, 1, warp_team>, Project<9, 1, warp_team>, Project<12, 2, warp_team>,
+                  Project<21, 8, warp_team>, Project<0, 32, warp_team>>(device, rows, size, use);
   } else {
-    with_first_of<Project<6, 1, 32>, Project<9, 1, 32>, Project<0, 1, 32>>(device, rows, size, use);
+    with_first_of<Project<6, 1, warp_team>, Project<9, 1, warp_team>, Project<0, 1, warp_team>>(
+        device, rows, size, use);
   }
 }
 
@@ -61,16 +64,16 @@ TeamShape projection_shape(DeviceLimits const& device, int size, Index terms, bo
   bool const fits = fits_scratch<Kernel>(device, size);
   if (!device.is_gpu)
     return {std::min<Index>(tiles, device.multiprocessors), 1, 1, fits ? each : 0};
-  if (!fits) return {std::min(tiles, Index{4} * device.multiprocessors), 32};
+  if (!fits) return {std::min(tiles, Index{4} * device.multiprocessors), warp_team};
   Index const warps =
       std::min<Index>((device.scratch_limit() - scratch_padding) / each, most_projecting_warps);
   Index const most_teams = Index{device.multiprocessors} * (skims ? 8 : 1024) / warps;
-  return {std::min(ceil_div(tiles, warps), most_teams), static_cast<int>(32 * warps), 1,
+  return {std::min(ceil_div(tiles, warps), most_teams), static_cast<int>(warp_team * warps), 1,
           each * warps};
 }
 
 Index warps_in(TeamShape const& shape) {
-  return shape.league_size * ceil_div(shape.team_size, 32);
+  return shape.league_size * ceil_div(shape.team_size, warp_team);
 }
 
 } // namespace

@@ -28,7 +28,7 @@ struct ProjectionJob {
   bool reads_left;
 };
 
-/// `Width` lanes share a matrix of up to `Rows` rows. A warp, of 32 `Threads` or on a CPU of one,
+/// `Width` lanes share a matrix of up to `Rows` rows. A warp, of `Threads` or on a CPU of one,
 /// works by itself.
 template <int Rows, int Width, int Threads>
 struct Project {

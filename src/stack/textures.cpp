@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include <sporos/stack/texture_stack.hpp>
 
+#include <sporos/core/backend/which.hpp>
+
 #include "core/backend/texture.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
@@ -8,7 +10,7 @@
 #include <cstdint>
 #include <memory>
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 
 namespace sporos::detail::stack {
 

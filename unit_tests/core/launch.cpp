@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include <sporos/core/device_limits.hpp>
 #include <sporos/core/launch.hpp>
 
 #include "core/devices.hpp"
 #include "softmax/choice.hpp"
 #include "support/smaller_gpu.hpp"
+#include <sporos/core/backend/lane_masks.hpp>
 #include <sporos/core/detail/launcher.hpp>
 
 #include <boost/test/unit_test.hpp>
@@ -16,7 +18,7 @@ using namespace devices;
 using sporos::Index;
 using sporos::LimitedBy;
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 /// Keeps `Live` numbers in registers at once.
 template <int Live>
 struct Juggler {
@@ -45,7 +47,7 @@ bool holds(sporos::DeviceLimits const& device, sporos::KernelNeeds const& kernel
   return found.teams_per_multiprocessor == teams && found.limited_by == reason;
 }
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 template <class F>
 void compare_with_cuda() {
   sporos::detail::Context const context("test", Kokkos::Cuda());
@@ -78,8 +80,8 @@ bool is_launchable(sporos::DeviceLimits const& device, sporos::detail::KernelTra
   Index const teams =
       sporos::occupancy(device, {shape.team_size, kernel.registers_per_thread, shape.scratch_bytes})
           .teams_per_multiprocessor;
-  return teams >= 2 && shape.scratch_bytes <= demand.budget &&
-         shape.cluster_size <= kernel.largest_cluster &&
+  return teams >= 2 && shape.team_size % device.warp_size == 0 &&
+         shape.scratch_bytes <= demand.budget && shape.cluster_size <= kernel.largest_cluster &&
          (!shape.stays_resident || shape.league_size <= teams * device.multiprocessors);
 }
 
@@ -175,6 +177,19 @@ BOOST_AUTO_TEST_CASE(each_device_has_its_own_limits) {
   BOOST_TEST(holds(mi250x, {256, 32, 65 * kib}, 0, LimitedBy::shared_memory));
 }
 
+BOOST_AUTO_TEST_CASE(an_instance_tells_the_limits_of_its_device) {
+  Kokkos::DefaultHostExecutionSpace const cpu;
+  sporos::DeviceLimits const host = sporos::device_limits(cpu);
+  BOOST_TEST(!host.is_gpu);
+  BOOST_TEST(host.multiprocessors == cpu.concurrency());
+  BOOST_TEST(holds(host, {1, 0, 0}, 1, LimitedBy::threads));
+
+  sporos::DeviceLimits const device = sporos::device_limits(Kokkos::DefaultExecutionSpace());
+  BOOST_TEST(device.is_gpu == sporos::detail::has_gpu);
+  BOOST_TEST(device.warp_size == sporos::detail::warp::gpu_size);
+  BOOST_TEST(holds(device, {1, 0, device.scratch_limit() + 1}, 0, LimitedBy::shared_memory));
+}
+
 BOOST_AUTO_TEST_CASE(a_share_is_the_most_scratch_that_keeps_its_teams_resident) {
   for (auto const& device : {v100, a100, h100, mi250x}) {
     for (int teams = 1; teams <= 8; ++teams) {
@@ -260,7 +275,7 @@ BOOST_AUTO_TEST_CASE(packed_and_long_rows_fit_every_device) {
   }
 }
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 BOOST_AUTO_TEST_CASE(the_occupancy_is_what_cuda_says,
                      *boost::unit_test::precondition(has_own_limits)) {
   compare_with_cuda<Juggler<1>>();

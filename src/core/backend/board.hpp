@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#pragma once
-
+#include <sporos/core/backend/which.hpp>
 #include <sporos/core/config.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -41,7 +40,7 @@ KOKKOS_FORCEINLINE_FUNCTION T read(void const* place, bool waits) {
   for (bool is_missing = true; is_missing; is_missing = is_missing && waits) {
     SPOROS_UNROLL
     for (int i = 0; i < count; ++i) {
-#ifdef __CUDA_ARCH__
+#if SPOROS_CUDA_ARCH
       if constexpr (count % 2 == 0) {
         if (i % 2 == 0) {
           asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"

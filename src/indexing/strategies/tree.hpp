@@ -57,7 +57,7 @@ join_piece(Op const& op, Lift const (&lift)[P], int count, int lane_in_warp, Loa
     }
     SPOROS_UNROLL
     for (int bit = 1; bit < Lanes; bit *= 2) {
-      warp::Mask const among = ((1U << Lanes) - 1) << (lane_in_warp / Lanes * Lanes);
+      warp::Mask const among = warp::neighbours(lane_in_warp / Lanes * Lanes, Lanes);
       total = op.join(total, warp::read_lane(total, lane_in_warp ^ bit, among));
     }
   }

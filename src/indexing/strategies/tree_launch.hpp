@@ -27,12 +27,8 @@ bool table_is_in_packs(TreeWork const& work) {
   return packed;
 }
 
-/// Several lanes to a piece exist only in a CUDA warp.
-#ifdef KOKKOS_ENABLE_CUDA
-inline constexpr int gpu_lanes = chains;
-#else
-inline constexpr int gpu_lanes = 1;
-#endif
+/// Several lanes to a piece need a warp. The tree is the same without.
+inline constexpr int gpu_lanes = warp::gpu_size >= chains ? chains : 1;
 
 /// A CPU's threads take small blocks in turn, since the long segments lie together.
 template <class Kernel>

@@ -15,6 +15,13 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr warp::Mask multiples_of(int stride, int wa
   return bits;
 }
 
+/// How many lanes on the run of `lane` ends. `followers` are the lanes that go on with a run.
+KOKKOS_FORCEINLINE_FUNCTION int reach_of_run(warp::Mask followers, warp::Mask multiples, int lane,
+                                             int warp_size) {
+  warp::Mask const stops = (~followers >> lane) & multiples;
+  return Kokkos::min(Kokkos::Experimental::countr_zero_builtin(stops), warp_size - lane);
+}
+
 /// Finds the lanes of a warp that follow each other, `stride` apart, with one key. Atomics on one
 /// cell take turns, so such a run joins its terms first, and its first lane writes the total.
 /// With keys {7, 7, 3, 7} and terms {1, 2, 3, 4}, lanes 0, 2 and 3 lead, with 3, 3 and 4.
@@ -65,10 +72,8 @@ public:
   }
 
 private:
-  /// How many lanes on this lane's run ends.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int reach() const {
-    warp::Mask const stops = (~followers_ >> lane_) & multiples_;
-    return Kokkos::min(Kokkos::Experimental::countr_zero_builtin(stops), warp::size - lane_);
+    return reach_of_run(followers_, multiples_, lane_, warp::size);
   }
 
   int lane_ = 0;

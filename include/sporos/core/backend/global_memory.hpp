@@ -3,47 +3,18 @@
 
 #include <sporos/core/backend/pack.hpp>
 #include <sporos/core/backend/pack_atomics.hpp>
-#include <sporos/core/detail/atomics.hpp>
-
-#include <Kokkos_Core.hpp>
+#include <sporos/core/backend/which.hpp>
 
 // Accesses through an address that a kernel has itself read from memory. The compiler cannot know
 // that such an address is not one of scratch, and would test for that at each access.
 
+#if SPOROS_CUDA_ARCH
+#include <sporos/core/backend/cuda/global_memory.hpp>
+#else
+#include <sporos/core/backend/portable/global_memory.hpp>
+#endif
+
 namespace sporos::detail {
-
-/// Loads data that no thread of the kernel writes.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T load_constant(T const* from) {
-#ifdef __CUDA_ARCH__
-  return __ldg(from);
-#else
-  return *from;
-#endif
-}
-
-/// False for a thread's own variables and for scratch, and wherever that cannot be told.
-KOKKOS_FORCEINLINE_FUNCTION bool is_known_global([[maybe_unused]] void const* address) {
-#ifdef __CUDA_ARCH__
-  return __isGlobal(address) != 0;
-#else
-  return false;
-#endif
-}
-
-template <std::floating_point T>
-KOKKOS_FORCEINLINE_FUNCTION void add_to_global(T* cell, T term) {
-#ifdef __CUDA_ARCH__
-  auto const address = __cvta_generic_to_global(cell);
-  if constexpr (sizeof(T) == 4) {
-    asm volatile("red.global.add.f32 [%0], %1;" ::"l"(address), "f"(term));
-  } else {
-    asm volatile("red.global.add.f64 [%0], %1;" ::"l"(address), "d"(term));
-  }
-#else
-  DeviceAtomics::add(cell, term);
-#endif
-}
 
 /// Adds a pack at an aligned address. A cell whose term is zero is not touched, and need not exist.
 template <std::floating_point T, int N>

@@ -1,36 +1,31 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/opaque.hpp>
 #include <sporos/core/backend/warp.hpp>
 
 namespace sporos::detail::warp {
 
 /// Whether the threads of this build's GPU can share work as `Lanes` wider than 1.
-#ifdef KOKKOS_ENABLE_CUDA
-inline constexpr bool has_lanes = true;
-#else
-inline constexpr bool has_lanes = false;
-#endif
+inline constexpr bool has_lanes = gpu_size > 1;
 
 /// `Width` neighbouring lanes, a power of two, that go one way whatever the rest of the warp does.
 template <int Width>
 class Lanes {
 public:
   /// `rank` is the thread's number in a team of whole warps.
-  KOKKOS_FORCEINLINE_FUNCTION explicit Lanes(int rank) : rank_(rank % 32) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit Lanes(int rank) : rank_(rank % size) {}
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lane() const { return rank_ & (Width - 1); }
 
   /// Orders their memory accesses. For one lane it only keeps the compiler from holding in
   /// registers what was stored before.
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
-#ifdef __CUDA_ARCH__
     if constexpr (Width > 1) {
-      __syncwarp(mask());
+      warp::barrier(mask());
     } else {
-      asm volatile("" ::: "memory");
+      forget_memory();
     }
-#endif
   }
 
   /// The largest `value` among them, in each.
@@ -44,7 +39,7 @@ public:
 
 private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Mask mask() const {
-    return Width == 32 ? all_lanes : (all_lanes >> (32 - Width)) << (rank_ - lane());
+    return neighbours(rank_ - lane(), Width);
   }
 
   int rank_;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/opaque.hpp>
 #include <sporos/core/config.hpp>
 
 #include <cstdint>
@@ -9,9 +10,7 @@ namespace sporos::detail {
 
 /// An offset that was computed in 32 bits. Left to itself, nvcc would do that arithmetic in 64.
 KOKKOS_FORCEINLINE_FUNCTION Index from_narrow(std::uint32_t offset) {
-#ifdef __CUDA_ARCH__
-  asm("" : "+r"(offset));
-#endif
+  forget_origin(offset);
   return offset;
 }
 

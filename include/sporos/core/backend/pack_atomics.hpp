@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/which.hpp>
 #include <sporos/core/config.hpp>
 #include <sporos/core/detail/atomics.hpp>
 
@@ -15,7 +16,7 @@ inline constexpr bool has_pack_atomics = std::same_as<T, float> && N == 4;
 /// Adds to the cells of an aligned pack in global memory, to each one atomically.
 template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void add_pack_atomically(T* cells, T const (&terms)[N]) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+#if SPOROS_CUDA_ARCH >= 900 && CUDART_VERSION >= 12010
   if constexpr (has_pack_atomics<T, N>) {
     asm volatile("red.relaxed.gpu.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(
                      __cvta_generic_to_global(cells)),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/arithmetic.hpp>
 #include <sporos/core/backend/pack.hpp>
 #include <sporos/core/values.hpp>
 
@@ -76,7 +77,7 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<Widened<T>, N> widen(Pack<T, N> const pack) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t narrow_pair(float first, float second) {
   std::uint32_t pair = 0;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if SPOROS_CUDA_ARCH >= 800
   if constexpr (std::same_as<T, HalfBits>) {
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
   } else {
@@ -110,13 +111,7 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> narrow(Pack<Widened<T>, N> const& values)
 /// of about (2 + |x * gain|) * 2^-23; results below the least normal number become 0.
 struct HardwareExp {
   KOKKOS_FORCEINLINE_FUNCTION static float of_product(float x, float gain) {
-#ifdef __CUDA_ARCH__
-    float result = 0;
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * (gain * 1.44269504F)));
-    return result;
-#else
-    return Kokkos::exp(x * gain);
-#endif
+    return quick_exp(x, gain);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static double of_product(double x, double gain) {
@@ -124,38 +119,18 @@ struct HardwareExp {
   }
 
   /// Within 3 ulp of the result or of 1, whichever is more. A subnormal number counts as 0.
-  KOKKOS_FORCEINLINE_FUNCTION static float log(float x) {
-#ifdef __CUDA_ARCH__
-    float result = 0;
-    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
-    return result * 0.693147181F;
-#else
-    return Kokkos::log(x);
-#endif
-  }
+  KOKKOS_FORCEINLINE_FUNCTION static float log(float x) { return quick_log(x); }
 
   KOKKOS_FORCEINLINE_FUNCTION static double log(double x) { return Kokkos::log(x); }
 
   /// Within 1 ulp, and exact for powers of two.
-  KOKKOS_FORCEINLINE_FUNCTION static float reciprocal(float sum) {
-#ifdef __CUDA_ARCH__
-    float result = 0;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(sum));
-    return result;
-#else
-    return 1 / sum;
-#endif
-  }
+  KOKKOS_FORCEINLINE_FUNCTION static float reciprocal(float sum) { return quick_reciprocal(sum); }
 
   KOKKOS_FORCEINLINE_FUNCTION static double reciprocal(double sum) { return 1 / sum; }
 
   /// Within 2 ulp for sums up to 2^126, subnormal ones too.
   KOKKOS_FORCEINLINE_FUNCTION static float quotient(float term, float sum) {
-#ifdef __CUDA_ARCH__
-    return __fdividef(term, sum);
-#else
-    return term / sum;
-#endif
+    return quick_quotient(term, sum);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static double quotient(double term, double sum) { return term / sum; }

@@ -1,92 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <sporos/core/detail/atomics.hpp>
-
-#include <Kokkos_Core.hpp>
-
-#include <concepts>
-#include <type_traits>
-
-namespace sporos::detail {
+#include <sporos/core/backend/which.hpp>
 
 // `ScratchAtomics` has the operations of `DeviceAtomics`, for a team's level-0 scratch.
 
-#if defined(__CUDA_ARCH__)
-
-/// CUDA's shared-memory instructions, which Kokkos reaches only through generic addresses.
-struct ScratchAtomics {
-  template <class T>
-  using Native =
-      std::conditional_t<std::integral<T> && sizeof(T) == 8,
-                         std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>, T>;
-
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Native<T>* shared(T* cell) {
-    __builtin_assume(__isShared(cell));
-    return reinterpret_cast<Native<T>*>(cell);
-  }
-
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void add(T* cell, T term) {
-    atomicAdd(shared(cell), static_cast<Native<T>>(term));
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static int fetch_add(int* cell, int term) {
-    return atomicAdd(shared(cell), term);
-  }
-
-  template <std::integral T>
-  KOKKOS_FORCEINLINE_FUNCTION static void max(T* cell, T term) {
-    atomicMax(shared(cell), static_cast<Native<T>>(term));
-  }
-
-  template <std::integral T>
-  KOKKOS_FORCEINLINE_FUNCTION static void min(T* cell, T term) {
-    atomicMin(shared(cell), static_cast<Native<T>>(term));
-  }
-
-  template <std::integral T>
-  KOKKOS_FORCEINLINE_FUNCTION static T exchange_if(T* cell, T expected, T desired) {
-    return atomicCAS(shared(cell), expected, desired);
-  }
-};
-
-#elif defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
-
-struct ScratchAtomics : DeviceAtomics {};
-
+#if SPOROS_CUDA_ARCH
+#include <sporos/core/backend/cuda/scratch_atomics.hpp>
 #else
-
-/// Sporos gives a CPU team one thread, so its scratch needs no atomics.
-struct ScratchAtomics {
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void add(T* cell, T term) {
-    *cell += term;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static int fetch_add(int* cell, int term) {
-    return (*cell += term) - term;
-  }
-
-  template <std::integral T>
-  KOKKOS_FORCEINLINE_FUNCTION static void max(T* cell, T term) {
-    *cell = Kokkos::max(*cell, term);
-  }
-
-  template <std::integral T>
-  KOKKOS_FORCEINLINE_FUNCTION static void min(T* cell, T term) {
-    *cell = Kokkos::min(*cell, term);
-  }
-
-  template <std::integral T>
-  KOKKOS_FORCEINLINE_FUNCTION static T exchange_if(T* cell, T expected, T desired) {
-    T const held = *cell;
-    if (held == expected) *cell = desired;
-    return held;
-  }
-};
-
+#include <sporos/core/backend/portable/scratch_atomics.hpp>
 #endif
-
-} // namespace sporos::detail

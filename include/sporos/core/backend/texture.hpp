@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/which.hpp>
 #include <sporos/core/config.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -12,7 +13,7 @@ namespace sporos::detail {
 /// Whether images in a memory space can be hardware textures. Elsewhere software stands in.
 template <class Space>
 inline constexpr bool has_textures =
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
     std::same_as<Space, Kokkos::CudaSpace>;
 #else
     false;
@@ -22,7 +23,7 @@ inline constexpr bool has_textures =
 template <int Dims>
 KOKKOS_FORCEINLINE_FUNCTION float fetch([[maybe_unused]] Index texture,
                                         [[maybe_unused]] float const (&at)[Dims]) {
-#ifdef __CUDA_ARCH__
+#if SPOROS_CUDA_ARCH
   auto const object = static_cast<cudaTextureObject_t>(texture);
   if constexpr (Dims == 1) {
     return tex1D<float>(object, at[0]);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/division.hpp>
 #include <sporos/core/config.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -28,11 +29,7 @@ public:
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index quotient(Index n) const {
     if (reciprocal_ == 0) return n;
-#ifdef __CUDA_ARCH__
-    return static_cast<Index>(__umul64hi(n, reciprocal_) >> shift_);
-#else
-    return n / value_;
-#endif
+    return divide(n, value_, reciprocal_, shift_);
   }
 
   /// Divides `n` and returns the remainder, in four instructions. Both are below 2^31.

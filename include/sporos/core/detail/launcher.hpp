@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/backend/as_argument.hpp>
+#include <sporos/core/backend/pack.hpp>
 #include <sporos/core/backend/teams.hpp>
 #include <sporos/core/detail/context.hpp>
 #include <sporos/core/detail/function_ref.hpp>
@@ -88,9 +90,8 @@ void for_each_on_gpu(Context const& context, [[maybe_unused]] char const* step, 
                      [[maybe_unused]] F const& f) {
   if (context.is_rehearsing() || count == 0) return;
   if constexpr (has_gpu) {
-    Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>,
-                        Kokkos::LaunchBounds<Threads, Resident>> const
-        policy(std::get<Gpu>(context.instance()), 0, count);
+    Kokkos::RangePolicy<Gpu, Kokkos::IndexType<Index>, BoundsFor<Threads, Resident>> const policy(
+        std::get<Gpu>(context.instance()), 0, count);
     Kokkos::parallel_for(context.label(step), Kokkos::Experimental::require(policy, as_argument),
                          f);
   }
@@ -123,8 +124,8 @@ void for_each(Context const& context, char const* step, Index count, F const& f,
 template <int Threads = 0, int Resident = 0, class Exec, class F, class Result>
 void reduce_on(Exec const& exec, Context const& context, char const* step, Index count, F const& f,
                Result&& result) {
-  Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::LaunchBounds<Threads, Resident>> const
-      policy(exec, 0, count);
+  Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, BoundsFor<Threads, Resident>> const policy(
+      exec, 0, count);
   Kokkos::parallel_reduce(context.label(step), Kokkos::Experimental::require(policy, as_argument),
                           f, std::forward<Result>(result));
 }

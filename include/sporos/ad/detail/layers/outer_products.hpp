@@ -39,7 +39,7 @@ SPOROS_INLINE void add_own_product(Term const& term, RowWriter const& to, int fi
 }
 
 /// The sum over the terms of a warp is a matrix product. Their tapes are interleaved, so each lane
-/// reads its factors from those of the others, and adds two numbers of each tile.
+/// reads its factors from those of the others, and adds its sums of each tile.
 template <class Term, class T>
 class WarpProduct {
   using Real = typename Term::Real;
@@ -67,7 +67,7 @@ public:
       T inputs[tiles][steps];
       SPOROS_UNROLL
       for (int tile = 0; tile < tiles; ++tile)
-        read_inputs(left + (tile * Tile::side) + Tile::column(), inputs[tile]);
+        read_inputs(left + (tile * Tile::side) + Tile::own().column(), inputs[tile]);
       SPOROS_NO_UNROLL
       for (int top = 0; top < rows_; top += Tile::side) {
         Patch const patch{top, Kokkos::min(top + Tile::side, rows_), left,
@@ -78,7 +78,7 @@ public:
   }
 
 private:
-  SPOROS_INLINE static int lane_at(int step) { return (step * Tile::depth) + Tile::layer(); }
+  SPOROS_INLINE static int lane_at(int step) { return (step * Tile::depth) + Tile::own().layer(); }
 
   [[nodiscard]] SPOROS_INLINE TapeRoom<T> room_at(int step) const {
     return layer_.room.of_lane(lane_at(step) - warp::lane());
@@ -120,7 +120,7 @@ private:
 
   SPOROS_INLINE void add_patch(RowWriter const& to, int first, Patch const& patch,
                                T const (&inputs)[tiles][steps]) const {
-    int const row = patch.top + Tile::row();
+    int const row = patch.top + Tile::own().row();
     T adjoints[steps];
     read_adjoints(row, adjoints);
     Tile products[tiles];
@@ -129,7 +129,7 @@ private:
     for (int tile = 0; tile < tiles; ++tile) {
       if (patch.left + (tile * Tile::side) < patch.right)
         products[tile] = product(adjoints, inputs[tile]);
-      is_sound &= !is_nan(products[tile].sums[0]) && !is_nan(products[tile].sums[1]);
+      is_sound &= !is_nan(products[tile].sums[0]) && !is_nan(products[tile].sums[Tile::held - 1]);
     }
     // What should be left out was multiplied by 0, which is wrong only where it leaves a NaN.
     if (!warp::all(is_sound)) {
@@ -138,11 +138,12 @@ private:
       return;
     }
     SPOROS_UNROLL
-    for (int i = 0; i < 2 * tiles; ++i) {
-      int const column = patch.left + (i / 2 * Tile::side) + Tile::column_of_sum(i % 2);
+    for (int i = 0; i < Tile::held * tiles; ++i) {
+      int const column =
+          patch.left + (i / Tile::held * Tile::side) + Tile::own().column_of_sum(i % Tile::held);
       if (row < patch.bottom && column < patch.right) {
         term_.template add<shared_ways<>>(to, 0, first + (row * columns_) + column,
-                                          products[i / 2].sums[i % 2]);
+                                          products[i / Tile::held].sums[i % Tile::held]);
       }
     }
   }

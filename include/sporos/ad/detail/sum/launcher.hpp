@@ -26,7 +26,7 @@ constexpr int tile_for(Index bytes_per_term) {
 }
 
 constexpr int lanes_for(int tile) {
-  return tile > 32 ? tile : 32;
+  return tile > warp::least_team ? tile : warp::least_team;
 }
 
 /// What the types of its arguments and options say of a call.

@@ -3,6 +3,7 @@
 
 #include <sporos/ad/detail/sum/source.hpp>
 #include <sporos/ad/detail/sweeps.hpp>
+#include <sporos/core/backend/opaque.hpp>
 
 // The further runs that a term of `hvp_sum` or `hessian_sum` may need.
 
@@ -74,10 +75,8 @@ SPOROS_INLINE bool has_nan(Derivatives<T, Leaves> const& line) {
 /// them in registers until then.
 template <class Mode>
 SPOROS_INLINE Term<Mode> afresh(Term<Mode> term) {
-#ifdef __CUDA_ARCH__
-  asm volatile("" : "+l"(term.number), "+r"(term.direction));
-  if constexpr (Mode::listed) asm volatile("" : "+l"(term.place_in_list));
-#endif
+  forget_value(term.number, term.direction);
+  if constexpr (Mode::listed) forget_value(term.place_in_list);
   return term;
 }
 

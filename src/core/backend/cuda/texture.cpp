@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #include "core/backend/texture.hpp"
 
+#include <sporos/core/backend/which.hpp>
 #include <sporos/core/errors.hpp>
 
 #include "core/messages.hpp"
@@ -12,7 +13,7 @@
 
 namespace sporos::detail {
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 
 namespace {
 

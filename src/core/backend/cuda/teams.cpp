@@ -2,7 +2,7 @@
 
 #include <sporos/core/backend/teams.hpp>
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 
 #include <sporos/core/errors.hpp>
 
@@ -33,8 +33,9 @@ KernelTraits opt_in(Kokkos::Cuda const& exec, void const* kernel) {
   KernelTraits traits{attributes.numRegs};
   traits.local_bytes = static_cast<int>(attributes.localSizeBytes);
   traits.can_stay_resident = device.cooperativeLaunch != 0;
-  // Code for an older architecture may run on this device, but has no cluster instructions.
-  if (device.clusterLaunch != 0 && attributes.ptxVersion >= 90) {
+  // Code for an older architecture may run on this device, but has no cluster instructions. Nor
+  // has CUDA 12.0 all of them.
+  if (device.clusterLaunch != 0 && attributes.ptxVersion >= 90 && CUDART_VERSION >= 12010) {
     require(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(device.multiProcessorCount);

@@ -2,7 +2,7 @@
 
 #include "core/sort.hpp"
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef SPOROS_BACKEND_CUDA
 
 #include "core/messages.hpp"
 
