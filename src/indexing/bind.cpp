@@ -200,6 +200,17 @@ Selectors selection_of(PlanData const& plan) {
   return where;
 }
 
+int first_selected_axis(char const* function, int rank, int axis, int axes) {
+  if (axis < -rank || axis >= rank)
+    fail<ShapeError>(function, "axis ", axis, " is not an axis of an array of rank ", rank);
+  int const first = axis < 0 ? axis + rank : axis;
+  if (first + axes > rank) {
+    fail<ShapeError>(function, "the selection names ", axes, " axes from axis ", axis,
+                     " on, but the array has rank ", rank);
+  }
+  return first;
+}
+
 int axis_of(Selectors const& where, int i, int rank) {
   if (!where.along) return i;
   return *where.along < 0 ? *where.along + rank : *where.along;

@@ -88,6 +88,8 @@ private:
   }
 
   void coords() {
+    if (call_.coords.shape.rank() == 0)
+      fail<ShapeError>(function_, call_.coords.name, " has no axis, but coordinates need one");
     layout_.coords = split_coords(call_.coords);
     int const rank = census().format.rank;
     if (dims() < 1 || dims() > 3 || (rank != dims() && rank != dims() + 1)) {

@@ -46,8 +46,8 @@ void misuse(Kokkos::DefaultExecutionSpace const& exec, Kokkos::View<double*> con
   sporos::gather(exec, a, a, sporos::points(i, i));
   // error: sporos::along needs indices of the array's rank
   sporos::gather(exec, a, grid, sporos::along(0, i));
-  // error: sporos::axis makes no sense for this call
-  sporos::gather(exec, a, a, i, sporos::axis(0));
+  // error: sporos::axis makes no sense with sporos::along or a plan
+  sporos::gather(exec, a, a, plan, sporos::axis(0));
   // error: sporos::weights with a gradient makes no sense for this call
   sporos::softmax(exec, a, a, sporos::weights(a, a, a));
   // error: softmax works on float, double and half precision

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/config.hpp>
+#include <sporos/core/detail/type_rules.hpp>
 #include <sporos/core/values.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -9,7 +10,22 @@
 #include <concepts>
 #include <type_traits>
 
+// Its own header would add to the time of every file that does not use it.
+namespace Kokkos {
+template <typename DataType, class... Properties>
+class DynRankView;
+} // namespace Kokkos
+
 namespace sporos {
+namespace detail {
+
+template <class T>
+inline constexpr bool is_dyn_rank_view = false;
+
+template <class DataType, class... Properties>
+inline constexpr bool is_dyn_rank_view<Kokkos::DynRankView<DataType, Properties...>> = true;
+
+} // namespace detail
 
 template <class T>
 concept ExecutionSpace = Kokkos::is_execution_space_v<T>;
@@ -17,9 +33,11 @@ concept ExecutionSpace = Kokkos::is_execution_space_v<T>;
 template <class T>
 concept MemorySpace = Kokkos::is_memory_space_v<T>;
 
-/// A View of any layout whose elements are values.
+/// A View of any layout whose elements are values. The calls that compile no kernel in your file
+/// also take a `DynRankView`.
 template <class T>
-concept InputArray = Kokkos::is_view_v<T> && Value<typename T::value_type>;
+concept InputArray =
+    (Kokkos::is_view_v<T> || detail::is_dyn_rank_view<T>) && Value<typename T::value_type>;
 
 template <class T>
 concept OutputArray = InputArray<T> && !std::is_const_v<typename T::value_type>;
@@ -52,6 +70,13 @@ struct ArrayTraits<T> {
   static constexpr int rank = static_cast<int>(T::rank());
 };
 
+/// It has no `rank`, so that code which needs one fails to compile.
+template <InputArray T>
+  requires is_dyn_rank_view<T>
+struct ArrayTraits<T> {
+  using Element = typename T::non_const_value_type;
+};
+
 template <LazyArray T>
 struct ArrayTraits<T> {
   using Element = typename T::value_type;
@@ -70,6 +95,27 @@ using Element = typename ArrayTraits<T>::Element;
 template <class T>
 inline constexpr int rank_of = ArrayTraits<T>::rank;
 
+/// Stands for a rank, or a number of axes, that a type does not tell.
+inline constexpr int known_at_run_time = -1;
+
+/// `rank_of`, or `known_at_run_time`.
+template <class T>
+inline constexpr int static_rank = [] {
+  if constexpr (requires { ArrayTraits<T>::rank; }) {
+    return ArrayTraits<T>::rank;
+  } else {
+    return known_at_run_time;
+  }
+}();
+
+KOKKOS_INLINE_FUNCTION constexpr bool may_be_equal(int rank, int other) {
+  return rank == other || rank == known_at_run_time || other == known_at_run_time;
+}
+
+/// The numbers of an argument, as the `type_rules` take them.
+template <class T>
+inline constexpr type_rules::Kind number_kind = type_rules::kind_of<Leaf<Element<T>>>;
+
 template <class Exec, class Space>
 inline constexpr bool can_access = Kokkos::SpaceAccessibility<Exec, Space>::accessible;
 
@@ -78,15 +124,15 @@ template <class To, class From>
 constexpr void require_convertible() {
   static_assert(leaf_count<Element<From>> == leaf_count<Element<To>> || LeafNumber<From>,
                 "sporos: the arrays' elements must have the same number of entries");
-  static_assert(Complex<Leaf<Element<To>>> || !Complex<Leaf<Element<From>>>,
+  static_assert(type_rules::keeps_imaginary_part(number_kind<To>, number_kind<From>),
                 "sporos: complex values cannot go into a real array");
-  static_assert(!std::same_as<Leaf<Element<To>>, bool> || std::same_as<Leaf<Element<From>>, bool>,
+  static_assert(type_rules::keeps_magnitude(number_kind<To>, number_kind<From>),
                 "sporos: numbers cannot go into an array of bool");
 }
 
 template <class Target>
 constexpr void require_summable() {
-  static_assert(!std::same_as<Leaf<Element<Target>>, bool>,
+  static_assert(type_rules::can_combine(number_kind<Target>),
                 "sporos: values cannot be combined in an array of bool");
 }
 

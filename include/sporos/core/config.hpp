@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/version.h>
+
 #include <Kokkos_Macros.hpp>
 
 #include <cstdint>

@@ -56,15 +56,16 @@ private:
   void build(char const* function, Exec const& exec, Target const& target, Where const& where,
              Options const&... options) {
     using namespace detail;
-    Takes<Bounds, Arena>::check<Options...>();
+    Takes<AxisOption, Bounds, Arena>::check<Options...>();
     require_ranks<Target, Where>();
     static_assert(SelectorTraits<Where>::axes != known_at_run_time,
                   "sporos: a plan is made from indices, not from another plan");
     static_assert(can_access<Exec, Space>,
                   "sporos: the Plan is not accessible from the execution space");
     Context context(function, exec, options...);
+    auto const& placed = on_axis<Exec>(context, target, where, options...);
     build_plan(context, data_, &allocate<Space>, describe<Exec>(target),
-               describe_selection<OrHost<Exec>>(settled_selection(exec, context, where, {})),
+               describe_selection<OrHost<Exec>>(settled_selection(exec, context, placed, {})),
                picked<Bounds::check, Options...>);
   }
 
@@ -73,7 +74,7 @@ private:
 
 /// Checks and analyses `where` for arrays like `target`. With `plan` made from {2, 0, 2},
 /// `scatter_add(exec, A, plan, 1)` adds {1, 0, 2} to `A`, and checks no index again.
-/// The indices may be on the host. It fences. Options: `bounds`, a `Workspace`.
+/// The indices may be on the host. It fences. Options: `axis`, `bounds`, a `Workspace`.
 template <ExecutionSpace Exec, InputArray Target, Selection Where, class... Options>
 Plan<typename Target::memory_space> make_plan(Exec const& exec, Target const& target,
                                               Where const& where, Options const&... options) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/array_options.hpp>
 #include <sporos/core/errors.hpp>
 #include <sporos/indexing/detail/erased_call.hpp>
 
@@ -24,7 +25,7 @@ constexpr void require_values() {
   require_summable<Target>();
   if constexpr (!std::same_as<Source, None>) {
     require_convertible<Target, Source>();
-    if constexpr (rank_of<Source> > 0) require_ranks<Target, Where, Source>();
+    if constexpr (static_rank<Source> > 0) require_ranks<Target, Where, Source>();
   }
   require_ranks<Target, Where>();
 }
@@ -32,14 +33,13 @@ constexpr void require_values() {
 template <class Target, class... Options>
 constexpr void require_operation() {
   constexpr Operation operation = picked<Operation::sum, Options...>;
-  using Number = Leaf<Element<Target>>;
   static_assert(has_option<Operation, Options...>,
                 "sporos: this call needs an operation, such as sporos::op::max");
   static_assert(operation != Operation::mean || has_option<OldValue, Options...>,
                 "sporos::op::mean needs sporos::include_old or sporos::exclude_old");
-  static_assert(!Complex<Number> || (operation != Operation::min && operation != Operation::max),
+  static_assert(type_rules::is_defined(operation, number_kind<Target>),
                 "sporos::op::min and sporos::op::max make no sense for complex numbers");
-  static_assert(operation != Operation::prod || std::integral<Number> ||
+  static_assert(type_rules::can_reproduce(operation, number_kind<Target>) ||
                     !has_option<Reproducible, Options...>,
                 "sporos::reproducible makes no sense for sporos::op::prod: it covers sums");
 }
@@ -55,16 +55,18 @@ constexpr void require_gradient_type() {
 /// Adds each value to the entry of `target` that `where` selects. Every repeat counts:
 /// target {0, 0, 0}, indices {2, 0, 2} and values {1, 2, 3} give {2, 0, 4}.
 /// Throws IndexError, ShapeError or AliasError before it writes. Fences once, unless bounds::skip.
-/// Options: `bounds`, `strategy`, `include_old` or `exclude_old`, `reproducible`, a `Workspace`.
+/// Options: `axis`, `bounds`, `strategy`, `include_old` or `exclude_old`, `reproducible`, a
+/// `Workspace`.
 template <ExecutionSpace Exec, OutputArray Target, Selection Where, Values Source, class... Options>
 void scatter_add(Exec const& exec, Target const& target, Where const& where, Source const& values,
                  Options const&... options) {
   using namespace detail;
-  Takes<Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
+  Takes<AxisOption, Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
   require_values<Target, Where, Source>();
   Held<Source> held = values;
   Context context("scatter_add", exec, options...);
-  scatter_any<Options...>(exec, context, target, where, held);
+  scatter_any<Options...>(exec, context, target, on_axis<Exec>(context, target, where, options...),
+                          held);
 }
 
 /// As `scatter_add`, with an operation from `sporos::op`. Unselected entries keep their values:
@@ -73,12 +75,14 @@ template <ExecutionSpace Exec, OutputArray Target, Selection Where, Values Sourc
 void scatter(Exec const& exec, Target const& target, Where const& where, Source const& values,
              Options const&... options) {
   using namespace detail;
-  Takes<Operation, Bounds, Strategy, OldValue, Reproducible, Arena>::check<Options...>();
+  Takes<AxisOption, Operation, Bounds, Strategy, OldValue, Reproducible,
+        Arena>::check<Options...>();
   require_operation<Target, Options...>();
   require_values<Target, Where, Source>();
   Held<Source> held = values;
   Context context("scatter", exec, options...);
-  scatter_any<Options...>(exec, context, target, where, held);
+  scatter_any<Options...>(exec, context, target, on_axis<Exec>(context, target, where, options...),
+                          held);
 }
 
 /// Adds the gradients of `scatter` to `d_target` and `d_values`, given the gradient `d_result` of
@@ -95,13 +99,14 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
                      Where const& where, Source const& values, ResultGradient const& d_result,
                      Options const&... options) {
   using namespace detail;
-  Takes<Operation, Bounds, Strategy, OldValue, Overwrite, Reproducible, Arena>::check<Options...>();
+  Takes<AxisOption, Operation, Bounds, Strategy, OldValue, Overwrite, Reproducible,
+        Arena>::check<Options...>();
   require_operation<ResultGradient, Options...>();
   require_values<ResultGradient, Where, Source>();
   constexpr IndexingOptions settings = indexing_options<Where, Options...>();
   static_assert(
-      settings.operation == Operation::sum || settings.operation == Operation::mean ||
-          settings.operation == Operation::last || (ReadableArray<Target> && Values<Source>),
+      !type_rules::adjoint_reads_terms(settings.operation) ||
+          (ReadableArray<Target> && Values<Source>),
       "sporos::scatter_adjoint needs the old target and the values for prod, min and max");
   if constexpr (ReadableArray<Target>) require_gradient_type<Target, ResultGradient>();
   if constexpr (OutputArray<TargetGradient>)
@@ -116,7 +121,8 @@ void scatter_adjoint(Exec const& exec, TargetGradient const& d_target,
   auto const read = [&](auto const& input) {
     return describe<Exec>(settled(exec, context, input, written));
   };
-  auto const& indices = settled_selection(exec, context, where, written);
+  auto const& placed = on_axis<Exec>(context, d_result, where, options...);
+  auto const& indices = settled_selection(exec, context, placed, written);
   with_selection<Exec>(context, indices, settings.bounds, [&](auto&& selection) {
     run_scatter_adjoint(context,
                         ScatterGradients{written.first, written.second, read(target_before),

@@ -46,7 +46,7 @@ struct At {
 namespace detail {
 
 template <class T>
-concept Integer = std::integral<T> && !std::same_as<T, bool>;
+concept Integer = LeafNumber<T> && type_rules::can_index(type_rules::kind_of<T>);
 
 /// An integer View or expression, a View of integer `Vector`s, or `points`. Any of them may be
 /// `one_based`.

@@ -41,8 +41,8 @@ struct WeightsWithGradient {
 /// With origin 10 and spacing 2, the point 13 is at 1.5.
 template <InputArray Origin, InputArray Spacing>
 detail::FramesOption<Origin, Spacing> frames(Origin const& origin, Spacing const& spacing) {
-  static_assert(!detail::Complex<Leaf<detail::Element<Origin>>> &&
-                    !detail::Complex<Leaf<detail::Element<Spacing>>>,
+  static_assert(detail::type_rules::is_real(detail::number_kind<Origin>) &&
+                    detail::type_rules::is_real(detail::number_kind<Spacing>),
                 "sporos::frames takes Views of real numbers");
   return {origin, spacing};
 }

@@ -81,8 +81,8 @@ void deposit(Exec const& exec, Patches const& patches, Which const& which, Coord
   PointInputReader<Exec> const read{exec, context, {describe_images<Exec>(patches).view}};
   SampleCall call = call_with<CallKind::deposit>(read, which, coords, sampler, options...);
   call.targets = describe_images<Exec>(patches);
-  static_assert(detail::Complex<Leaf<typename Patches::value_type>> ==
-                    detail::Complex<Leaf<detail::Element<Charges>>>,
+  static_assert(detail::type_rules::can_deposit(detail::number_kind<typename Patches::value_type>,
+                                                detail::number_kind<Charges>),
                 "sporos::deposit needs patches and charges that are both real or both complex");
   call.values = read(q).as_reals();
   run_adjoint(context, call);

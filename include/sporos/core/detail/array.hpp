@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/concepts.hpp>
+#include <sporos/core/errors.hpp>
 
 #include <array>
 #include <cstddef>
@@ -86,18 +87,26 @@ struct Reach<OrHost<Exec>, Space> {
 
 template <class Exec, InputArray View>
 Array describe(View const& view) {
-  static_assert(rank_of<View> <= max_rank, "sporos: arrays have at most 6 axes");
+  static_assert(static_rank<View> <= max_rank, "sporos: arrays have at most 6 axes");
+  int const rank = static_cast<int>(view.rank());
+  if constexpr (is_dyn_rank_view<View>) {
+    // An empty one has rank 0, which would mean one element.
+    if (rank == 0 && view.data() == nullptr)
+      throw ShapeError("sporos: a DynRankView was never given a rank or memory");
+    if (rank > max_rank)
+      throw LimitError("sporos: \"" + view.label() + "\" has 7 axes, but arrays have at most 6");
+  }
   constexpr int leaves = leaf_count<Element<View>>;
   Array array;
   array.data = const_cast<Element<View>*>(view.data());
   array.type = type_of<Leaf<Element<View>>>;
-  array.shape.axes = rank_of<View> + 1;
-  for (int axis = 0; axis < rank_of<View>; ++axis) {
+  array.shape.axes = rank + 1;
+  for (int axis = 0; axis < rank; ++axis) {
     array.shape.extent[axis] = static_cast<Index>(view.extent(axis));
     array.stride[axis] = static_cast<Index>(view.stride(axis)) * leaves;
   }
-  array.shape.extent[rank_of<View>] = leaves;
-  array.stride[rank_of<View>] = 1;
+  array.shape.extent[rank] = leaves;
+  array.stride[rank] = 1;
   array.name = {&view, [](void const* from) { return static_cast<View const*>(from)->label(); }};
   array.on_host = Reach<Exec, typename View::memory_space>::from_host;
   return array;

@@ -89,6 +89,7 @@ template <class T>
 concept IntegerArray = InputArray<T> && std::integral<Element<T>>;
 
 template <class T>
-concept RealArray = InputArray<T> && (std::floating_point<Element<T>> || HalfPrecision<Element<T>>);
+concept RealArray =
+    InputArray<T> && LeafNumber<Element<T>> && type_rules::is_floating(number_kind<T>);
 
 } // namespace sporos::detail

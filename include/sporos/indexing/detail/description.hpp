@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/detail/array.hpp>
+#include <sporos/core/detail/array_option_types.hpp>
 #include <sporos/core/detail/lazy.hpp>
 #include <sporos/indexing/selectors.hpp>
 
@@ -58,9 +59,6 @@ struct SelectorTraits;
 template <class T>
 concept AnySelector = requires { SelectorTraits<T>::axes; };
 
-/// Stands for the axes and the rank of a selection whose type does not tell them.
-inline constexpr int known_at_run_time = -1;
-
 template <>
 struct SelectorTraits<Kokkos::ALL_t> {
   static constexpr int axes = 1;
@@ -111,17 +109,17 @@ inline constexpr bool holds_indices<Evaluated<T, Rank>> = true;
 
 /// A lazy one is described once it is `Evaluated`.
 template <class View>
-  requires holds_indices<View> && requires { ArrayTraits<View>::rank; }
+  requires holds_indices<View> && requires { typename ArrayTraits<View>::Element; }
 struct SelectorTraits<View> {
   static constexpr int axes = leaf_count<Element<View>>;
-  static constexpr int rank = rank_of<View>;
+  static constexpr int rank = static_rank<View>;
 
   template <class Exec>
   static void describe(View const& view, Selectors& into) {
     Array const all = detail::describe<Exec>(view);
     for (int leaf = 0; leaf < axes; ++leaf) {
       into.add(leaf == 0 ? Selector::Kind::indices : Selector::Kind::zipped).indices =
-          all.slice(rank, leaf, 1);
+          all.slice(all.shape.rank(), leaf, 1);
     }
   }
 };
@@ -148,7 +146,7 @@ struct SelectorTraits<Points<Indices...>> {
 
   template <class Exec>
   static void describe(Points<Indices...> const& selector, Selectors& into) {
-    static_assert(((SelectorTraits<Indices>::rank == rank) && ...),
+    static_assert((may_be_equal(SelectorTraits<Indices>::rank, rank) && ...),
                   "sporos::points takes Views of one shape");
     int const first = into.count;
     describe_each<Exec>(selector.indices, into);
@@ -164,8 +162,8 @@ inline constexpr bool is_along<Along<Indices>> = true;
 
 template <class Indices>
 struct SelectorTraits<Along<Indices>> {
-  static constexpr int axes = SelectorTraits<Indices>::rank;
-  static constexpr int rank = axes;
+  static constexpr int rank = SelectorTraits<Indices>::rank;
+  static constexpr int axes = rank == known_at_run_time ? 1 : rank;
 
   template <class Exec>
   static void describe(Along<Indices> const& selector, Selectors& into) {
@@ -178,7 +176,9 @@ struct SelectorTraits<Along<Indices>> {
 template <AnySelector... Parts>
 struct SelectorTraits<At<Parts...>> {
   static constexpr int axes = (0 + ... + SelectorTraits<Parts>::axes);
-  static constexpr int rank = (0 + ... + SelectorTraits<Parts>::rank);
+  static constexpr int rank = ((SelectorTraits<Parts>::rank == known_at_run_time) || ...)
+                                  ? known_at_run_time
+                                  : (0 + ... + SelectorTraits<Parts>::rank);
 
   template <class Exec>
   static void describe(At<Parts...> const& selector, Selectors& into) {
@@ -188,18 +188,62 @@ struct SelectorTraits<At<Parts...>> {
   }
 };
 
+/// A selection that starts at `axis`, which is 0 or more, and leaves the axes before that whole.
+template <class Where>
+struct FromAxis {
+  int axis;
+  Where where;
+};
+
+template <class T>
+inline constexpr bool is_from_axis = false;
+
+template <class Where>
+inline constexpr bool is_from_axis<FromAxis<Where>> = true;
+
+template <class Where>
+struct SelectorTraits<FromAxis<Where>> : SelectorTraits<Where> {
+  template <class Exec>
+  static void describe(FromAxis<Where> const& selector, Selectors& into) {
+    into.count = selector.axis;
+    SelectorTraits<Where>::template describe<Exec>(selector.where, into);
+  }
+};
+
+/// Counts `axis` from the start. Throws `ShapeError` unless `axes` of the `rank` axes lie from it
+/// on.
+int first_selected_axis(char const* function, int rank, int axis, int axes);
+
+/// `where`, moved to the axis of `table` that the option `axis` names, if there is one.
+template <class Exec, class Table, class Where, class... Options>
+decltype(auto) on_axis([[maybe_unused]] Context const& context, [[maybe_unused]] Table const& table,
+                       Where const& where, [[maybe_unused]] Options const&... options) {
+  constexpr int axes = SelectorTraits<Where>::axes;
+  if constexpr (has_option<AxisOption, Options...>) {
+    static_assert(axes != known_at_run_time && !is_along<Where>,
+                  "sporos::axis makes no sense with sporos::along or a plan, which have their own");
+    int const axis = find_option<AxisOption>(options...).value;
+    int rank = static_rank<Table>;
+    if constexpr (is_dyn_rank_view<Table>) rank = describe<Exec>(table).shape.rank();
+    return FromAxis<Where>{first_selected_axis(context.function(), rank, axis, axes), where};
+  } else {
+    return where;
+  }
+}
+
 /// Fails to compile unless `Where` fits `Table` and selects the rank of each of `Selected`.
 template <class Table, class Where, class... Selected>
 KOKKOS_FUNCTION constexpr void require_ranks() {
   using Traits = SelectorTraits<Where>;
-  if constexpr (Traits::axes != known_at_run_time) {
+  static_assert(Traits::axes <= max_rank, "sporos: a selection names at most 6 axes");
+  if constexpr (Traits::rank != known_at_run_time && static_rank<Table> != known_at_run_time) {
     constexpr int rank = rank_of<Table> - Traits::axes + Traits::rank;
     static_assert(Traits::axes <= rank_of<Table>,
                   "sporos: the selection names more axes than the array has");
     static_assert(!is_along<Where> || Traits::axes == rank_of<Table>,
                   "sporos::along needs indices of the array's rank");
     static_assert(rank <= max_rank, "sporos: a selection has at most 6 axes");
-    static_assert(((rank_of<Selected> == rank) && ...),
+    static_assert((may_be_equal(static_rank<Selected>, rank) && ...),
                   "sporos: the values must have the rank of the selection");
   }
 }
@@ -229,6 +273,8 @@ decltype(auto) settled_selection(Exec const& exec, Context& context, Where const
   };
   if constexpr (!is_lazy_selection<Where> || LazyArray<Where>) {
     return settled(exec, context, where, written);
+  } else if constexpr (is_from_axis<Where>) {
+    return FromAxis<decltype(settle(where.where))>{where.axis, settle(where.where)};
   } else if constexpr (is_along<Where>) {
     return along(where.axis, settle(where.indices));
   } else if constexpr (requires { where.selectors; }) {

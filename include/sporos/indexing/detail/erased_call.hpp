@@ -65,8 +65,9 @@ void with_selection([[maybe_unused]] Context& context, Where const& where,
 
 /// Whether there is a lazy input, and the selection is one that an expression can follow.
 template <class Where, class Source>
-inline constexpr bool can_fuse = (LazyArray<Source> || is_lazy_selection<Where>) &&
-                                 SelectorTraits<Where>::axes != known_at_run_time;
+inline constexpr bool can_fuse =
+    (LazyArray<Source> || is_lazy_selection<Where>) &&
+    SelectorTraits<Where>::rank != known_at_run_time && !is_from_axis<Where>;
 
 /// Lazy inputs fuse into a plain sum, and go through temporaries for all else.
 template <class... Options, class Exec, class Target, class Where, class Source>

@@ -56,11 +56,9 @@ KOKKOS_INLINE_FUNCTION constexpr void require_reals() {
 template <class First, class... Others>
 constexpr void require_alike() {
   require_reals<First, Others...>();
-  static_assert(rank_of<First> > 0, "sporos: softmax needs an array with an axis");
-  static_assert(
-      ((rank_of<std::conditional_t<ReadableArray<Others>, Others, First>> == rank_of<First>) &&
-       ...),
-      "sporos: the arrays of a softmax must have one rank");
+  static_assert(static_rank<First> != 0, "sporos: softmax needs an array with an axis");
+  static_assert((may_be_equal(static_rank<Others>, static_rank<First>) && ...),
+                "sporos: the arrays of a softmax must have one rank");
 }
 
 /// Describes the inputs of a call. Lazy ones are evaluated into temporaries.
@@ -175,7 +173,9 @@ template <class Sums, class Input, class... Options>
 constexpr void require_sums() {
   require_alike<Input>();
   require_reals<Sums>();
-  static_assert(rank_of<Sums> == rank_of<Input> - (has_option<Partition, Options...> ? 0 : 1),
+  static_assert(static_rank<Input> == known_at_run_time ||
+                    may_be_equal(static_rank<Sums>,
+                                 static_rank<Input> - (has_option<Partition, Options...> ? 0 : 1)),
                 "sporos: logsumexp drops the axis, and keeps it only with segments or groups");
 }
 

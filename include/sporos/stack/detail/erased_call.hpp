@@ -55,8 +55,9 @@ template <class T>
 concept Source = AnyStack<T> || InputArray<T>;
 
 template <class T>
-concept HoldsReals = std::floating_point<PartOf<typename T::value_type>> ||
-                     HalfPrecision<PartOf<typename T::value_type>>;
+concept HoldsReals =
+    Value<typename T::value_type> &&
+    type_rules::holds_fractions(number_kind<std::remove_const_t<typename T::value_type>>);
 
 template <class T>
 constexpr void require_real_output() {
@@ -76,7 +77,7 @@ Images describe_images(T const& images) {
                   "sporos: an image holds numbers, on 1 to 3 axes and one more of channels");
     return {&images.table(), {}};
   } else if constexpr (InputArray<T>) {
-    static_assert(rank_of<T> >= 1 && rank_of<T> <= 4,
+    static_assert(static_rank<T> != 0 && static_rank<T> <= 4,
                   "sporos: an image holds numbers, on 1 to 3 axes and one more of channels");
     return {nullptr, describe<Exec>(images).as_reals()};
   } else {
@@ -125,7 +126,7 @@ struct SampleOptionReader {
     requires OptionOf<Option, Weighting> || OptionOf<Option, WeightingWithGradient>
   void operator()(Option const& option) const {
     static_assert(LeafNumber<Element<decltype(option.values)>> &&
-                      !Complex<Element<decltype(option.values)>>,
+                      type_rules::is_real(number_kind<decltype(option.values)>),
                   "sporos::weights takes real numbers");
     require_real_output<decltype(option.gradient)>();
     call.weights = read(option.values);
@@ -173,7 +174,7 @@ SampleCall call_with(PointInputReader<Exec> const& read, Which const& which, Coo
   static_assert(!std::same_as<Which, None> || picked<Bounds::check, Options...> <= Bounds::skip,
                 "sporos::bounds::clamp and sporos::bounds::wrap apply to which; the sampler's "
                 "border decides about coordinates");
-  static_assert(!Complex<Leaf<Element<Coords>>> && rank_of<Coords> > 0,
+  static_assert(type_rules::is_real(number_kind<Coords>) && static_rank<Coords> != 0,
                 "sporos: coords is a View of real numbers, with an axis");
   SampleCall call;
   read_which(read, call, which);

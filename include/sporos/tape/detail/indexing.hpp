@@ -140,6 +140,8 @@ void record_scatter(char const* function, FunctionRef<void()> forward, TapeOn<Ex
                     Table const& target, Where const& where, Source const& values,
                     Options const&... options) {
   using Kind = Scattering<Options...>;
+  static_assert(!has_option<AxisOption, Options...>,
+                "sporos::axis cannot be recorded in a scatter: write sporos::at(Kokkos::ALL, I)");
   Call<Exec> call(on.recorder(), function);
   name_selection(call, where);
   if constexpr (rank_of<Source> == 0 && Collective<Where>) {
