@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 cmake_minimum_required(VERSION 3.25)
+include(cmake/SporosVersion.cmake)
 project(Sporos
-  VERSION 0.1.0
+  VERSION ${SPOROS_VERSION}
   DESCRIPTION "Differentiable irregular-access kernels for Kokkos"
   LANGUAGES CXX)
 
@@ -11,6 +12,8 @@ option(SPOROS_ENABLE_EXAMPLES "Build the examples" OFF)
 option(SPOROS_ENABLE_KOKKOS_KERNELS "Use Kokkos Kernels" OFF)
 option(SPOROS_ENABLE_MPI "Build Sporos::mpi" OFF)
 option(SPOROS_PORTABLE_GPU "Use only Kokkos on a GPU, and no primitive of CUDA or HIP" OFF)
+option(SPOROS_ENABLE_FORTRAN "Build the Fortran module, Sporos::fortran" OFF)
+option(SPOROS_ENABLE_PYTHON "Build the Python package (needs nanobind)" OFF)
 set(SPOROS_DATA_DIR "$ENV{SPOROS_DATA_DIR}" CACHE PATH
   "Folder with meshes/, graphs/ and images/; the tests on real data run when it is set")
 
@@ -34,8 +37,22 @@ include(cmake/SporosDependencies.cmake)
 include(cmake/SporosFlags.cmake)
 include(cmake/SporosMpiTests.cmake)
 
+if(SPOROS_ENABLE_TESTS OR SPOROS_ENABLE_EXAMPLES)
+  enable_language(C)
+endif()
+
 add_subdirectory(src)
+if(SPOROS_ENABLE_FORTRAN)
+  enable_language(Fortran)
+  add_subdirectory(bindings/fortran)
+endif()
+if(SPOROS_ENABLE_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 include(cmake/SporosInstall.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/SporosArchive.cmake)
+endif()
 
 if(SPOROS_ENABLE_TESTS)
   enable_testing()

@@ -7,7 +7,7 @@ spack:
     sporos: spack/spack_repo/sporos
   develop:
     sporos:
-      spec: sporos@=0.1.0
+      spec: sporos@=0.1.1
       path: .
   concretizer:
     unify: true

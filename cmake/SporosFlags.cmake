@@ -10,7 +10,8 @@ function(sporos_warnings target)
     set_target_properties(${target} PROPERTIES SYSTEM ON)
   endif()
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-    target_compile_options(${target} PRIVATE ${flags})
+    target_compile_options(${target} PRIVATE
+      "$<$<OR:$<COMPILE_LANGUAGE:CXX>,$<COMPILE_LANG_AND_ID:C,GNU,Clang>,$<COMPILE_LANG_AND_ID:Fortran,GNU>>:${flags}>")
   endif()
 endfunction()
 

@@ -13,7 +13,7 @@ endif()
 
 configure_package_config_file(cmake/SporosConfig.cmake.in cmake/SporosConfig.cmake
   INSTALL_DESTINATION "${package_dir}")
-write_basic_package_version_file(cmake/SporosConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(cmake/SporosConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 configure_file(cmake/SporosKokkos.cmake cmake/SporosKokkos.cmake COPYONLY)
 install(FILES
   "${PROJECT_BINARY_DIR}/cmake/SporosKokkos.cmake"

@@ -47,9 +47,8 @@ else()
   target_sources(sparse_products PRIVATE sparse_products/reference_serial.cpp)
 endif()
 
-include(CheckLanguage)
-check_language(Fortran)
-if(CMAKE_Fortran_COMPILER)
+add_subdirectory(c)
+if(SPOROS_ENABLE_FORTRAN)
   add_subdirectory(fortran)
 endif()
 

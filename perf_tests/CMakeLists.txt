@@ -49,6 +49,8 @@ endif()
 
 add_test(NAME benchmarks COMMAND sporos_benchmarks --scale=2048 --check_only)
 
+add_subdirectory(bindings)
+
 if(SPOROS_ENABLE_MPI)
   add_subdirectory(mpi)
 endif()

@@ -4,7 +4,8 @@ sporos_drop_nvcc_fast_math()
 
 # The kernels are compiled here once, for every enabled back end, and not again in users' files.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/sporos/*.hpp")
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS
+  "${PROJECT_SOURCE_DIR}/include/sporos/*.hpp" "${PROJECT_SOURCE_DIR}/include/sporos/*.h")
 list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
 list(FILTER headers EXCLUDE REGEX "/mpi(/[^/]*|\\.hpp)$")
 
@@ -16,6 +17,7 @@ target_include_directories(sporos PRIVATE .)
 target_compile_features(sporos PUBLIC cxx_std_20)
 target_link_libraries(sporos PUBLIC Kokkos::kokkos)
 set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
+sporos_versioned(sporos)
 sporos_warnings(sporos)
 sporos_kernel_flags(sporos)
 

@@ -112,6 +112,8 @@ if(NOT Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   set_tests_properties(unit.misuse PROPERTIES RUN_SERIAL ON) # It runs the build tool.
 endif()
 
+add_subdirectory(bindings)
+
 if(SPOROS_ENABLE_MPI)
   add_subdirectory(mpi)
 endif()

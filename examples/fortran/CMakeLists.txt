@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-enable_language(Fortran)
+# Also a project of its own, on an installed Sporos.
+cmake_minimum_required(VERSION 3.25)
+project(FortranAssembly LANGUAGES Fortran)
 
-# A library of its own keeps Kokkos's flags away from the Fortran compiler.
-add_library(fortran_binding STATIC binding.cpp)
-target_link_libraries(fortran_binding PRIVATE Sporos::sporos)
-sporos_warnings(fortran_binding)
+if(NOT TARGET Sporos::fortran)
+  find_package(Sporos 0.1 REQUIRED COMPONENTS fortran)
+endif()
 
-add_executable(fortran_assembly binding.f90 main.f90)
-target_link_libraries(fortran_assembly PRIVATE fortran_binding)
+add_executable(fortran_assembly main.f90)
+target_link_libraries(fortran_assembly PRIVATE Sporos::fortran)
 
 if(SPOROS_ENABLE_TESTS)
   add_test(NAME examples.fortran COMMAND fortran_assembly)

@@ -2,15 +2,15 @@
 ! A Fortran code that keeps its own arrays, and lets Sporos gather and assemble them: each corner of
 ! a strip of quadrilaterals is pulled towards its cell's centre. Plain loops check the result.
 program fortran_assembly
-  use kernels
+  use, intrinsic :: iso_fortran_env, only: real64
+  use sporos
   implicit none
 
-  integer(c_int), parameter :: dims = 2, corners = 4, cell_count = 1000, node_count = 2*cell_count + 2
-  integer(c_int) :: cells(corners, cell_count)
-  real(c_double) :: x(dims, node_count), force(dims, node_count), expected(dims, node_count)
-  real(c_double) :: local(dims, corners, cell_count), centre(dims)
-  character(len=200) :: message
-  integer :: i, e, a
+  integer, parameter :: dims = 2, corners = 4, cell_count = 1000, node_count = 2*cell_count + 2
+  integer :: cells(corners, cell_count)
+  real(real64) :: x(dims, node_count), force(dims, node_count), expected(dims, node_count)
+  real(real64) :: local(dims, corners, cell_count), centre(dims)
+  integer :: i, e, a, status
 
   do i = 0, cell_count
     x(:, 2*i + 1) = [i*i, 0]
@@ -20,15 +20,15 @@ program fortran_assembly
     cells(:, e) = [2*e - 1, 2*e + 1, 2*e + 2, 2*e]
   end do
 
-  call kernels_initialize()
+  call sporos_initialize()
 
-  call check(kernels_gather(local, x, cells, dims, node_count, corners, cell_count))
+  call sporos_gather(local, x, cells)
   do e = 1, cell_count
     centre = sum(local(:, :, e), dim=2)/corners
     local(:, :, e) = spread(centre, 2, corners) - local(:, :, e)
   end do
   force = 0
-  call check(kernels_assemble(force, cells, local, dims, node_count, corners, cell_count))
+  call sporos_scatter_add(force, cells, local)
 
   expected = 0
   do e = 1, cell_count
@@ -41,25 +41,12 @@ program fortran_assembly
   ! All the numbers are halves, so the sums are exact in any order.
   if (any(force /= expected)) error stop 'the forces differ from those of the loop'
 
-  ! A bad index gives a message, and nothing is written.
+  ! A bad index gives a status and a message, and nothing is written.
   cells(2, 7) = 0
-  if (kernels_assemble(force, cells, local, dims, node_count, corners, cell_count) == 0) &
-    error stop 'index 0 was accepted'
-  call kernels_last_error(message, len(message, c_int))
-  print '(2a)', 'with a bad index: ', trim(message)
-  if (index(message, 'indices start at 1') == 0) error stop 'the message does not give the cause'
+  call sporos_scatter_add(force, cells, local, stat=status)
+  print '(2a)', 'with a bad index: ', sporos_last_error()
+  if (status /= SPOROS_INDEX_ERROR) error stop 'index 0 was accepted'
   if (any(force /= expected)) error stop 'a call that failed has changed the forces'
 
-  call kernels_finalize()
-
-contains
-
-  subroutine check(status)
-    integer(c_int), intent(in) :: status
-    if (status == 0) return
-    call kernels_last_error(message, len(message, c_int))
-    print '(a)', trim(message)
-    error stop
-  end subroutine
-
+  call sporos_finalize()
 end program

@@ -5,6 +5,7 @@ project(UsesSporos LANGUAGES CXX)
 set(CMAKE_CXX_EXTENSIONS OFF) # nvcc_wrapper has no -std=gnu++20.
 
 if(SPOROS_GIT_URL)
+  set(SPOROS_GIT_TAG HEAD CACHE STRING "A tag, branch or commit; HEAD is the default branch")
   include(FetchContent)
   FetchContent_Declare(Sporos GIT_REPOSITORY "${SPOROS_GIT_URL}" GIT_TAG "${SPOROS_GIT_TAG}")
   FetchContent_MakeAvailable(Sporos)

@@ -50,7 +50,7 @@ endif()
 if(Sporos_IS_TOP_LEVEL)
   add_test(NAME examples.installed_package
     COMMAND "${CMAKE_COMMAND}" -Dway=installed "-Dbuild=${PROJECT_BINARY_DIR}" "-Dconfig=$<CONFIG>"
-      "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/installed_package"
+      "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/installed_package" "-Dpython=${SPOROS_PYTHON}"
       -P "${CMAKE_CURRENT_SOURCE_DIR}/outside_build.cmake")
   add_test(NAME examples.enclosing_project
     COMMAND "${CMAKE_COMMAND}" "-Dbuild=${PROJECT_BINARY_DIR}"

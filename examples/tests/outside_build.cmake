@@ -3,7 +3,7 @@
 # no warning to that build:
 #   cmake -Dway=WAY -Dbuild=BUILD_FOLDER -Dwork=FOLDER [-Dconfig=NAME] -P outside_build.cmake
 # BUILD_FOLDER is a build of Sporos, whose compiler, flags and Kokkos are used. WAY is
-#   installed      on an installation of that build which was moved; examples/manual too
+#   installed      on an installation of that build which was moved; the other languages and examples/manual too
 #   subdirectory   by add_subdirectory beside the project's own Kokkos, as a static library
 #   fetch          by FetchContent of the checkout's last commit, as a shared library
 cmake_minimum_required(VERSION 3.25)
@@ -40,7 +40,8 @@ endfunction()
 
 cmake_path(SET source NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
 load_cache("${build}" READ_WITH_PREFIX built_
-  CMAKE_GENERATOR CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS Kokkos_DIR SPOROS_ENABLE_MPI)
+  CMAKE_GENERATOR CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS Kokkos_DIR SPOROS_ENABLE_MPI
+  SPOROS_ENABLE_FORTRAN SPOROS_ENABLE_PYTHON SPOROS_PYTHON_INSTALL_DIR)
 if(NOT work)
   message(FATAL_ERROR "work must name a folder, which will be emptied")
 endif()
@@ -53,10 +54,8 @@ if(way STREQUAL "installed")
 elseif(way STREQUAL "subdirectory")
   set(options "-DKokkos_DIR=${built_Kokkos_DIR}" "-DSPOROS_FOLDER=${source}")
 elseif(way STREQUAL "fetch")
-  run(git -C "${source}" rev-parse HEAD)
-  string(STRIP "${output}" commit)
   set(options "-DKokkos_DIR=${built_Kokkos_DIR}" "-DSPOROS_GIT_URL=file://${source}"
-    "-DSPOROS_GIT_TAG=${commit}" -DBUILD_SHARED_LIBS=ON -DCMAKE_CXX_VISIBILITY_PRESET=hidden)
+    -DBUILD_SHARED_LIBS=ON -DCMAKE_CXX_VISIBILITY_PRESET=hidden)
 else()
   message(FATAL_ERROR "way must be installed, subdirectory or fetch, not \"${way}\"")
 endif()
@@ -87,6 +86,27 @@ if(flags OR outside_CMAKE_BUILD_TYPE)
 endif()
 
 if(way STREQUAL "installed")
+  build_example(c "" ${options})
+  run("${work}/bin/c_histogram")
+  if(built_SPOROS_ENABLE_FORTRAN)
+    build_example(fortran "" ${options})
+    run("${work}/bin/fortran_assembly")
+  endif()
+  if(built_SPOROS_ENABLE_PYTHON)
+    run("${CMAKE_COMMAND}" -E env "PYTHONPATH=${work}/moved/${built_SPOROS_PYTHON_INSTALL_DIR}"
+      "${python}" "${source}/examples/python/attention.py")
+  endif()
+
+  # The package serves a request for its own minor version, and for no other.
+  file(GLOB_RECURSE version_file "${work}/moved/SporosConfigVersion.cmake")
+  set(PACKAGE_FIND_VERSION 0.0)
+  set(PACKAGE_FIND_VERSION_MAJOR 0)
+  set(PACKAGE_FIND_VERSION_MINOR 0)
+  include("${version_file}")
+  if(PACKAGE_VERSION_COMPATIBLE)
+    message(FATAL_ERROR "Sporos ${PACKAGE_VERSION} was accepted for version 0.0")
+  endif()
+
   build_example(manual "" ${options})
   run("${work}/bin/manual")
   if(built_SPOROS_ENABLE_MPI)

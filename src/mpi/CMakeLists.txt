@@ -11,5 +11,6 @@ target_include_directories(sporos_mpi PRIVATE ..)
 target_link_libraries(sporos_mpi PUBLIC Sporos::sporos MPI::MPI_CXX)
 set_target_properties(sporos_mpi PROPERTIES
   EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+sporos_versioned(sporos_mpi)
 sporos_warnings(sporos_mpi)
 sporos_kernel_flags(sporos_mpi)

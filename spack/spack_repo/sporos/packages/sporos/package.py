@@ -7,6 +7,7 @@ from spack.package import (
     cache_extra_test_sources,
     conflicts,
     depends_on,
+    extends,
     join_path,
     license,
     run_after,
@@ -25,18 +26,28 @@ class Sporos(CMakePackage, CudaPackage):
     license("Apache-2.0 WITH LLVM-exception")
 
     # There is no archive to download. The source is a checkout, which spack.yaml names.
-    version("0.1.0")
+    version("0.1.1")
 
     variant("openmp", default=True, description="Build for Kokkos's OpenMP back end")
     variant("mpi", default=False, description="Build Sporos::mpi, for arrays across ranks")
     variant("kernels", default=False, description="Use Kokkos Kernels for matmul and make_matrix")
+    variant("fortran", default=False, description="Build the Fortran module, Sporos::fortran")
+    variant("python", default=False, description="Build the Python package")
     variant("shared", default=True, description="Build shared libraries")
 
+    depends_on("c", type="build")
     depends_on("cxx", type="build")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.25:", type="build")
     depends_on("boost@1.70:", type="test")
     depends_on("mpi", when="+mpi")
     depends_on("kokkos-kernels", when="+kernels")
+
+    extends("python", when="+python")
+    depends_on("python@3.11:", type=("build", "link", "run"), when="+python")
+    depends_on("py-nanobind@2.4:", type="build", when="+python")
+    depends_on("py-numpy@1.26:", type=("build", "run"), when="+python")
+    depends_on("py-pytest", type="test", when="+python")
 
     depends_on("kokkos@4.5:5 cxxstd=20")
     # A static Kokkos would be linked into both the library and the program.
@@ -77,10 +88,14 @@ class Sporos(CMakePackage, CudaPackage):
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("SPOROS_ENABLE_MPI", "mpi"),
             self.define_from_variant("SPOROS_ENABLE_KOKKOS_KERNELS", "kernels"),
+            self.define_from_variant("SPOROS_ENABLE_FORTRAN", "fortran"),
+            self.define_from_variant("SPOROS_ENABLE_PYTHON", "python"),
             self.define("SPOROS_ENABLE_TESTS", self.run_tests),
         ]
         if self.spec.satisfies("+mpi"):
             args.append(self.define("MPI_CXX_COMPILER", self.spec["mpi"].mpicxx))
+        if self.spec.satisfies("+python"):
+            args.append(self.define("SPOROS_PYTHON_INSTALL_DIR", self["python"].platlib))
         return args
 
     @run_after("install")
