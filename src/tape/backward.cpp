@@ -10,6 +10,7 @@
 #include "tape/recorder.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -121,6 +122,19 @@ void require_no_change(Recorder& recorder, Context const& context) {
               " read it; make the change by a call on the tape, such as assign or record");
 }
 
+/// A rank may have no part in the loss, as long as another has.
+void require_recorded(Recorder const& recorder, char const* function, HeldArray const& output) {
+  enum Origin : std::uint8_t { empty, unrecorded, recorded };
+  Recording const& round = recorder.round;
+  bool const is_known =
+      !round.followed.overlapping(output).empty() || !round.written.overlapping(output).empty();
+  Origin const unknown = output.is_empty() ? empty : unrecorded;
+  if (most_of_ranks(recorder.peers, is_known ? recorded : unknown) != unrecorded) return;
+  fail<Error>(function, "no recorded call has written ", output.array.name,
+              " in this round, and it is not watched, so it has no gradient; compute it by a call "
+              "on the tape, such as reduce or record");
+}
+
 /// The gradient of each watch, or nothing where it is 0.
 std::vector<Pooled> sweep(Recorder& recorder, Context& context, Gradients& gradients) {
   std::vector<Watch> const& watches = recorder.watches;
@@ -174,6 +188,7 @@ void run_backward(Recorder& recorder, Memory const& output, Array const& incomin
   require_distinct_elements(context.function(), output.array);
   refresh_stack_gradients(recorder, context.function());
   require_no_change(recorder, context);
+  require_recorded(recorder, context.function(), recorder.allocations.hold(output));
   {
     Recorder::InMode const busy(recorder, {.is_busy = true});
     Gradients gradients(recorder.pool);

@@ -21,7 +21,7 @@ class PendingCall {
 public:
   PendingCall(Recorder& recorder, CallSummary const& call)
       : recorder_(recorder), recording_(*recorder.mode.recording), trace_(recorder.mode.trace),
-        checks_(recorder.checks && !recording_.is_replay), peers_(call.peers),
+        checks_(recorder.checks && !recording_.is_replay), peers_(call.peers), hidden_(call.hidden),
         context_(call.function, recorder.instance) {
     for (Operand const& operand : call.operands) add(operand);
     auto const any = [&](auto const& holds) {
@@ -57,6 +57,9 @@ public:
       recording_.followed.erase_inside(use.held);
     }
     for (Result const& result : results_) follow(result);
+    for (Use const& use : uses_) {
+      if (use.is_output() && use.has_gradient()) recording_.note_written(use.held);
+    }
     note_peers(recorder_.peers, peers_);
     if (trace_ != nullptr) {
       trace_->note(uses_, follows_ || ends_values, peers_);
@@ -88,6 +91,11 @@ private:
   }
 
   void prepare_for(bool follows) {
+    if (has_output_ && !hidden_.empty()) {
+      fail<Error>(context_.function(), hidden_,
+                  " is followed, but a function or a struct holds it, so it would get no gradient; "
+                  "pass it as an argument, or capture a copy that the tape does not follow");
+    }
     for (Use const& use : uses_) {
       if (use.role == Role::constant && use.is_followed && !recording_.is_replay) {
         fail<Error>(context_.function(), use.held.array.name,
@@ -241,6 +249,7 @@ private:
   StepTrace* trace_;
   bool checks_;
   Peers const& peers_;
+  std::string const& hidden_;
   Context context_;
   Uses uses_;
   bool has_output_ = false; ///< that can have a gradient

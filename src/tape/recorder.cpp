@@ -7,8 +7,17 @@
 #include "core/messages.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <sstream>
 
 namespace sporos::detail::tape {
+
+void Recording::note_written(HeldArray const& held) {
+  if (!is_replay && !held.is_empty() && followed.around(held) == nullptr &&
+      written.around(held) == nullptr)
+    written.insert({HeldArray(held.array)});
+}
 
 void Recorder::require_free(char const* function) const {
   if (mode.is_busy)
@@ -63,9 +72,13 @@ void note_peers(std::vector<Peers>& list, Peers const& peers) {
   if (peers && std::none_of(list.begin(), list.end(), are_same)) list.push_back(peers);
 }
 
+int most_of_ranks(std::vector<Peers> const& list, int number) {
+  for (Peers const& peers : list) number = peers.most(number);
+  return number;
+}
+
 bool on_any_rank(std::vector<Peers> const& list, bool holds) {
-  for (Peers const& peers : list) holds = peers.most(holds ? 1 : 0) > 0;
-  return holds;
+  return most_of_ranks(list, holds ? 1 : 0) > 0;
 }
 
 std::shared_ptr<Recorder> make_recorder(Instance const& instance, bool checks) {
@@ -100,6 +113,28 @@ void declare_constant(Recorder& recorder, Memory const& array) {
 bool follows(Recorder const& recorder, Array const& array) {
   Recording const* const recording = recorder.mode.recording;
   return recording != nullptr && !recording->followed.overlapping(HeldArray(array)).empty();
+}
+
+// A View has the address of its first entry among its bytes. So may padding or a number by chance,
+// but only a View makes a copy of the object take a share in that allocation.
+std::string followed_view_in(Recorder const& recorder, std::span<std::byte const> object,
+                             WhileCopied while_copied) {
+  Recording const* const recording = recorder.mode.recording;
+  if (recording == nullptr || recording->is_replay) return {};
+  for (void* word = nullptr; object.size() >= sizeof(word); object = object.subspan(sizeof(word))) {
+    std::memcpy(static_cast<void*>(&word), object.data(), sizeof(word));
+    if (reinterpret_cast<std::uintptr_t>(word) >> 62U != 0) continue; // too large for an address
+    HeldArray const first(rows_at(word, Type::uint8, 1));
+    for (Followed const* const part : recording->followed.overlapping(first)) {
+      if (!part->held.allocation) continue;
+      Share const& share = part->held.allocation->share;
+      int const before = share.use_count();
+      bool is_held = false;
+      while_copied([&] { is_held = share.use_count() > before; });
+      if (is_held) return (std::ostringstream() << part->held.array.name).str();
+    }
+  }
+  return {};
 }
 
 void clear(Recorder& recorder) {

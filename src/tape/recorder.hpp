@@ -92,8 +92,11 @@ struct Recording {
   std::vector<Entry> entries{};
   ArrayMap<Followed> followed{};
   ArrayMap<Borrowed> borrowed{};
+  ArrayMap<Listed> written{};               ///< unfollowed outputs, which it does not keep alive
   ArrayMap<Steady> const* steady = nullptr; ///< in a replay
   bool is_replay = false;                   ///< its calls have been checked before
+
+  void note_written(HeldArray const& held);
 };
 
 class Replay;
@@ -175,6 +178,9 @@ void refresh_stack_gradients(Recorder& recorder, char const* function);
 
 /// Adds `peers` to a list, unless they are none or in it.
 void note_peers(std::vector<Peers>& list, Peers const& peers);
+
+/// The largest `number` of any rank. Collective.
+int most_of_ranks(std::vector<Peers> const& list, int number);
 
 /// Whether `holds` is true on any rank. Collective.
 bool on_any_rank(std::vector<Peers> const& list, bool holds);

@@ -133,6 +133,26 @@ BOOST_AUTO_TEST_CASE(an_unrecorded_change_on_one_rank_is_an_error_on_all) {
   BOOST_TEST(contents(du) == Values(ring.count));
 }
 
+BOOST_AUTO_TEST_CASE(a_loss_must_be_recorded_on_one_rank_at_least) {
+  Ring const ring;
+  Tape const tape = make_tape(true);
+  Line const u = line("u", Values(ring.count, 1));
+  Line const du("du", ring.count);
+  Line const read("read", ring.count);
+  Line const loss("loss", ring.count);
+  auto const next = sporos::mpi::make_plan(MPI_COMM_WORLD, Device(), u, ring.ids({1}));
+  tape.watch(u, du);
+  sporos::gather(tape, read, u, next);
+  std::string const text = support::message_of<sporos::Error>([&] { tape.backward(loss, u); });
+  BOOST_TEST(text.find("no recorded call has written") != std::string::npos, text);
+
+  if (own_rank() == 0) sporos::assign(tape, loss, read);
+  tape.backward(loss, u);
+  Values expected(Ring::size);
+  for (int i = 0; i < Ring::begin_of(1); ++i) expected[(i + 1) % Ring::size] = 1;
+  BOOST_TEST(contents(du) == ring.own(expected));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 } // namespace tape_tests

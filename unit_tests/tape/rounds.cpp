@@ -58,6 +58,17 @@ void record_cube(Tape const& tape, Square const& x) {
       });
 }
 
+struct Entry {
+  Line table;
+
+  KOKKOS_FUNCTION double operator()(sporos::Index i) const { return table(i); }
+};
+
+/// It has the bytes of a View's address, but no share in it.
+struct Lookalike : Entry {
+  double const* address;
+};
+
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(tape_rounds)
@@ -155,6 +166,59 @@ BOOST_AUTO_TEST_CASE(calls_on_unfollowed_arrays_record_nothing_but_end_what_they
   multiply(tape, part(y, 0, 1), part(c, 0, 1), part(c, 0, 1));
   tape.backward(y, ones(2));
   BOOST_TEST(x.slopes() == (Values{0, 6}));
+}
+
+BOOST_AUTO_TEST_CASE(a_loss_that_no_recorded_call_wrote_is_an_error) {
+  for (bool const checks : {true, false}) {
+    Tape const tape = make_tape(checks);
+    Input const x(tape, "x", {2, 3});
+    Line const y("y", 2);
+    Line const loss("loss", 2);
+    auto const complaint = [&] {
+      return message_of<sporos::Error>([&] { tape.backward(loss, ones(2)); });
+    };
+    multiply(tape, y, x.values, x.values);
+    multiply(Device(), loss, y, y);
+    BOOST_TEST(says(complaint(), "no recorded call has written \"loss\""));
+    BOOST_TEST(x.slopes() == (Values{0, 0}));
+    multiply(tape, loss, y, y);
+    tape.backward(loss, ones(2));
+    BOOST_TEST(x.slopes() == (Values{32, 108}));
+    BOOST_TEST(says(complaint(), "in this round"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_recorded_or_empty_loss_may_depend_on_nothing_watched) {
+  Tape const tape = make_tape(true);
+  Input const x(tape, "x", {2, 3});
+  Line const loss("loss", 2);
+  multiply(tape, loss, x.values, x.values);
+  multiply(tape, loss, ones(2), ones(2));
+  tape.backward(part(loss, 1, 2), ones(1));
+  tape.repeat(0, state(loss), [&](Tape& on, int) { multiply(on, loss, loss, x.values); });
+  tape.backward(loss, ones(2));
+  tape.backward(ones(0), ones(0));
+  BOOST_TEST(x.slopes() == (Values{0, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(a_function_may_capture_only_views_that_are_not_followed) {
+  Tape const tape = make_tape(true);
+  Line const both = line("both", {2, 3, 5, 7});
+  Line const x = part(both, 0, 2);
+  Line const dx("dx", 2);
+  Line const y("y", 2);
+  tape.watch(x, dx);
+  auto const times_x = [&](Line const& table, double const* address) {
+    sporos::assign(tape, y, sporos::generate({2}, Lookalike{{table}, address}) * lazy(x));
+  };
+  times_x(part(both, 2, 4), nullptr);
+  std::string const text = message_of<sporos::Error>([&] { times_x(y, nullptr); });
+  BOOST_TEST(says(text, "\"y\" is followed, but a function or a struct holds it"), text);
+  BOOST_CHECK_THROW(times_x(part(both, 1, 3), nullptr), sporos::Error);
+  BOOST_TEST(contents(y) == (Values{10, 21}));
+  times_x(line("c", {5, 7}), x.data());
+  tape.backward(y, ones(2));
+  BOOST_TEST(contents(dx) == (Values{5, 7}));
 }
 
 BOOST_AUTO_TEST_CASE(an_array_may_be_watched_in_the_middle_of_a_round) {

@@ -17,6 +17,7 @@ void assemble(TapeOn<Exec> const& on, Outputs const& outputs, Index terms, F con
   Call<Exec> call(on.recorder(), "assemble");
   unpack(ad::parts_of(outputs),
          [&](auto const&... part) { (name_output(call, part, added_role<Arguments...>), ...); });
+  call.takes_object(f);
   name_arguments(call, arguments...);
   auto mask = ad::setting<ad::FixedRows>(arguments...);
   if constexpr (has_option<ad::FixedRows, Arguments...>) call.selects_by(mask);

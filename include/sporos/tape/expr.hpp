@@ -7,8 +7,8 @@
 
 namespace sporos {
 
-/// `assign`, recorded. The tape follows the Views of an expression, but not those that the function
-/// of a `generate` or an `apply` has captured.
+/// `assign`, recorded. The tape follows the Views of an expression. It throws `Error` if the
+/// function of a `generate` or an `apply` has captured one that is followed.
 template <class Exec, OutputArray Out, class Source, class... Options>
 void assign(TapeOn<Exec> const& on, Out const& out, Source const& source,
             Options const&... options) {

@@ -33,6 +33,7 @@ template <class Exec, class F, class... Arguments>
 auto autodiff_sum(TapeOn<Exec> const& on, Index terms, F const& f, Arguments const&... arguments) {
   using namespace detail::tape;
   Call<Exec> call(on.recorder(), "autodiff_sum");
+  call.takes_object(f);
   name_sum(call, terms, arguments...);
   std::optional<decltype(sporos::autodiff_sum(on.exec(), terms, f, arguments...))> results;
   call.run([&] { results.emplace(sporos::autodiff_sum(on.exec(), terms, f, arguments...)); },

@@ -4,6 +4,8 @@
 #include <sporos/tape/detail/members.hpp>
 #include <sporos/tape/detail/recorder.hpp>
 
+#include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -99,6 +101,21 @@ public:
   void assigns(auto const& view) { add(view, Role::assigned, false); }
   void assigns_and_keeps(auto const& view) { add(view, Role::assigned, true); }
   void adds_to(auto const& view) { add(view, Role::added_to, false); }
+
+  /// A function or a struct of the user's. No gradient reaches its Views, so none may be followed.
+  template <class T>
+  void takes_object([[maybe_unused]] T const& object) {
+    if constexpr (!std::is_trivially_copy_constructible_v<T>) {
+      if (!summary_.hidden.empty()) return;
+      auto const while_copied = [&](FunctionRef<void()> look) {
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it raises the use counts
+        [[maybe_unused]] T const copy = object;
+        look();
+      };
+      summary_.hidden =
+          followed_view_in(recorder_, std::as_bytes(std::span(&object, 1)), while_copied);
+    }
+  }
 
   void add(Operand operand) { summary_.operands.push_back(std::move(operand)); }
 

@@ -21,7 +21,10 @@ namespace sporos::detail::tape {
 template <class Node>
 struct Tree {
   template <Role As>
-  static void name(auto& /*call*/, Node const& /*node*/, bool /*is_read*/) {}
+  static void name([[maybe_unused]] auto& call, [[maybe_unused]] Node const& node,
+                   bool /*is_read*/) {
+    if constexpr (As != Role::selector) call.takes_object(node);
+  }
 
   template <Role As>
   static Node then(auto const& /*back*/, Node const& node) {
@@ -148,6 +151,7 @@ struct Tree<expr::Elementwise<Op, E...>> {
 
   template <Role As, class Exec>
   static void name(Call<Exec>& call, Node const& node, bool is_read) {
+    if constexpr (As != Role::selector) call.takes_object(node.op);
     unpack(node.operands, [&](E const&... e) {
       if constexpr (std::same_as<Op, expr::ByRule<rule::Multiply>>) {
         name_factors<As>(call, e..., is_read);

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 // The compiled side of a tape, with all types erased.
@@ -85,6 +87,7 @@ struct CallSummary {
   char const* function;
   std::vector<Operand> operands{};
   Peers peers{};
+  std::string hidden{}; ///< names a followed array that a function or a struct holds, if any
 };
 
 std::shared_ptr<Recorder> make_recorder(Instance const& instance, bool checks);
@@ -94,6 +97,13 @@ void declare_constant(Recorder& recorder, Memory const& array);
 
 /// Whether a call would now find any of `array` followed.
 bool follows(Recorder const& recorder, Array const& array);
+
+/// Calls its argument while a copy of some object exists.
+using WhileCopied = FunctionRef<void(FunctionRef<void()>)>;
+
+/// The name of a followed array of which the object with these bytes has a View, or else "".
+std::string followed_view_in(Recorder const& recorder, std::span<std::byte const> object,
+                             WhileCopied while_copied);
 
 /// Runs `forward`, and records it if it must. If that throws, the tape is as it was.
 void run_call(Recorder& recorder, CallSummary const& call, FunctionRef<void()> forward,

@@ -39,7 +39,11 @@ template <class X>
 struct SumArgument : ArgumentDefaults {
   template <Role As>
   static void name([[maybe_unused]] auto& call, [[maybe_unused]] X const& x, Role /*added*/) {
-    if constexpr (Kokkos::is_view_v<X>) call.takes_as_constant(x);
+    if constexpr (Kokkos::is_view_v<X>) {
+      call.takes_as_constant(x);
+    } else if constexpr (!Option<X>) {
+      call.takes_object(x);
+    }
   }
 
   template <Role As, int Order>
@@ -98,10 +102,32 @@ struct SumArgument<ad::Fields<Parts...>> {
 template <class View>
 concept HoldsReals = InputArray<View> && std::floating_point<Leaf<Element<View>>>;
 
+/// For an argument whose `gradient`, if it `HasOutput`, is an output of the sum.
+template <bool HasOutput>
+struct GradientOutput : ArgumentDefaults {
+  static constexpr bool has_output = HasOutput;
+
+  template <class Exec>
+  static void name_gradient([[maybe_unused]] Call<Exec>& call, [[maybe_unused]] auto const& given,
+                            [[maybe_unused]] Role added) {
+    if constexpr (has_output) call.add({memory_of<Exec>(given.gradient), added, false});
+  }
+
+  static bool is_reached([[maybe_unused]] auto const& back, [[maybe_unused]] auto const& given) {
+    if constexpr (has_output) {
+      return back.is_reached(given.gradient);
+    } else {
+      return false;
+    }
+  }
+};
+
 template <class View, int Width, class Gradient, class Rates>
-struct SumArgument<ad::Source<View, Width, Gradient, Rates>> : ArgumentDefaults {
+struct SumArgument<ad::Source<View, Width, Gradient, Rates>>
+    : GradientOutput<ad::Source<View, Width, Gradient, Rates>::varies> {
   using Given = ad::Source<View, Width, Gradient, Rates>;
-  static constexpr bool has_output = Given::varies;
+  using Output = GradientOutput<Given::varies>;
+  using Output::has_output;
   static_assert(!has_output || (HoldsReals<View> && HoldsReals<Gradient>),
                 "sporos: on a tape, a gradient holds float, double or small arrays of them");
 
@@ -109,17 +135,9 @@ struct SumArgument<ad::Source<View, Width, Gradient, Rates>> : ArgumentDefaults 
   static constexpr bool varies = As == Role::input && HoldsReals<View>;
 
   template <Role As, class Exec>
-  static void name(Call<Exec>& call, Given const& given, [[maybe_unused]] Role added) {
+  static void name(Call<Exec>& call, Given const& given, Role added) {
     call.add({memory_of<Exec>(given.values), varies<As> ? Role::input : Role::constant, true});
-    if constexpr (has_output) call.add({memory_of<Exec>(given.gradient), added, false});
-  }
-
-  static bool is_reached([[maybe_unused]] auto const& back, [[maybe_unused]] Given const& given) {
-    if constexpr (has_output) {
-      return back.is_reached(given.gradient);
-    } else {
-      return false;
-    }
+    Output::name_gradient(call, given, added);
   }
 
   template <Role As, int Order>
@@ -290,24 +308,17 @@ private:
 
 /// A number or a struct of the host, which no tape follows. Its gradient may be an output.
 template <class X, class Gradient>
-struct SumArgument<ad::Active<X, Gradient>> : ArgumentDefaults {
+struct SumArgument<ad::Active<X, Gradient>> : GradientOutput<!std::same_as<Gradient, None>> {
   using Given = ad::Active<X, Gradient>;
-  static constexpr bool has_output = !std::same_as<Gradient, None>;
+  using Output = GradientOutput<!std::same_as<Gradient, None>>;
+  using Output::has_output;
   static_assert(!has_output || HoldsReals<Gradient>,
                 "sporos: on a tape, a gradient holds float, double or small arrays of them");
 
   template <Role As, class Exec>
-  static void name([[maybe_unused]] Call<Exec>& call, [[maybe_unused]] Given const& given,
-                   [[maybe_unused]] Role added) {
-    if constexpr (has_output) call.add({memory_of<Exec>(given.gradient), added, false});
-  }
-
-  static bool is_reached([[maybe_unused]] auto const& back, [[maybe_unused]] Given const& given) {
-    if constexpr (has_output) {
-      return back.is_reached(given.gradient);
-    } else {
-      return false;
-    }
+  static void name(Call<Exec>& call, Given const& given, Role added) {
+    call.takes_object(given.value);
+    Output::name_gradient(call, given, added);
   }
 
   template <Role As, int Order>
