@@ -3,6 +3,7 @@
 #include "core/widest_vectors.hpp"
 #include "softmax/host_rows.hpp"
 #include "softmax/host_tile.hpp"
+#include "softmax/host_walk.hpp"
 #include "softmax/host_weighted.hpp"
 #include "softmax/kernel.hpp"
 
@@ -15,7 +16,7 @@ template <class Tile>
 void run_tile(SoftmaxJob const& job, Index unit, std::byte* scratch) {
   with_widest_vectors([&] {
     Piece const piece = job.locate(unit, job.tiling.lanes, 0, 0);
-    if (piece.exists) Tile(job, piece, scratch).run();
+    if (piece.exists) walk_on_host<Tile>(job, piece, scratch);
   });
 }
 

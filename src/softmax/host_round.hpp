@@ -71,6 +71,11 @@ public:
   [[nodiscard]] int period() const { return period_; }
   [[nodiscard]] int columns() const { return columns_; }
 
+  /// Whether it is still loaded when the results are due.
+  [[nodiscard]] bool is_the_only_one() const {
+    return job_.stage == Phase::whole && piece_.end - piece_.begin <= job_.tiling.slots;
+  }
+
   void load(Index first) {
     first_ = first;
     entries_ = static_cast<int>(std::min<Index>(job_.tiling.slots, piece_.end - first));
@@ -80,7 +85,8 @@ public:
     if (problem_.weighs_terms()) b_in_ = gather(operand::weights, first, b_, 0);
   }
 
-  [[gnu::noinline]] void store(Index first, bool mends) const {
+  [[gnu::noinline]] void store(bool mends) const {
+    Index const first = first_;
     if (results(mends) != a_) return;
     if (mends) apply_mask(first, a_, a_, Rule<Real>::nothing(problem_.form));
     Real const* const from = a_;

@@ -8,7 +8,6 @@
 #include "softmax/vector_exp.hpp"
 
 #include <algorithm>
-#include <cstddef>
 #include <functional>
 
 // One tile on a CPU thread. All its arithmetic is in plain loops over whole vectors. With fewer
@@ -16,112 +15,28 @@
 
 namespace sporos::detail::softmax {
 
-template <class Real>
+template <class T>
 class HostTile {
 public:
+  using Real = T;
+  using Sum = Summary<Real>;
   static constexpr int most_lanes = tuning::host_lanes;
 
-  HostTile(SoftmaxJob const& job, Piece const& piece, std::byte* scratch)
-      : job_(job), problem_(job.problem), piece_(piece),
-        rule_{static_cast<Real>(problem_.scale.gain)}, round_(job, piece, scratch),
-        lanes_(job.tiling.lanes), period_(round_.period()), columns_(round_.columns()) {
+  HostTile(SoftmaxJob const& job, Piece const& piece, HostRound<Real> const& round)
+      : problem_(job.problem), piece_(piece), rule_{static_cast<Real>(problem_.scale.gain)},
+        round_(round), lanes_(job.tiling.lanes), period_(round_.period()),
+        columns_(round_.columns()) {
     std::fill_n(max_, period_, minus_infinity<Real>());
     std::fill_n(sum_, period_, Real{0});
     if (is_logarithmic(problem_.form)) std::fill_n(rest_, period_, Real{0});
   }
 
-  void run() {
-    Index const slots = job_.tiling.slots;
-    if (job_.stage == Phase::write) {
-      join_partials();
-    } else {
-      for (Index first = piece_.begin; first < piece_.end; first += slots) {
-        round_.load(first);
-        absorb(first == piece_.begin);
-      }
-      fold(sum_, std::plus{});
-      if (is_logarithmic(problem_.form)) turn_sums_to_excesses();
-    }
-    if (job_.stage == Phase::reduce) {
-      for (int c = 0; c < columns_; ++c) partial(piece_.part)[c] = {max_[c], sum_[c]};
-    } else if (problem_.form == Form::logsumexp) {
-      if (piece_.part == 0 && !piece_.is_left_out) emit_sums();
-    } else {
-      // A NaN spreads to masked entries too, although they are not part of its row.
-      mends_ = problem_.has(operand::keep) && std::any_of(sum_, sum_ + columns_, is_nan<Real>);
-      for (Index first = piece_.begin; first < piece_.end; first += slots) {
-        if (!is_one_round()) round_.load(first);
-        emit();
-        round_.store(first, mends_);
-      }
-    }
-  }
-
-private:
-  [[nodiscard]] bool is_one_round() const {
-    return job_.stage == Phase::whole && piece_.end - piece_.begin <= job_.tiling.slots;
-  }
-
-  [[nodiscard]] Summary<Real>* partial(int part) const {
-    return static_cast<Summary<Real>*>(job_.partials) + piece_.first_partial +
-           (part * problem_.width);
-  }
-
-  /// Calls `f(p, q, place, place in the period)` for the whole round, with `p` and `q` the entries
-  /// of two arrays of one period that belong to the place's row. They stay in registers meanwhile.
-  template <class F>
-  void sweep(Real* p, Real* q, F f, Ahead<Real> const& ahead = {}) const {
-    for (int lane = 0; lane < period_; lane += host_vector) {
-      Real own_p[host_vector];
-      Real own_q[host_vector];
-      std::copy_n(p + lane, host_vector, own_p);
-      std::copy_n(q + lane, host_vector, own_q);
-      Index offset = lane * sizeof(Real);
-      for (Index line = lane; line < round_.size(); line += period_, offset += ahead.step) {
-        if (ahead.step != 0) ahead.fetch(offset);
-        SPOROS_VECTOR_LOOP
-        for (int j = 0; j < host_vector; ++j) f(own_p[j], own_q[j], line + j, lane + j);
-      }
-      std::copy_n(own_p, host_vector, p + lane);
-      std::copy_n(own_q, host_vector, q + lane);
-    }
-  }
-
-  /// Calls `add(total, rest, shift, place)` for the whole round, with the tally of the place's row.
-  template <class Add>
-  void tally(Add add, Ahead<Real> const& ahead = {}) {
-    for (int lane = 0; lane < period_; lane += host_vector) {
-      Real shifts[host_vector];
-      Real totals[host_vector] = {};
-      Real rests[host_vector] = {};
-      SPOROS_VECTOR_LOOP
-      for (int j = 0; j < host_vector; ++j) shifts[j] = rule_.shift_for(max_[lane + j]);
-      Index offset = lane * sizeof(Real);
-      for (Index line = lane; line < round_.size(); line += period_, offset += ahead.step) {
-        if (ahead.step != 0) ahead.fetch(offset);
-        SPOROS_VECTOR_LOOP
-        for (int j = 0; j < host_vector; ++j) add(totals[j], rests[j], shifts[j], line + j);
-      }
-      SPOROS_VECTOR_LOOP
-      for (int j = 0; j < host_vector; ++j) {
-        sum_[lane + j] += totals[j];
-        rest_[lane + j] += rests[j];
-      }
-    }
-  }
-
-  template <class Combine>
-  void fold(Real* values, Combine combine) const {
-    fold_places(values, lanes_, combine);
-  }
-
-  static constexpr Larger larger{};
-
-  void absorb(bool is_first) {
+  void absorb() {
+    bool const is_first = round_.first() == piece_.begin;
     Real const* const a = round_.a();
     Real const* const b = round_.b();
     auto const rule = rule_;
-    bool const writes_next = is_one_round() && problem_.has(operand::result);
+    bool const writes_next = round_.is_the_only_one() && problem_.has(operand::result);
     Ahead<Real> const coming =
         writes_next ? round_.ahead(operand::result, operand::result, false) : round_.next_inputs();
     if (is_logarithmic(problem_.form)) return absorb_into_tallies(is_first, coming);
@@ -174,6 +89,94 @@ private:
     }
     for (int j = 0; j < period_; ++j) sum_[j] += sum[j];
   }
+
+  void finish_sums() {
+    fold(sum_, std::plus{});
+    if (is_logarithmic(problem_.form)) turn_sums_to_excesses();
+  }
+
+  [[nodiscard]] Sum sum_of(int column) const { return {max_[column], sum_[column]}; }
+
+  [[gnu::noinline]] void join_partials(auto const& partial) {
+    if (is_logarithmic(problem_.form)) return join_excesses(partial);
+    for (int part = 0; part < piece_.parts; ++part) {
+      for (int c = 0; c < columns_; ++c) max_[c] = std::max(max_[c], partial(part)[c].max);
+    }
+    for (int part = 0; part < piece_.parts; ++part) {
+      for (int c = 0; c < columns_; ++c) {
+        Summary<Real> one = partial(part)[c];
+        if (!reads_output(problem_.form)) rule_.raise(one, max_[c]);
+        sum_[c] += one.sum;
+      }
+    }
+  }
+
+  void emit_sums() const {
+    Real logs[most_lanes];
+    for (int c = 0; c < columns_; ++c) logs[c] = (rule_.gain * max_[c]) + VectorExp::log1p(sum_[c]);
+    store_sums(logs);
+  }
+
+  /// A NaN spreads to masked entries too, although they are not part of its row.
+  void prepare_results() {
+    mends_ = problem_.has(operand::keep) && std::any_of(sum_, sum_ + columns_, is_nan<Real>);
+  }
+
+  void emit() {
+    compute_results();
+    round_.store(mends_);
+  }
+
+private:
+  /// Calls `f(p, q, place, place in the period)` for the whole round, with `p` and `q` the entries
+  /// of two arrays of one period that belong to the place's row. They stay in registers meanwhile.
+  template <class F>
+  void sweep(Real* p, Real* q, F f, Ahead<Real> const& ahead = {}) const {
+    for (int lane = 0; lane < period_; lane += host_vector) {
+      Real own_p[host_vector];
+      Real own_q[host_vector];
+      std::copy_n(p + lane, host_vector, own_p);
+      std::copy_n(q + lane, host_vector, own_q);
+      Index offset = lane * sizeof(Real);
+      for (Index line = lane; line < round_.size(); line += period_, offset += ahead.step) {
+        if (ahead.step != 0) ahead.fetch(offset);
+        SPOROS_VECTOR_LOOP
+        for (int j = 0; j < host_vector; ++j) f(own_p[j], own_q[j], line + j, lane + j);
+      }
+      std::copy_n(own_p, host_vector, p + lane);
+      std::copy_n(own_q, host_vector, q + lane);
+    }
+  }
+
+  /// Calls `add(total, rest, shift, place)` for the whole round, with the tally of the place's row.
+  template <class Add>
+  void tally(Add add, Ahead<Real> const& ahead = {}) {
+    for (int lane = 0; lane < period_; lane += host_vector) {
+      Real shifts[host_vector];
+      Real totals[host_vector] = {};
+      Real rests[host_vector] = {};
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < host_vector; ++j) shifts[j] = rule_.shift_for(max_[lane + j]);
+      Index offset = lane * sizeof(Real);
+      for (Index line = lane; line < round_.size(); line += period_, offset += ahead.step) {
+        if (ahead.step != 0) ahead.fetch(offset);
+        SPOROS_VECTOR_LOOP
+        for (int j = 0; j < host_vector; ++j) add(totals[j], rests[j], shifts[j], line + j);
+      }
+      SPOROS_VECTOR_LOOP
+      for (int j = 0; j < host_vector; ++j) {
+        sum_[lane + j] += totals[j];
+        rest_[lane + j] += rests[j];
+      }
+    }
+  }
+
+  template <class Combine>
+  void fold(Real* values, Combine combine) const {
+    fold_places(values, lanes_, combine);
+  }
+
+  static constexpr Larger larger{};
 
   void absorb_into_tallies(bool is_first, Ahead<Real> const& coming) {
     Real const* const a = round_.a();
@@ -229,7 +232,7 @@ private:
     sum_[column] = row.sum;
   }
 
-  [[gnu::noinline]] void join_excesses() {
+  [[gnu::noinline]] void join_excesses(auto const& partial) {
     for (int c = 0; c < columns_; ++c) {
       Summary<Real> row;
       for (int part = 0; part < piece_.parts; ++part) rule_.join_excess(row, partial(part)[c]);
@@ -237,28 +240,8 @@ private:
     }
   }
 
-  [[gnu::noinline]] void join_partials() {
-    if (is_logarithmic(problem_.form)) return join_excesses();
-    for (int part = 0; part < piece_.parts; ++part) {
-      for (int c = 0; c < columns_; ++c) max_[c] = std::max(max_[c], partial(part)[c].max);
-    }
-    for (int part = 0; part < piece_.parts; ++part) {
-      for (int c = 0; c < columns_; ++c) {
-        Summary<Real> one = partial(part)[c];
-        if (!reads_output(problem_.form)) rule_.raise(one, max_[c]);
-        sum_[c] += one.sum;
-      }
-    }
-  }
-
   [[nodiscard]] Index row_offset(int column) const {
     return piece_.at[operand::per_row] + (column * problem_.across[operand::per_row]);
-  }
-
-  void emit_sums() const {
-    Real logs[most_lanes];
-    for (int c = 0; c < columns_; ++c) logs[c] = (rule_.gain * max_[c]) + VectorExp::log1p(sum_[c]);
-    store_sums(logs);
   }
 
   /// Only weights make an excess that `VectorExp::log1p` does not take.
@@ -297,8 +280,8 @@ private:
   }
 
   [[nodiscard]] Ahead<Real> wanted_after_emit() const {
-    return is_one_round() ? round_.next_inputs()
-                          : round_.ahead(operand::result, operand::result, false);
+    return round_.is_the_only_one() ? round_.next_inputs()
+                                    : round_.ahead(operand::result, operand::result, false);
   }
 
   template <Form Which>
@@ -333,7 +316,7 @@ private:
         wanted_after_emit());
   }
 
-  void emit() {
+  void compute_results() {
     if (problem_.weighs_terms())
       return problem_.form == Form::softmax ? emit_shares<Form::softmax>()
                                             : emit_shares<Form::logsumexp_adjoint>();
@@ -346,11 +329,10 @@ private:
     }
   }
 
-  SoftmaxJob const& job_;
   RowProblem const& problem_;
   Piece const& piece_;
   Rule<Real, VectorExp> rule_;
-  HostRound<Real> round_;
+  HostRound<Real> const& round_;
   int lanes_;
   int period_;
   int columns_;

@@ -115,14 +115,32 @@ struct WeightedLogSum {
     add_term(other_lead);
   }
 
+  /// Gives log(value * power) for a power of two, also where the product is not a normal number.
+  struct ScaledLog {
+    static constexpr Real lift = 0x1p60;
+
+    Real power;
+    Real of_tiny; ///< log(power / lift)
+
+    KOKKOS_FORCEINLINE_FUNCTION static ScaledLog by(Real power) {
+      return {power, Exp::log(power) - Real{60 * 0.6931471805599453}};
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION Real operator()(Real value) const {
+      Real const product = value * power;
+      bool const is_tiny = product < Format::least_normal;
+      return Exp::log(is_tiny ? value * lift : product) + (is_tiny ? of_tiny : Real{0});
+    }
+  };
+
   struct Results {
     Real shift;
-    Real scale;   ///< of the weights
-    Real of_sum;  ///< the logarithm of the sum with such weights
-    Real of_lead; ///< the result of the largest term if that dominates, and otherwise infinite
+    ScaledLog scale; ///< of the weights
+    Real of_sum;     ///< the logarithm of the sum with such weights
+    Real of_lead;    ///< the result of the largest term if that dominates, and otherwise infinite
 
     KOKKOS_FORCEINLINE_FUNCTION Real operator()(Arithmetic const& rule, Real x, Real weight) const {
-      Real const value = ((x - shift) * rule.gain) + (log_of_product(weight, scale) - of_sum);
+      Real const value = ((x - shift) * rule.gain) + (scale(weight) - of_sum);
       // The logarithms of the leading entry cancel, and leave only enough digits to recognise it.
       Real const result = Kokkos::abs(value - of_lead) < Real{0x1p-12} ? of_lead : value;
       return weight == 0 ? minus_infinity<Real>() : result;
@@ -131,12 +149,12 @@ struct WeightedLogSum {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Results results() const {
     Real const scale = inverse_power(heaviest);
-    Real const of_sum = log_of_product(lead + rest, scale < 1 ? scale : Real{1});
+    Real const of_sum = ScaledLog::by(scale < 1 ? scale : Real{1})(lead + rest);
     Real const ratio = Exp::quotient(rest, lead);
     Real const of_lead = 0 - Arithmetic::log_of_excess(larger(Real{-0.25}, ratio));
     Real const infinity = -minus_infinity<Real>();
     bool const is_empty = lead == 0 && rest == 0;
-    return {Arithmetic::shift_for(max), scale, is_empty ? infinity : of_sum,
+    return {Arithmetic::shift_for(max), ScaledLog::by(scale), is_empty ? infinity : of_sum,
             ratio > Real{-0.25} && ratio < Real{0.5} ? of_lead : infinity};
   }
 
@@ -161,15 +179,6 @@ private:
   /// It never makes a term smaller, since that of the heaviest weight may be no part of the sum.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Real boost() const {
     return larger(Real{1}, inverse_power(heaviest));
-  }
-
-  /// log(value * power) for a power of two, also where the product is not a normal number.
-  KOKKOS_FORCEINLINE_FUNCTION static Real log_of_product(Real value, Real power) {
-    constexpr Real lift = 0x1p60;
-    Real const product = value * power;
-    bool const is_tiny = product < Format::least_normal;
-    Real const correction = Exp::log(power) - Real{60 * 0.6931471805599453};
-    return Exp::log(is_tiny ? value * lift : product) + (is_tiny ? correction : Real{0});
   }
 };
 
