@@ -1,5 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+# icpx starts from fast math, under which the tests could not look for NaN or exact sums.
+if(Sporos_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fp-model=precise>)
+endif()
+
 # Turns on warnings for one of our own targets. Inside another project, whose flags may ask for any
 # warning, the target and its headers give none, as if they were installed.
 function(sporos_warnings target)
@@ -9,7 +14,7 @@ function(sporos_warnings target)
     set(flags -w)
     set_target_properties(${target} PROPERTIES SYSTEM ON)
   endif()
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     target_compile_options(${target} PRIVATE
       "$<$<OR:$<COMPILE_LANGUAGE:CXX>,$<COMPILE_LANG_AND_ID:C,GNU,Clang>,$<COMPILE_LANG_AND_ID:Fortran,GNU>>:${flags}>")
   endif()

@@ -33,7 +33,7 @@ target_include_directories(sporos_unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src"
 sporos_warnings(sporos_unit_tests)
 
 # The suites only arrange calls, and optimising them would triple the time that they take to build.
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
   target_compile_options(sporos_test_main PRIVATE -O0)
   target_compile_options(sporos_unit_tests PRIVATE -O0)
   function(optimize pattern level)
@@ -99,7 +99,7 @@ if(Kokkos_ENABLE_OPENMP)
   endforeach()
 endif()
 
-if(NOT Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+if(NOT SPOROS_KOKKOS_DEVICES MATCHES "CUDA|HIP|SYCL" AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   add_library(sporos_misuse OBJECT EXCLUDE_FROM_ALL core/misuse.cpp)
   target_link_libraries(sporos_misuse PRIVATE Sporos::sporos)
   target_compile_definitions(sporos_misuse PRIVATE SPOROS_EXPECT_ERRORS)
