@@ -41,7 +41,7 @@ endif()
 
 # Sacado is a peer on CPUs. Only its headers are used.
 find_path(SPOROS_SACADO_INCLUDE_DIR Sacado_No_Kokkos.hpp PATH_SUFFIXES trilinos)
-if(SPOROS_SACADO_INCLUDE_DIR AND NOT Kokkos_ENABLE_CUDA)
+if(SPOROS_SACADO_INCLUDE_DIR AND NOT SPOROS_KOKKOS_DEVICES MATCHES "CUDA|HIP|SYCL")
   target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_HAS_SACADO)
   set_source_files_properties(ad/sacado.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem${SPOROS_SACADO_INCLUDE_DIR}")

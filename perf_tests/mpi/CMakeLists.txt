@@ -7,7 +7,7 @@ sporos_warnings(sporos_mpi_benchmark)
 
 # PETSc is a peer on CPUs.
 find_package(PkgConfig QUIET)
-if(PkgConfig_FOUND AND NOT Kokkos_ENABLE_CUDA)
+if(PkgConfig_FOUND AND NOT SPOROS_KOKKOS_DEVICES MATCHES "CUDA|HIP|SYCL")
   pkg_check_modules(SPOROS_PETSC QUIET IMPORTED_TARGET PETSc)
   if(SPOROS_PETSC_FOUND)
     target_link_libraries(sporos_mpi_benchmark PRIVATE PkgConfig::SPOROS_PETSC)

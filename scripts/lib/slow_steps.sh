@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The steps of `scripts/test --all`. Those that build do so in folders below the main build.
 
-slow_steps=(subdirectory fetch spack clang sanitize cuda)
+slow_steps=(subdirectory fetch spack clang sanitize cuda hip sycl)
 
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build_dir/CMakeCache.txt"; }
 
@@ -18,7 +18,10 @@ lacks() {
   fetch) git -C "$source_dir" rev-parse HEAD &>/dev/null || echo "a git checkout" ;;
   spack) command -v spack >/dev/null || echo "spack on the PATH" ;;
   clang) find_clang >/dev/null || echo "clang++" ;;
-  cuda) [[ ${SPOROS_CUDA_KOKKOS:-} ]] || echo "the prefix of a CUDA Kokkos in SPOROS_CUDA_KOKKOS" ;;
+  cuda | hip | sycl)
+    local name=SPOROS_${1^^}_KOKKOS
+    [[ ${!name:-} ]] || echo "the prefix of a ${1^^} Kokkos in $name"
+    ;;
   esac
 }
 
@@ -33,6 +36,17 @@ build_preset() {
   cmake -S "$source_dir" -B "$work" -G "$(cached CMAKE_GENERATOR)" --preset "$1" \
     "${inherited[@]}" "${@:2}"
   cmake --build "$work" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# build_on PREFIX PRESET [-DNAME=VALUE]...: the same on another Kokkos.
+build_on() {
+  Kokkos_ROOT=$1 build_preset "$2" -UKokkos_DIR -UKokkosKernels_DIR \
+    -DSPOROS_ENABLE_KOKKOS_KERNELS=OFF "${@:3}"
+}
+
+# compiler_of PREFIX: the compiler that the Kokkos there was built with.
+compiler_of() {
+  sed -n 's/^set(Kokkos_CXX_COMPILER "\(.*\)")/\1/p' "$1"/lib*/cmake/Kokkos/KokkosConfigCommon.cmake
 }
 
 test_preset() { ctest --test-dir "$work" --output-on-failure --no-tests=error "$@"; }
@@ -57,8 +71,14 @@ run_step() {
     test_preset --label-exclude long
     ;;
   cuda)
-    Kokkos_ROOT=$SPOROS_CUDA_KOKKOS build_preset cuda -UKokkos_DIR -UKokkosKernels_DIR \
-      -DSPOROS_ENABLE_KOKKOS_KERNELS=OFF
+    build_on "$SPOROS_CUDA_KOKKOS" cuda
+    ;;
+  hip)
+    build_on "$SPOROS_HIP_KOKKOS" dev "-DCMAKE_CXX_COMPILER=$(compiler_of "$SPOROS_HIP_KOKKOS")"
+    ;;
+  sycl)
+    build_on "$SPOROS_SYCL_KOKKOS" dev "-DCMAKE_CXX_COMPILER=$(compiler_of "$SPOROS_SYCL_KOKKOS")"
+    test_preset --label-exclude long
     ;;
   esac
 }

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The Spack recipe of Sporos."""
 
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
 from spack.package import (
     EnvironmentModifications,
     Executable,
@@ -10,16 +14,15 @@ from spack.package import (
     extends,
     join_path,
     license,
+    requires,
     run_after,
     variant,
     version,
     working_dir,
 )
-from spack_repo.builtin.build_systems.cmake import CMakePackage
-from spack_repo.builtin.build_systems.cuda import CudaPackage
 
 
-class Sporos(CMakePackage, CudaPackage):
+class Sporos(CMakePackage, CudaPackage, ROCmPackage):
     """Differentiable, irregular-access kernels for Kokkos: scatter and gather, softmax, stacks of
     images, fused array expressions, and reverse-mode AD inside kernels."""
 
@@ -29,6 +32,7 @@ class Sporos(CMakePackage, CudaPackage):
     version("0.1.1")
 
     variant("openmp", default=True, description="Build for Kokkos's OpenMP back end")
+    variant("sycl", default=False, description="Build for Kokkos's SYCL back end")
     variant("mpi", default=False, description="Build Sporos::mpi, for arrays across ranks")
     variant("kernels", default=False, description="Use Kokkos Kernels for matmul and make_matrix")
     variant("fortran", default=False, description="Build the Fortran module, Sporos::fortran")
@@ -49,7 +53,8 @@ class Sporos(CMakePackage, CudaPackage):
     depends_on("py-numpy@1.26:", type=("build", "run"), when="+python")
     depends_on("py-pytest", type="test", when="+python")
 
-    depends_on("kokkos@4.5:5 cxxstd=20")
+    depends_on("kokkos@4.5:5")
+    conflicts("^kokkos cxxstd=17", msg="Sporos needs a Kokkos with C++20 or later")
     # A static Kokkos would be linked into both the library and the program.
     depends_on("kokkos+shared", when="+shared")
 
@@ -57,8 +62,10 @@ class Sporos(CMakePackage, CudaPackage):
     for backend in ("+openmp", "~openmp", "+cuda", "~cuda"):
         depends_on(f"kokkos{backend}", when=backend)
         depends_on(f"kokkos-kernels{backend}", when=f"+kernels{backend}")
+    for backend in ("+rocm", "~rocm", "+sycl", "~sycl"):
+        depends_on(f"kokkos{backend}", when=backend)
 
-    depends_on("kokkos+wrapper", when="+cuda")
+    requires("^kokkos+wrapper", "%clang", policy="any_of", when="+cuda")
     depends_on("kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
     depends_on("cuda@12:", when="+cuda")
     conflicts("cuda_arch=none", when="+cuda", msg="name your GPU, as in cuda_arch=90")
@@ -66,16 +73,24 @@ class Sporos(CMakePackage, CudaPackage):
         depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
         depends_on(f"kokkos-kernels cuda_arch={arch}", when=f"+kernels+cuda cuda_arch={arch}")
 
+    conflicts("amdgpu_target=none", when="+rocm", msg="name your GPU, as in amdgpu_target=gfx942")
+    for arch in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
+
+    requires("%oneapi", when="+sycl")
+
     sanity_check_is_file = (join_path("include", "sporos", "sporos.hpp"),)
 
     test_requires_compiler = True
     test_project = join_path("examples", "outside_project")
 
     def compiler_args(self) -> "list[str]":
-        """With CUDA, the nvcc_wrapper that Kokkos installs: an external one has that too."""
-        if self.spec.satisfies("~cuda"):
-            return []
-        return [self.define("CMAKE_CXX_COMPILER", self.spec["kokkos"].prefix.bin.nvcc_wrapper)]
+        """The nvcc_wrapper is the one that Kokkos installs: an external Kokkos has that too."""
+        if self.spec.satisfies("^kokkos+wrapper"):
+            return [self.define("CMAKE_CXX_COMPILER", self.spec["kokkos"].prefix.bin.nvcc_wrapper)]
+        if self.spec.satisfies("+rocm"):
+            return [self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc)]
+        return []
 
     def setup_build_environment(self, env: EnvironmentModifications) -> None:
         if self.spec.satisfies("+cuda"):
