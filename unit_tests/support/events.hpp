@@ -67,8 +67,12 @@ private:
   }
 
   static void on_fence(char const* label, std::uint32_t, std::uint64_t*) {
-    // Kokkos itself fences before it tells a tool of a kernel.
-    if (!std::string_view(label).starts_with("Kokkos::Tools::")) heard().fences.emplace_back(label);
+    // Kokkos itself fences before it tells a tool of a kernel, and under SYCL before it copies a
+    // functor that holds a View.
+    std::string_view const name = label;
+    if (!name.starts_with("Kokkos::Tools::") &&
+        !name.starts_with("Kokkos::SYCLInternal::USMObject"))
+      heard().fences.emplace_back(label);
   }
 
   static void on_allocate(Kokkos_Profiling_SpaceHandle, char const* label, void const*,

@@ -23,7 +23,7 @@ public:
   SPOROS_INLINE ~KernelScope() { KOKKOS_IF_ON_HOST((is_in_kernel = before_;)) }
 
 private:
-  bool before_ = false;
+  [[maybe_unused]] bool before_ = false;
 };
 
 template <class E>
