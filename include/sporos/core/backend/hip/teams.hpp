@@ -27,9 +27,10 @@ struct HipTeam {
   }
 };
 
-/// HIP counts the warps on each of the four execution units of a multiprocessor.
+/// HIP counts the warps on each of the four execution units of a multiprocessor. Kernels need more
+/// registers here than under CUDA, so half of the teams that they ask for is all that is required.
 template <int Threads, int Resident>
-inline constexpr int warps_per_unit = std::clamp(Resident * Threads / (4 * warp::gpu_size), 1, 8);
+inline constexpr int warps_per_unit = std::clamp(Resident * Threads / (8 * warp::gpu_size), 1, 8);
 
 template <int Threads, int Resident>
 using BoundsFor =
