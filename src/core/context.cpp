@@ -84,8 +84,8 @@ void* Context::take_bytes(std::size_t bytes) {
     arena_->bytes -= std::exchange(buffer, {}).bytes;
     try {
       char const* const name = is_pooled_ ? "sporos::pool::buffer" : "sporos::Workspace::buffer";
-      buffer =
-          allocator_ != nullptr ? allocator_(name, bytes) : allocate_on(instance_, name, bytes);
+      buffer = allocator_ != nullptr ? allocator_(*this, name, bytes)
+                                     : allocate_on(instance_, name, bytes);
     } catch (MemoryError const&) {
       throw_memory_error((std::string("sporos::") + function_).c_str(), bytes);
     }

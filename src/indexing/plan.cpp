@@ -235,7 +235,7 @@ void build_plan(Context& context, std::shared_ptr<PlanData>& plan, Allocator all
   if (plan.use_count() == 1 && plan->storage.bytes >= counter.bytes()) {
     built->storage = plan->storage;
   } else if (counter.bytes() > 0) {
-    built->storage = allocator("sporos::Plan::storage", counter.bytes());
+    built->storage = allocator(context, "sporos::Plan::storage", counter.bytes());
   }
   PlanWriter(context, built->storage.memory.get())
       .write(*built, target, reachable, bounds, analysis);

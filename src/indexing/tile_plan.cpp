@@ -67,8 +67,8 @@ std::shared_ptr<TileData> build_tiles(Context& context, PlanData const& plan, in
   context.download(&groups, started + count - 1, sizeof(groups));
 
   auto built = std::make_shared<TileData>();
-  built->storage =
-      plan.allocator("sporos::Plan::tiles", (4 * (tile_count + 1)) + (2 * (count + groups)));
+  built->storage = plan.allocator(context, "sporos::Plan::tiles",
+                                  (4 * (tile_count + 1)) + (2 * (count + groups)));
   auto* const first = static_cast<std::uint32_t*>(built->storage.memory.get());
   auto* const places = reinterpret_cast<std::uint16_t*>(first + tile_count + 1);
   auto* const ends = places + count;

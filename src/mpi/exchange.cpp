@@ -40,10 +40,10 @@ std::size_t bytes_of(Array const& array) {
 
 } // namespace
 
-void* room_in(Buffer& buffer, std::size_t bytes, Allocator allocator) {
+void* room_in(Context const& context, Buffer& buffer, std::size_t bytes, Allocator allocator) {
   if (buffer.bytes < bytes) {
     buffer = {};
-    buffer = allocator("sporos::mpi::Plan::staging", bytes);
+    buffer = allocator(context, "sporos::mpi::Plan::staging", bytes);
   }
   return buffer.memory.get();
 }
@@ -57,8 +57,8 @@ Exchange::Exchange(Context const& context, Pattern const& pattern, Staging& stag
   void* to = in.data;
   if (needs_staging(context, pattern.transport.buffers)) {
     Allocator const pinned = &allocate_lasting<Kokkos::SharedHostPinnedSpace>;
-    from = room_in(staging.out, bytes_of(out), pinned);
-    to = room_in(staging.in, bytes_of(in), pinned);
+    from = room_in(context, staging.out, bytes_of(out), pinned);
+    to = room_in(context, staging.in, bytes_of(in), pinned);
     if (bytes_of(in) > 0) staged_in_ = to;
     if (bytes_of(out) > 0) context.download(from, out.data, bytes_of(out));
   } else {

@@ -27,7 +27,7 @@ private:
 };
 
 /// Makes `buffer` hold at least `bytes`, and returns its memory.
-void* room_in(Buffer& buffer, std::size_t bytes, Allocator allocator);
+void* room_in(Context const& context, Buffer& buffer, std::size_t bytes, Allocator allocator);
 
 /// Its `wait` gives the incoming rows.
 Exchange to_owners(Context& context, Pattern const& pattern, Array const& ghosts);

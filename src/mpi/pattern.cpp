@@ -25,7 +25,8 @@ Array list_at(void const* data, Index count, bool on_host) {
 
 StoredList stored(Context const& context, Allocator allocator, std::vector<Index> const& list) {
   std::size_t const bytes = list.size() * sizeof(Index);
-  Buffer const storage = bytes > 0 ? allocator("sporos::mpi::Plan::list", bytes) : Buffer{};
+  Buffer const storage =
+      bytes > 0 ? allocator(context, "sporos::mpi::Plan::list", bytes) : Buffer{};
   if (bytes > 0) context.upload(storage.memory.get(), list.data(), bytes);
   return {storage, list_at(storage.memory.get(), std::ssize(list), false)};
 }

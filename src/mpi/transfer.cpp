@@ -41,8 +41,8 @@ public:
     Pattern const& pattern = *pattern_;
     auto const [owned, ghosts] = halo_parts(context.function(), pattern, array);
     auto& [out, in, staging] = memory_.front();
-    Array const of_ghosts = rows_in(gathers_ ? in : out, array, pattern.ghost_count());
-    Array const of_owned = rows_in(gathers_ ? out : in, array, pattern.incoming_count());
+    Array const of_ghosts = rows_in(context, gathers_ ? in : out, array, pattern.ghost_count());
+    Array const of_owned = rows_in(context, gathers_ ? out : in, array, pattern.incoming_count());
     if (gathers_) {
       gather_through(context, *pattern.incoming, of_owned, owned, Flow::writes);
       exchange_.emplace(context, pattern, staging, pattern.users, of_owned, pattern.owners,
@@ -68,11 +68,12 @@ public:
   }
 
 private:
-  [[nodiscard]] Array rows_in(Buffer& buffer, Array const& model, Index rows) const {
+  [[nodiscard]] Array rows_in(Context const& context, Buffer& buffer, Array const& model,
+                              Index rows) const {
     Shape shape = model.shape;
     shape.extent[0] = rows;
     auto const bytes = static_cast<std::size_t>(shape.size() * size_of(model.type));
-    return {room_in(buffer, bytes, pattern_->allocator),
+    return {room_in(context, buffer, bytes, pattern_->allocator),
             model.type,
             shape,
             packed_strides(shape, row_major_order(shape)),

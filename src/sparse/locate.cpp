@@ -112,7 +112,8 @@ std::shared_ptr<void> kept_by(Context const& context, PlanData const& plan,
     plan.places.splice(plan.places.begin(), plan.places, found);
   } else {
     if (plan.places.size() == ad::tuning::most_kept_places) plan.places.pop_back();
-    Buffer const storage = plan.allocator("sporos::Plan::places", static_cast<std::size_t>(bytes));
+    Buffer const storage =
+        plan.allocator(context, "sporos::Plan::places", static_cast<std::size_t>(bytes));
     Findings const none{};
     context.upload(storage.memory.get(), &none, sizeof(none));
     plan.places.push_front({key, storage});

@@ -149,7 +149,7 @@ MemberTable::Moved MemberTable::moved_to(Context const& context, Shape const& sh
   });
   if (bytes == 0) return moved;
   moved.block = make_shared_view<RecordBlock>("sporos::Stack::device");
-  moved.block() = {allocator_("sporos::Stack::records", bytes), room, slots_};
+  moved.block() = {allocator_(context, "sporos::Stack::records", bytes), room, slots_};
   context.upload(moved.block().records.memory.get(), moved.records.data(), bytes);
   return moved;
 }

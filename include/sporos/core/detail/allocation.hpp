@@ -5,6 +5,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -22,7 +23,14 @@ struct Buffer {
   std::size_t bytes = 0;
 };
 
-using Allocator = Buffer (*)(char const* label, std::size_t bytes);
+class Context;
+
+using Allocator = Buffer (*)(Context const& context, char const* label, std::size_t bytes);
+
+bool runs_on_gpu(Context const& context);
+
+/// Memory of the space of the context's instance, on that instance's device.
+Buffer allocate_on_device(Context const& context, char const* label, std::size_t bytes);
 
 /// What `make` returns, which allocates `bytes` for `what`. If it fails, the pools make room for
 /// another try. The type of what Kokkos throws differs between its versions and back ends.
@@ -37,8 +45,11 @@ auto allocating(char const* what, std::size_t bytes, Make const& make) {
   }
 }
 
+/// `kokkos_malloc` knows only the default device, so a GPU's own memory comes from the instance.
 template <class Space>
-Buffer allocate(char const* label, std::size_t bytes) {
+Buffer allocate(Context const& context, char const* label, std::size_t bytes) {
+  if (std::same_as<Space, Kokkos::DefaultExecutionSpace::memory_space> && runs_on_gpu(context))
+    return allocate_on_device(context, label, bytes);
   return allocating(label, bytes, [&] {
     return Buffer{{Kokkos::kokkos_malloc<Space>(label, bytes), &Kokkos::kokkos_free<Space>}, bytes};
   });

@@ -16,12 +16,14 @@ namespace sporos::detail::mpi {
 
 /// As `allocate`. Programs end Kokkos before MPI, so what outlives MPI cannot be given back.
 template <class Space>
-Buffer allocate_lasting(char const* label, std::size_t bytes) {
-  auto const release = [](void* memory) {
-    if (!Kokkos::is_finalized()) Kokkos::kokkos_free<Space>(memory);
+Buffer allocate_lasting(Context const& context, char const* label, std::size_t bytes) {
+  auto const release = [](Buffer const* owner) {
+    if (!Kokkos::is_finalized()) delete owner;
   };
   return allocating(label, bytes, [&] {
-    return Buffer{{Kokkos::kokkos_malloc<Space>(label, bytes), release}, bytes};
+    Buffer const buffer = allocate<Space>(context, label, bytes);
+    std::shared_ptr<Buffer const> const owner(new Buffer(buffer), release);
+    return Buffer{{owner, buffer.memory.get()}, bytes};
   });
 }
 
