@@ -12,6 +12,10 @@ using sporos::Vector;
 
 namespace {
 
+/// The portable path cannot tell a View's memory from a thread's own, so a tape keeps its weights.
+constexpr int copied_weights =
+    sporos::detail::has_gpu && sporos::detail::warp::gpu_size == 1 ? 20 : 0;
+
 constexpr int inputs = 11;
 constexpr int hidden = 6;
 constexpr int kinds = 3;
@@ -220,7 +224,7 @@ BOOST_AUTO_TEST_CASE(the_gradient_reaches_inputs_weights_and_biases) {
     BOOST_CHECK(close(numbers_of(dx), by_x, 1e-9));
     BOOST_CHECK(close(dp.numbers(), by_weights, 1e-9));
     BOOST_TEST(launch.strategy == "by layer");
-    BOOST_TEST(launch.tape_nodes < 40);
+    BOOST_TEST(launch.tape_nodes < 40 + copied_weights);
   };
   check(sum(shared(p.w, dp.w)));
   check(sum(shared(p.w), sporos::reproducible)); // which leaves `dp.w` as it is
@@ -294,7 +298,7 @@ BOOST_AUTO_TEST_CASE(a_network_on_descriptors_gives_forces_with_no_tape_for_thei
       numbers_of(dx),
       differences([&](Numbers const& x) { return potential(atoms.at(x), all); }, atoms.x), 1e-9));
   BOOST_TEST(launch.strategy == "by layer");
-  BOOST_TEST(launch.tape_nodes < 60);
+  BOOST_TEST(launch.tape_nodes < 60 + copied_weights);
   BOOST_TEST(launch.taped_terms == 0);
 }
 

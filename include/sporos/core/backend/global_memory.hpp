@@ -16,6 +16,17 @@
 
 namespace sporos::detail {
 
+/// False for a thread's own variables and for scratch, and wherever that cannot be told.
+KOKKOS_FORCEINLINE_FUNCTION bool is_known_global([[maybe_unused]] void const* address) {
+#if SPOROS_CUDA_ARCH
+  return __isGlobal(address) != 0;
+#elif defined(SPOROS_HIP_DEVICE)
+  return !__builtin_amdgcn_is_private(address) && !__builtin_amdgcn_is_shared(address);
+#else
+  return false;
+#endif
+}
+
 /// Adds a pack at an aligned address. A cell whose term is zero is not touched, and need not exist.
 template <std::floating_point T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void add_nonzero_to_global(T* cells, Pack<T, N> const terms) {

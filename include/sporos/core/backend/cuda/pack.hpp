@@ -59,8 +59,4 @@ KOKKOS_FORCEINLINE_FUNCTION T load_constant(T const* from) {
   return __ldg(from);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION bool is_known_global(void const* address) {
-  return __isGlobal(address) != 0;
-}
-
 } // namespace sporos::detail

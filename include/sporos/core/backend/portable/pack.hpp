@@ -49,9 +49,4 @@ KOKKOS_FORCEINLINE_FUNCTION T load_constant(T const* from) {
   return *from;
 }
 
-/// False for a thread's own variables and for scratch, and wherever that cannot be told.
-KOKKOS_FORCEINLINE_FUNCTION bool is_known_global(void const* /*address*/) {
-  return false;
-}
-
 } // namespace sporos::detail
