@@ -20,6 +20,14 @@ function(sporos_warnings target)
   endif()
 endfunction()
 
+# Parses Kokkos once for all files of a target, which is a third of the time that most of them take.
+# The arguments are those of target_precompile_headers. nvcc cannot do it.
+function(sporos_precompile target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA AND Sporos_IS_TOP_LEVEL)
+    target_precompile_headers(${target} ${ARGN})
+  endif()
+endfunction()
+
 # Gives a library's sources strict arithmetic and optimisation, whatever the enclosing project sets.
 function(sporos_kernel_flags target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM")

@@ -34,6 +34,14 @@ if(SPOROS_ENABLE_LARGE_EXAMPLES)
   sporos_add_example(silicon)
 endif()
 
+sporos_precompile(relax_mesh PRIVATE <sporos/sporos.hpp>)
+foreach(name array_expressions graph_attention hexahedra inverse_elasticity lennard_jones
+    message_passing neural_potential rotate_images silicon)
+  if(TARGET ${name})
+    sporos_precompile(${name} REUSE_FROM relax_mesh)
+  endif()
+endforeach()
+
 sporos_add_example(sparse_products)
 if(SPOROS_ENABLE_KOKKOS_KERNELS)
   sporos_add_example(euler)

@@ -34,6 +34,7 @@ add_executable(
 target_include_directories(sporos_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sporos_benchmarks PRIVATE Sporos::sporos benchmark::benchmark)
 sporos_warnings(sporos_benchmarks)
+sporos_precompile(sporos_benchmarks PRIVATE <sporos/sporos.hpp>)
 if(SPOROS_ENABLE_KOKKOS_KERNELS)
   target_link_libraries(sporos_benchmarks PRIVATE ${SPOROS_KOKKOS_KERNELS_TARGET})
   target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_ENABLE_KOKKOS_KERNELS)
@@ -43,7 +44,7 @@ endif()
 find_path(SPOROS_SACADO_INCLUDE_DIR Sacado_No_Kokkos.hpp PATH_SUFFIXES trilinos)
 if(SPOROS_SACADO_INCLUDE_DIR AND NOT SPOROS_KOKKOS_DEVICES MATCHES "CUDA|HIP|SYCL")
   target_compile_definitions(sporos_benchmarks PRIVATE SPOROS_HAS_SACADO)
-  set_source_files_properties(ad/sacado.cpp PROPERTIES
+  set_source_files_properties(ad/sacado.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "-isystem${SPOROS_SACADO_INCLUDE_DIR}")
 endif()
 

@@ -56,10 +56,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
   endif()
 endif()
 
-# These two headers are a third of what remains. nvcc cannot precompile them.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
-  target_precompile_headers(sporos_unit_tests PRIVATE <Kokkos_Core.hpp> <boost/test/unit_test.hpp>)
-endif()
+sporos_precompile(sporos_unit_tests PRIVATE <Kokkos_Core.hpp> <boost/test/unit_test.hpp>)
 
 # What a user's file gets from the headers under fast math. It is a program of its own, since the
 # linker keeps one copy of each inline function, and this flag also flushes subnormal numbers.
