@@ -20,6 +20,7 @@ set_target_properties(sporos PROPERTIES POSITION_INDEPENDENT_CODE ON)
 sporos_versioned(sporos)
 sporos_warnings(sporos)
 sporos_kernel_flags(sporos)
+sporos_precompile(sporos PRIVATE <Kokkos_Core.hpp>)
 
 if(SPOROS_PORTABLE_GPU)
   target_compile_definitions(sporos PUBLIC SPOROS_PORTABLE_GPU)
@@ -34,7 +35,7 @@ endif()
 # The files with many kernels stay apart, to be compiled side by side.
 set_target_properties(sporos PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  if(NOT source MATCHES "/(cuda/sort|gather|cached|kernels|planar|tree|tree_exact)\\.cpp$" AND NOT source MATCHES "/softmax/")
+  if(NOT source MATCHES "/(cuda/sort|gather|bucketed|cached|kernels|planar|tree|tree_exact)\\.cpp$" AND NOT source MATCHES "/softmax/")
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
@@ -43,7 +44,7 @@ endforeach()
 
 # The CPU's softmax loops vectorise only if an operation whose result is not chosen may be done.
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  set_source_files_properties(softmax/host.cpp PROPERTIES
+  set_source_files_properties(softmax/host.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=fast")
 endif()
 

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -125,9 +126,11 @@ void batched_case(Case& run, Setup const& s) {
   run.time(4.0 * e.size() * sizeof(double), call);
 }
 
+enum class Fused : std::uint8_t { scatter, adjoint, planned };
+
 /// rows-uniform, with the values gathered from as many rows and weighted. Its adjoint is the same
 /// work with the roles of the two index arrays swapped.
-template <class T, bool IsAdjoint = false>
+template <class T, Fused Way = Fused::scatter>
 void fused_case(Case& run, Setup const& s) {
   int const nodes = s.part(1 << 18);
   int const edges = s.part(1 << 22);
@@ -138,9 +141,13 @@ void fused_case(Case& run, Setup const& s) {
   auto const w = arrays.make<T**>(Stream::old_values, edges, 1);
   auto const out = arrays.make<T**>(Stream::indices, nodes, width);
   sporos::Workspace<Memory> const workspace;
+  auto const from = sporos::make_plan(Exec(), x, graph.from);
+  auto const to = sporos::make_plan(Exec(), out, graph.to);
   auto const call = [&] {
     auto const messages = sporos::take(x, graph.from, sporos::bounds::skip);
-    if constexpr (IsAdjoint) {
+    if constexpr (Way == Fused::planned) {
+      sporos::scatter_add(Exec(), out, to, sporos::take(x, from) * w, workspace);
+    } else if constexpr (Way == Fused::adjoint) {
       sporos::backward(Exec(), take(lazy(x, out), graph.to, sporos::bounds::skip) * w, messages,
                        workspace);
     } else {
@@ -260,7 +267,8 @@ void add_cases(Suite& suite) {
   add_family("batched-8", batched_case<8>);
   add_family("batched-32", batched_case<32>);
   add_family("fused-rows", fused_case<float>, fused_case<double>);
-  add("expr/backward-rows/sporos", fused_case<float, true>);
+  add_family("planned-rows", fused_case<float, Fused::planned>);
+  add("expr/backward-rows/sporos", fused_case<float, Fused::adjoint>);
   add("expr/reduce-rows/sporos", axis_case<1, false>);
   add("expr/reduce-columns/sporos", axis_case<0, false>);
   add("expr/backward-column/sporos", axis_case<1, true>);

@@ -184,6 +184,31 @@ Loop arrange(DeviceLimits const& device, Forms& forms, Shape extents, int pack, 
   return loop;
 }
 
+bool lie_by_rows(Forms const& forms, int variables) {
+  return std::all_of(forms.list.begin(), forms.list.end(), [&](Form const& form) {
+    Index const between_rows = std::abs(form.step[variables - 1]);
+    return form.bytes == 0 || between_rows == 0 || std::abs(form.step[0]) <= between_rows;
+  });
+}
+
+PiecesLoop arrange_pieces(DeviceLimits const& device, Forms const& terms, Forms const& cells,
+                          Shape extents, Index pieces, int pack) {
+  bool const is_aligned = are_packs_aligned(terms, extents, pack);
+  bool const are_cells_aligned = are_packs_aligned(cells, extents, pack);
+  Index const updates = extents.extent[extents.axes - 1];
+  Index const panel =
+      updates >= 2 * terms.indexed_rows ? panel_for(device, terms, extents, pack) : whole_rows;
+  Shape with_places = extents;
+  with_places.extent[with_places.axes++] = updates;
+  extents.extent[extents.axes - 1] = pieces;
+  Loop loop = loop_over(extents, pack, panel);
+  if (!are_offsets_narrow(terms, with_places)) loop.regularity = Regularity::wide;
+  loop.is_spread = device.is_gpu && !is_aligned;
+  loop.is_by_rows = loop.regularity == Regularity::narrow && is_aligned &&
+                    loop.length % (loop.extent[0].value() * pack) == 0 && are_packs_in_rows(terms);
+  return {loop, are_cells_aligned};
+}
+
 ReductionLoop arrange_reduction(DeviceLimits const& device, Forms& forms, Shape extents, Index axis,
                                 int pack, int ragged) {
   int const terms = extents.axes - 1;

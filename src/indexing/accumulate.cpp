@@ -26,6 +26,7 @@ ScatterMethod method_for(Context const& context, Transfer const& transfer,
       [&]<class Op>(Op const&) {
         if (Op::rounds && transfer.map.fixed_order) return ScatterMethod::sorted;
         problem.has_atomics = Op::has_atomics;
+        problem.ranks_cells = RanksCells<Op> && (problem.width <= 4 || !problem.values_by_rows);
 
         // A plan outranks a strategy, and where the order cannot show, the fastest way serves it.
         return choose_method(problem, context.limits(),
@@ -77,6 +78,8 @@ void accumulate(Context& context, Transfer const& transfer, Combiner const& comb
         context, transfer, combiner.value_type, Flow::reads, [&](Batch const& batch, Flow) {
           if (method == ScatterMethod::atomic) scatter_atomic(context, batch, combiner.reduction);
           if (method == ScatterMethod::cached) scatter_cached(context, batch, combiner.reduction);
+          if (method == ScatterMethod::bucketed)
+            scatter_bucketed(context, batch, combiner.reduction);
           if (method == ScatterMethod::owned) {
             scatter_owned(context, batch, combiner.reduction, busy_threads(problem, device));
           }

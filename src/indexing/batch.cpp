@@ -67,6 +67,7 @@ bool Batch::values_are_by_rows() const {
 bool has_packed_columns(Batch const& batch, Index value_bytes) {
   Index const alignment = std::min<Index>(pack_bytes, updates_per_load * value_bytes);
   bool packed = batch.values != nullptr && batch.value_stride == 1 &&
+                batch.value_spacing * value_bytes % alignment == 0 &&
                 reinterpret_cast<std::uintptr_t>(batch.values) % alignment == 0;
   for (int axis = 0; axis < batch.columns.rank; ++axis) {
     packed = packed && batch.columns.stride[axis][1] * value_bytes % alignment == 0;

@@ -24,6 +24,7 @@ struct Batch {
   Index row_stride = 0;
   void* values = nullptr; ///< null if every value is `constant`
   Index value_stride = 0;
+  Index value_spacing = 0; ///< between the numbers of a value, if that is a pack
   Grid<2> columns;
   std::uint64_t constant = 0; ///< the value's bits
 

@@ -4,6 +4,7 @@
 
 #include <sporos/core/detail/sizer.hpp>
 
+#include "indexing/strategies/bucket_layout.hpp"
 #include "indexing/strategies/cached_layout.hpp"
 #include "indexing/tuning.hpp"
 
@@ -12,7 +13,10 @@
 namespace sporos::detail {
 namespace {
 
-ScatterMethod automatic_on_gpu(ScatterProblem const& problem) {
+ScatterMethod automatic_on_gpu(ScatterProblem const& problem, DeviceLimits const& device) {
+  if (problem.width == 1 &&
+      lay_out_buckets(problem.updates, problem.rows, problem.cell_bytes, false, device).buckets > 0)
+    return ScatterMethod::bucketed;
   if (problem.is_sorted && problem.values_by_rows && problem.row_bytes() >= tuning::sector_bytes) {
     return ScatterMethod::sorted;
   }
@@ -29,7 +33,11 @@ ScatterMethod automatic_on_gpu(ScatterProblem const& problem) {
 
 ScatterMethod automatic_on_cpu(ScatterProblem const& problem, DeviceLimits const& device) {
   Index const threads = busy_threads(problem, device);
-  if (threads == 1) return ScatterMethod::owned;
+  if (threads == 1) {
+    bool const copy_pays = problem.ranks_cells && copy_count(problem, device) == 1 &&
+                           problem.updates >= tuning::cpu_ranked_updates_per_row * problem.rows;
+    return copy_pays ? ScatterMethod::duplicated : ScatterMethod::owned;
+  }
   if (!problem.values_by_rows && problem.width >= threads) return ScatterMethod::owned;
   // Wide rows cost more to copy than to share out, unless there are few of them.
   Index const worthwhile = problem.row_bytes() < tuning::cpu_owned_row_bytes
@@ -55,7 +63,7 @@ ScatterMethod choose_method(ScatterProblem const& problem, DeviceLimits const& d
     return ScatterMethod::duplicated;
   if (strategy == Strategy::atomic && problem.has_atomics) return ScatterMethod::atomic;
   if (strategy == Strategy::cached && problem.has_atomics) return ScatterMethod::cached;
-  return device.is_gpu ? automatic_on_gpu(problem) : automatic_on_cpu(problem, device);
+  return device.is_gpu ? automatic_on_gpu(problem, device) : automatic_on_cpu(problem, device);
 }
 
 bool would_drift(Index updates, Index cells, Index width, ScatterMethod method,

@@ -20,7 +20,8 @@ struct ScatterProblem {
   bool table_by_rows = true; ///< a row's cells lie closer together than a column's
   bool values_by_rows = true;
   bool has_atomics = true;
-  bool is_sorted = false; ///< a plan has done the sorting
+  bool is_sorted = false;   ///< a plan has done the sorting
+  bool ranks_cells = false; ///< a cell takes longer to update than a partial result does
 
   [[nodiscard]] Index row_bytes() const { return width * cell_bytes; }
   [[nodiscard]] Index table_bytes() const { return rows * row_bytes(); }
@@ -32,7 +33,7 @@ inline constexpr Index most_keyed_rows = UINT32_MAX - 1;
 /// `cached` numbers columns and teams in 32 bits.
 inline constexpr Index most_cached_columns = Index{1} << 30;
 
-enum class ScatterMethod : std::uint8_t { atomic, cached, duplicated, sorted, owned };
+enum class ScatterMethod : std::uint8_t { atomic, cached, bucketed, duplicated, sorted, owned };
 
 /// The method for a strategy. Where the one that was asked for cannot serve, it is the nearest.
 ScatterMethod choose_method(ScatterProblem const& problem, DeviceLimits const& device,

@@ -3,6 +3,7 @@
 
 #include <sporos/accumulate/detail/reduction.hpp>
 #include <sporos/core/backend/pack.hpp>
+#include <sporos/core/backend/pack_atomics.hpp>
 #include <sporos/core/backend/scratch_atomics.hpp>
 #include <sporos/core/detail/atomics.hpp>
 #include <sporos/core/detail/fixed_point.hpp>
@@ -184,6 +185,30 @@ struct FixedSum : ReductionBase<FixedSum<T>, T, typename FixedPoint<T>::Limbs> {
   }
 };
 
+/// The sum of neighbouring columns of `float` as one, for a GPU that adds them in one atomic.
+struct SumOfPacks : ReductionBase<SumOfPacks, Pack<float, 4>, Pack<float, 4>> {
+  static constexpr int pack = 4;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Total identity() { return {-0.F, -0.F, -0.F, -0.F}; }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Total join(Total a, Total b) {
+    for (int i = 0; i < pack; ++i) a.entry[i] += b.entry[i];
+    return a;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomic(Total* cell, Total total, Total /*seen*/) {
+    add_pack_atomically(cell->entry, total.entry);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void join_in_scratch(Total* slot, Total total) {
+    for (int i = 0; i < pack; ++i) ScratchAtomics::add(slot->entry + i, total.entry[i]);
+  }
+};
+
+/// The type of what a batch's values point to.
+template <class Op>
+using StoredValue = std::conditional_t<std::same_as<Op, SumOfPacks>, float, typename Op::Value>;
+
 /// Joins a total into a cell that other threads update too.
 template <class Op>
 KOKKOS_FORCEINLINE_FUNCTION void apply_shared(Op const& op, typename Op::Total* cell,
@@ -194,6 +219,10 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_shared(Op const& op, typename Op::Total* 
     op.apply_atomic(cell, total, {});
   }
 }
+
+/// Whether a cell and a total differ in their bits.
+template <class Op>
+concept RanksCells = requires { typename Op::Rank; };
 
 template <class Op>
 concept ReadsScales = requires(Op op) { op.scales; };

@@ -7,6 +7,7 @@
 
 #include "core/elementwise.hpp"
 #include "indexing/batch.hpp"
+#include "indexing/tuning.hpp"
 
 #include <Kokkos_Core.hpp>
 
@@ -31,12 +32,14 @@ struct ShuffleTile {
   Index count;
   int tile_bits;
   int key_shift;
+  int turn; ///< by which each tile's order is rotated against the one before
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     auto* const next = reinterpret_cast<int*>(team.scratch());
     Index const first = team.league_rank() << tile_bits;
     auto const length = static_cast<int>(Kokkos::min(Index{1} << tile_bits, count - first));
+    auto const start = static_cast<int>(team.league_rank() * turn % length);
     for (int b = team.rank(); b < buckets; b += team.size()) next[b] = 0;
     team.barrier();
     for (int i = team.rank(); i < length; i += team.size())
@@ -45,8 +48,8 @@ struct ShuffleTile {
     if (team.rank() < warp::size) count_before(next, team.rank());
     team.barrier();
     for (int i = team.rank(); i < length; i += team.size()) {
-      Index const place =
-          first + ScratchAtomics::fetch_add(next + (keys[first + i] >> key_shift), 1);
+      int const rank = start + ScratchAtomics::fetch_add(next + (keys[first + i] >> key_shift), 1);
+      Index const place = first + (rank < length ? rank : rank - length);
       places[first + i] = static_cast<std::uint32_t>(place);
       sources[place] = static_cast<std::uint16_t>(i);
     }
@@ -88,6 +91,7 @@ struct RegroupTile {
     Index const begin = team.league_rank() << regrouping.tile_bits;
     Index const end = Kokkos::min(begin + (Index{1} << regrouping.tile_bits), count);
     int const step = team.size();
+    if (step == 1 && columns.size == 1) return move_alone(*this, begin, end);
     for (Index first = begin + team.rank(); first < end; first += batch * step) {
       Index source[batch];
       SPOROS_UNROLL
@@ -109,6 +113,16 @@ struct RegroupTile {
       }
     }
   }
+
+  /// Reads at random leave a CPU's prefetcher nothing to follow, so the next tile is asked for.
+  KOKKOS_FUNCTION static void move_alone(RegroupTile const own, Index begin, Index end) {
+    for (Index place = begin; place < end; ++place) {
+      if (place % 8 == 0)
+        prefetch(own.from + (Kokkos::min(place + end - begin, own.count - 1) * own.stride));
+      own.to[place] =
+          own.from[own.regrouping.source(static_cast<std::uint32_t>(place)) * own.stride];
+    }
+  }
 };
 
 } // namespace
@@ -116,7 +130,9 @@ struct RegroupTile {
 bool is_worth_regrouping(Context const& context, Array const& keys, Index rows) {
   constexpr Index value_bytes = 4;
   Index const count = keys.shape.size();
-  Index const reach = context.limits().cache_bytes / 8; // how far apart two reads may share a line
+  DeviceLimits const& device = context.limits();
+  // How far apart two reads may share a line. Most of a CPU's last cache is far from any one core.
+  Index const reach = device.is_gpu ? device.cache_bytes / 8 : tuning::cpu_near_cache;
   if (count * value_bytes < 4 * reach) return false;
   // Neighbouring updates are read about this many bytes apart for each row between them.
   double const bytes_per_row = static_cast<double>(count * value_bytes) / static_cast<double>(rows);
@@ -136,13 +152,15 @@ Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_
   Shuffle const shuffle{temporary_like(context, Type::uint32, keys),
                         context.take<std::uint16_t>(count)};
   auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows)));
+  // Lines that are a power of two apart would compete for a few sets of a CPU's cache.
+  int const turn = context.limits().is_gpu ? 0 : 83 * 16;
   launch_teams(context, "shuffle_tiles",
                {.league_size = ceil_div(count, Index{1} << tile_bits),
                 .team_size = team_size(context.limits()),
                 .scratch_bytes = ShuffleTile::buckets * sizeof(int)},
                ShuffleTile{keys.as<std::uint32_t>(), shuffle.places.as<std::uint32_t>(),
                            shuffle.sources, count, tile_bits,
-                           std::max(key_bits - ShuffleTile::bucket_bits, 0)});
+                           std::max(key_bits - ShuffleTile::bucket_bits, 0), turn});
   return shuffle;
 }
 

@@ -56,9 +56,9 @@ inline constexpr Index least_tiles = 128;
 /// and 2.08 with 4, 8 and 16.
 inline constexpr Index strided_lanes = 8;
 
-/// A panel's share of the cache. The same case takes 2.04, 1.97 and 2.26 with 15, 30 and 60
-/// percent.
-inline constexpr Index panel_percent = 30;
+/// A panel's share of the cache. On an H100 the same case takes 2.06, 1.67 and 2.30 with 30, 35 and
+/// 70 percent, which are 8, 16 and 32 columns.
+inline constexpr Index panel_percent = 35;
 
 /// Windows that fit in scratch. 1 × 2^14 takes 0.35 in two, and 1.11 in none.
 inline constexpr Index most_scratch_windows = 3;
@@ -75,6 +75,40 @@ inline constexpr Index wide_window_percent = 55;
 /// Windows times lanes. Against a plain atomic loop, 11 windows of 1 lane take 0.64 of the time, 8
 /// of 3 lanes 1.08, and 3 of 16 lanes 1.44.
 inline constexpr Index most_windows = 12;
+
+/// Columns from which a GPU that adds packs of `float` takes them so, and the teams that this
+/// leaves registers for. On an H100, a sorted 4 × 2^18 takes 0.17 so and 0.15 otherwise, and
+/// rows-zipf in LayoutLeft 2.83 and 2.26 with 2 and 3 teams.
+inline constexpr Index packed_width = 8;
+inline constexpr int packed_resident_teams = 3;
+
+// The `bucketed` kernels. These times are an H100's.
+
+/// The most scratch of a bucket. The second kernel of uniform-large takes 0.33 and 0.29 with 100
+/// and 224 KiB. A GPU with less is left to `cached`: its memory is slower too, and sorting
+/// moves 2.5 times the bytes.
+inline constexpr Index bucket_bytes = 224 * kib;
+
+/// Of 2^22 rows, 2^22 updates take 0.062 so and 0.057 by `cached`, and 2^23 take 0.099 and 0.111.
+inline constexpr Index least_bucketed = 1 << 23;
+
+/// Updates that are sorted at once, in bytes. uniform-large takes 0.90, 0.74 and 0.66 with 128, 256
+/// and 512 MiB.
+inline constexpr Index bucketed_batch_bytes = 512 * mib;
+
+/// The threads that sort a tile are doubled where a run would be shorter than `long_run`. With 512
+/// and 1024, 2^20 rows take 0.56 and 0.57, and 2^25 rows 0.90 and 0.79.
+inline constexpr int sorting_threads = 512;
+inline constexpr Index long_run = 16;
+inline constexpr Index least_run = 6;
+inline constexpr int summing_threads = 1024;
+
+/// A bucket is crowded if it gets twice its share of the sample and this many more, which chance
+/// alone all but never gives.
+inline constexpr int crowd_margin = 10;
+
+/// Two rows are near each other within this fraction of the table.
+inline constexpr Index near_fraction = 32;
 
 // When a GPU sorts. The pairs are `sorted` and `cached`.
 
@@ -135,6 +169,12 @@ inline constexpr Index cpu_updates_per_thread = 16384;
 /// copies and with owners, uniform-large takes 2.9 and 11.6, and rows-uniform 5.5 and 1.9.
 inline constexpr Index cpu_copied_per_update = 8;
 inline constexpr Index cpu_owned_row_bytes = 128;
+
+/// Updates for each row from which one thread finds extrema in a copy of the table.
+inline constexpr Index cpu_ranked_updates_per_row = 4;
+
+/// The cache of one core.
+inline constexpr Index cpu_near_cache = 1 * mib;
 
 /// Owners for each column. At 16, uniform-large takes 15.3 with owners and 15.5 with `cached`, and
 /// only `cached` gains from more threads.

@@ -2,6 +2,7 @@
 
 #include "indexing/choice.hpp"
 #include "core/devices.hpp"
+#include "indexing/strategies/bucket_layout.hpp"
 #include "indexing/strategies/cached_layout.hpp"
 #include "indexing/tuning.hpp"
 
@@ -120,6 +121,27 @@ BOOST_AUTO_TEST_CASE(the_teams_of_a_cached_scatter_fit_every_device) {
                  tuning::resident_teams);
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(buckets_cover_the_table_and_fit_the_device) {
+  int laid_out = 0;
+  for (DeviceLimits const& device : {devices::t4, devices::a100, devices::h100, cpu(8)}) {
+    for (ScatterProblem const& problem : many_problems()) {
+      for (Index const bytes : {4, 8}) {
+        Index const rows = problem.rows + 1;
+        BucketLayout const layout = lay_out_buckets(problem.updates, rows, bytes, false, device);
+        if (layout.buckets == 0) continue;
+        ++laid_out;
+        BOOST_TEST(layout.buckets == ceil_div(rows, layout.rows.value()));
+        BOOST_TEST(layout.rows.value() <= 1 << 16);
+        BOOST_TEST(layout.rows.value() * bytes <= device.scratch_limit());
+        BOOST_TEST(layout.sorting_scratch(bytes) <= device.scratch_limit());
+        BOOST_TEST(layout.batch % layout.tile == 0);
+        BOOST_TEST(layout.batch * (bytes + 2) <= 512 * mib); // as documented
+      }
+    }
+  }
+  BOOST_TEST(laid_out > 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

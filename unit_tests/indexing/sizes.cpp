@@ -4,6 +4,7 @@
 // sum is exact, and one lost or doubled update shows.
 #include "support/calls.hpp"
 
+#include <cmath>
 #include <cstdint>
 #include <iterator>
 #include <string>
@@ -263,6 +264,25 @@ BOOST_AUTO_TEST_CASE(targets_beyond_every_cache_are_right) {
   check_scalars<Device, float, int>(random, {Pattern::uniform, many / 2 + 5, many / 16},
                                     sporos::bounds::skip);
   check_scalars<Device, double, std::int64_t>(random, {Pattern::runs, many / 4 + 1, many / 2});
+}
+
+// A GPU decides from a sample, which shows none of these.
+BOOST_AUTO_TEST_CASE(random_targets_may_hide_hot_rows_and_a_sorted_stretch) {
+  Random random(6);
+  Size const count = (many / 2) + 12345;
+  Size const targets = (many / 128) + 7;
+  Table indices = random.with_strays(random.indices(Pattern::uniform, count, targets), targets);
+  for (Size k = 0; k < count; k += 211) indices.data[k] = static_cast<double>(70 + (k % 3));
+  for (Size k = 0; k < 40000; ++k) indices.data[(count / 2) + k] = std::floor(k / 9.0);
+  Problem const p = make_forward_problem(random, reference::index({targets}, indices));
+  Array<Device, std::int64_t> const wide(indices, Layout::unaligned);
+  Calls<Device, double> const doubles{Layout::unaligned, Layout::unaligned};
+  BOOST_CHECK(doubles.scatter_add_is_right(p, wide.view(), sporos::bounds::skip));
+  BOOST_CHECK(doubles.scatter_is_right(p, wide.view(), op::min, sporos::bounds::skip));
+  Array<Device, int> const narrow(indices);
+  Calls<Device, int> const integers;
+  BOOST_CHECK(integers.scatter_is_right(p, narrow.view(), op::mean, sporos::exclude_old,
+                                        sporos::bounds::skip));
 }
 
 BOOST_AUTO_TEST_CASE(one_target_takes_millions_of_terms) {

@@ -16,6 +16,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <variant>
 
@@ -28,25 +29,27 @@ struct AccessPattern {
                  ///< since atomics on one sector cost as much as one
 };
 
-template <class Op>
+template <class Op, int Resident>
 struct CachedScatter {
   using Total = typename Op::Total;
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = true;
   static constexpr int most_threads = gpu_team_size;
-  static constexpr int least_resident = tuning::resident_teams;
+  static constexpr int least_resident = Resident;
 
   Op op;
   Batch batch;
   CachedLayout layout;
   int pass;
+  int const* is_done;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     int const lane = team.rank() % warp::size;
 
+    int const was_done = is_done != nullptr ? *is_done : 0;
     AccessPattern const pattern = sample(lane);
-    if (pattern.is_local && pass > 0) return;
+    if (was_done != 0 || (pattern.is_local && pass > 0)) return;
 
     Index const warp_number = ((team.league_rank() * team.size()) + team.rank()) / warp::size;
     Index const panel = layout.warps_per_panel.quotient(warp_number);
@@ -113,27 +116,58 @@ struct CachedScatter {
   }
 };
 
+template <int Resident, class Op>
+void launch_cached(Context const& context, Batch const& batch, Op const& op, int const* is_done) {
+  constexpr Index cell_bytes = sizeof(typename Op::Total);
+  constexpr Index scale_bytes = ReadsScales<Op> ? sizeof(std::int32_t) : 0;
+  CachedLayout const layout = lay_out_cached(batch, context.limits(), sizeof(StoredValue<Op>),
+                                             cell_bytes, cell_bytes + scale_bytes, Resident);
+  Index const scratch =
+      std::max(layout.local_cache.bytes(cell_bytes), layout.window_cache.bytes(cell_bytes));
+  // A launch a window, or the teams that run ahead would bring a second one into the cache.
+  for (int pass = 0; pass < layout.windows; ++pass) {
+    launch_teams(context, "cached",
+                 {.league_size = layout.teams,
+                  .team_size = team_size(context.limits()),
+                  .scratch_bytes = scratch},
+                 CachedScatter<Op, Resident>{op, batch, layout, pass, is_done});
+  }
+}
+
+/// The kernel is bound by its instructions, and a pack of columns needs few more than one does.
+template <class Op>
+bool try_in_packs([[maybe_unused]] Context const& context, [[maybe_unused]] Batch const& batch) {
+  if constexpr (gpu_adds_packs && std::same_as<Op, Sum<float>>) {
+    constexpr int pack = SumOfPacks::pack;
+    // In scratch, the numbers of a pack would meet in the same banks.
+    if (batch.width() < tuning::packed_width ||
+        !exceeds_scratch(batch.rows() * batch.width() * Index{sizeof(float)}))
+      return false;
+    if (!context.limits().is_gpu || batch.values == nullptr || batch.columns.rank > 1 ||
+        !has_packed_rows<float, pack>(batch.table, batch.columns, 0) ||
+        !holds_packs<float, pack>(batch.table, batch.row_stride))
+      return false;
+    Index const spacing = batch.columns.stride[0][1];
+    Batch packs = batch;
+    packs.row_stride /= pack;
+    packs.columns = {};
+    packs.columns.append(batch.width() / pack, {1, pack * spacing});
+    packs.value_spacing = spacing;
+    launch_cached<tuning::packed_resident_teams>(context, packs, SumOfPacks{}, nullptr);
+    return true;
+  }
+  return false;
+}
+
 } // namespace
 
-void scatter_cached(Context const& context, Batch const& batch, Reduction const& reduction) {
+void scatter_cached(Context const& context, Batch const& batch, Reduction const& reduction,
+                    int const* is_done) {
   std::visit(
       [&]<class Op>(Op const& op) {
         if constexpr (Op::has_atomics) {
-          constexpr Index cell_bytes = sizeof(typename Op::Total);
-          constexpr Index scale_bytes = ReadsScales<Op> ? sizeof(std::int32_t) : 0;
-          CachedLayout const layout =
-              lay_out_cached(batch, context.limits(), sizeof(typename Op::Value), cell_bytes,
-                             cell_bytes + scale_bytes);
-          Index const scratch =
-              std::max(layout.local_cache.bytes(cell_bytes), layout.window_cache.bytes(cell_bytes));
-          // A launch a window, or the teams that run ahead would bring a second one into the cache.
-          for (int pass = 0; pass < layout.windows; ++pass) {
-            launch_teams(context, "cached",
-                         {.league_size = layout.teams,
-                          .team_size = team_size(context.limits()),
-                          .scratch_bytes = scratch},
-                         CachedScatter<Op>{op, batch, layout, pass});
-          }
+          if (!try_in_packs<Op>(context, batch))
+            launch_cached<tuning::resident_teams>(context, batch, op, is_done);
         }
       },
       reduction);

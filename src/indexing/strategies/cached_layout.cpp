@@ -5,7 +5,6 @@
 #include <sporos/accumulate/detail/runs.hpp>
 
 #include "indexing/choice.hpp"
-#include "indexing/tuning.hpp"
 #include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
@@ -80,14 +79,14 @@ Index window_count(Batch const& batch, DeviceLimits const& device, int lanes, In
 
 } // namespace
 
-KernelNeeds cached_needs(DeviceLimits const& device) {
+KernelNeeds cached_needs(DeviceLimits const& device, int resident) {
   return needs_for(
-      device, tuning::resident_teams,
+      device, resident,
       std::min(tuning::cache_bytes, resident_team_scratch(device, tuning::resident_teams)));
 }
 
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,
-                            Index cell_bytes, Index footprint) {
+                            Index cell_bytes, Index footprint, int resident) {
   CachedLayout layout{};
   layout.lanes = lanes_across_columns(batch, device.warp_size);
   layout.groups = device.warp_size / layout.lanes;
@@ -111,7 +110,7 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
   // The resident warps take one panel after another, if that keeps it in the cache and gives each
   // enough to do. Otherwise panels go side by side, and share the lines of a row.
   int const warps_per_team = team_size(device) / device.warp_size;
-  Index const warps = warps_per_team * resident_teams(device, cached_needs(device));
+  Index const warps = warps_per_team * resident_teams(device, cached_needs(device, resident));
   Index const together = layout.sweeps && layout.lanes == device.warp_size
                              ? panels
                              : std::min(ceil_div(tuning::least_tiles * warps, tiles), panels);

@@ -6,6 +6,7 @@
 
 #include "core/grid.hpp"
 #include "indexing/batch.hpp"
+#include "indexing/tuning.hpp"
 #include <sporos/accumulate/detail/team_cache.hpp>
 
 #include <cstdint>
@@ -45,11 +46,17 @@ struct CachedLayout {
 /// How far apart the updates are whose rows are compared. A prime, to fit no mesh's period.
 inline constexpr int sample_reach = 37;
 
+/// Whether a table is too large to be summed in scratch, even by windows.
+inline bool exceeds_scratch(Index table_bytes) {
+  return table_bytes > tuning::most_scratch_windows * tuning::cache_bytes;
+}
+
 /// What a team of the kernel takes, with all of its cache.
-KernelNeeds cached_needs(DeviceLimits const& device);
+KernelNeeds cached_needs(DeviceLimits const& device, int resident = tuning::resident_teams);
 
 /// `footprint` is the bytes of cache that one cell of the table takes.
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,
-                            Index cell_bytes, Index footprint);
+                            Index cell_bytes, Index footprint,
+                            int resident = tuning::resident_teams);
 
 } // namespace sporos::detail

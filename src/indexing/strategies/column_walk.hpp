@@ -6,11 +6,13 @@
 #include <sporos/core/backend/warp.hpp>
 
 #include "indexing/batch.hpp"
+#include "indexing/reductions.hpp"
 #include "indexing/strategies/cached_layout.hpp"
 #include <sporos/accumulate/detail/team_cache.hpp>
 
 #include <Kokkos_Core.hpp>
 
+#include <concepts>
 #include <cstdint>
 
 namespace sporos::detail {
@@ -32,7 +34,9 @@ template <class Op>
 class ColumnWalk {
   using Row = std::uint32_t;
   using Value = typename Op::Value;
+  using Number = StoredValue<Op>;
   using Total = typename Op::Total;
+  static constexpr bool has_packs = !std::same_as<Number, Value>;
   static constexpr Row no_row = ~Row{0};
   static constexpr int n = updates_per_load;
 
@@ -57,7 +61,7 @@ public:
     column_ = static_cast<std::uint32_t>(Kokkos::min(column, batch.width() - 1));
     auto const offset = batch.columns(column_);
     cells_ = static_cast<Total*>(batch.table) + offset[0];
-    if (batch.values != nullptr) values_ = static_cast<Value const*>(batch.values) + offset[1];
+    if (batch.values != nullptr) values_ = static_cast<Number const*>(batch.values) + offset[1];
   }
 
   /// The usual cases have loops of their own, which leave room in registers for the next tile.
@@ -66,8 +70,9 @@ public:
     Index k = share_.first + (Kokkos::min(group_, layout_.groups - 1) * (share_.striped ? 1 : n));
     int left = share_.tiles;
     if (layout_.index_is_words && share_.whole_tiles > 0) {
-      layout_.is_one_packed_column && !share_.striped ? run_whole_tiles<true>(k, 1)
-                                                      : run_whole_tiles<false>(k, step);
+      !has_packs&& layout_.is_one_packed_column && !share_.striped
+          ? run_whole_tiles<!has_packs>(k, 1)
+          : run_whole_tiles<false>(k, step);
       k += share_.whole_tiles * share_.step;
       left -= share_.whole_tiles;
     }
@@ -80,7 +85,7 @@ private:
     Index const index_stride = Simple ? 1 : batch_.index.stride;
     Index const value_stride = Simple ? 1 : batch_.value_stride;
     auto const* words = static_cast<std::uint32_t const*>(batch_.index.data) + (k * index_stride);
-    Value const* values = values_ + (k * value_stride);
+    Number const* values = values_ + (k * value_stride);
     auto const load = [&]() -> Updates {
       if constexpr (Simple) return {load_streaming<n>(words), load_streaming<n>(values)};
       return {batch_.index.packed && step == 1 ? load_streaming<n>(words)
@@ -99,10 +104,33 @@ private:
     }
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pack<Value, n> load_values(Value const* values,
+  /// The values of a thread's updates, where `load` gives their numbers in one column.
+  template <class Load>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pack<Value, n> by_columns(Number const* first,
+                                                                      Load const& load) const {
+    if constexpr (has_packs) {
+      Pack<Value, n> values;
+      SPOROS_UNROLL
+      for (int c = 0; c < Op::pack; ++c) {
+        Pack<Number, n> const column = load(first + (c * batch_.value_spacing));
+        SPOROS_UNROLL
+        for (int j = 0; j < n; ++j) values.entry[j].entry[c] = column.entry[j];
+      }
+      return values;
+    } else {
+      return load(first);
+    }
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Pack<Value, n> load_values(Number const* values,
                                                                        int step) const {
-    if (layout_.values_packed && step == 1) return load_streaming<n>(values);
-    if (batch_.values != nullptr) return load_strided<n>(values, step * batch_.value_stride);
+    if (layout_.values_packed && step == 1)
+      return by_columns(values, [](Number const* from) { return load_streaming<n>(from); });
+    if (has_packs || batch_.values != nullptr) {
+      return by_columns(values, [&](Number const* from) {
+        return load_strided<n>(from, step * batch_.value_stride);
+      });
+    }
     auto const constant = batch_.constant_as<Value>();
     return {constant, constant, constant, constant};
   }
@@ -112,12 +140,16 @@ private:
     if (k + ((n - 1) * step) < batch_.count()) {
       updates.value = load_values(values_ + (k * batch_.value_stride), step);
     } else {
-      SPOROS_UNROLL
-      for (int j = 0; j < n; ++j) {
-        Index const own = Kokkos::min(k + (j * step), batch_.count() - 1);
-        updates.value.entry[j] = batch_.values != nullptr ? values_[own * batch_.value_stride]
-                                                          : batch_.constant_as<Value>();
-      }
+      updates.value = by_columns(values_, [&](Number const* from) {
+        Pack<Number, n> column;
+        SPOROS_UNROLL
+        for (int j = 0; j < n; ++j) {
+          Index const own = Kokkos::min(k + (j * step), batch_.count() - 1);
+          column.entry[j] = batch_.values != nullptr ? from[own * batch_.value_stride]
+                                                     : batch_.constant_as<Number>();
+        }
+        return column;
+      });
     }
     Index row[n];
     batch_.index.load_rows(k, step, row);
@@ -200,7 +232,7 @@ private:
   int group_;
   std::uint32_t column_ = 0;
   Total* cells_ = nullptr;
-  Value const* values_ = nullptr;
+  Number const* values_ = nullptr;
 };
 
 } // namespace sporos::detail

@@ -81,6 +81,40 @@ struct Used {
   Index end;
 };
 
+/// Joins the `wanted` cells of the copies into `totals`, and returns those that any copy has used.
+template <class Op, class Total>
+Used join_copies(Op const op, Total* totals, Total const* cells, Copies copies, Used const* used,
+                 Used wanted) {
+  Used all{wanted.end, wanted.begin};
+  for (Index copy = 0; copy < copies.count; ++copy) {
+    Index const begin = std::max(wanted.begin, used[copy].begin);
+    Index const end = std::min(wanted.end, used[copy].end);
+    if (begin >= end) continue;
+    if (all.begin >= all.end) std::fill_n(totals, wanted.end - wanted.begin, op.identity());
+    all = {std::min(all.begin, begin), std::max(all.end, end)};
+    Total const* const from = cells + (copy * copies.size);
+    at_full_speed<Op>([=] {
+      for (Index i = begin; i < end; ++i)
+        totals[i - wanted.begin] = op.join(totals[i - wanted.begin], from[i]);
+    });
+  }
+  return all;
+}
+
+template <class Op, class Total>
+void apply_totals(Op const op, Total* cells, Index stride, Total const* totals, Index count) {
+  at_full_speed<Op>([=] {
+    for (Index i = 0; i < count; ++i) {
+      Total cell = cells[i * stride];
+      op.apply(cell, totals[i]);
+      // Only a sum leaves every cell that nothing hit as it is, whatever its bits.
+      bool const is_left =
+          (Op::looks || !Op::has_atomics) && have_same_bits(totals[i], op.identity());
+      cells[i * stride] = is_left ? cells[i * stride] : cell;
+    }
+  });
+}
+
 template <class Op>
 void through_private_copies(Context& context, Transfer const& transfer, Op const& op,
                             Type value_type, Index count) {
@@ -102,28 +136,24 @@ void through_private_copies(Context& context, Transfer const& transfer, Op const
               used[copy].begin < used[copy].end ? used[copy] : Used{origin + begin, origin + begin};
           used[copy] = {std::min(before.begin, origin + begin), std::max(before.end, origin + end)};
           Total* const mine = cells + (copy * own.copies.size);
-          std::fill(mine + used[copy].begin, mine + before.begin, op.empty_cell());
-          std::fill(mine + before.end, mine + used[copy].end, op.empty_cell());
+          std::fill(mine + used[copy].begin, mine + before.begin, op.identity());
+          std::fill(mine + before.end, mine + used[copy].end, op.identity());
         });
       });
 
   Grid<2> const grid(table.shape, order, {table.stride, own.first.stride});
   Index const stride = grid.stride[0][0];
   for_each_run(context, "join_copies", grid.size, count, [&](Index begin, Index end) {
-    for (Index copy = 0; copy < count; ++copy) {
-      grid.for_each_stretch(std::max(begin, used[copy].begin), std::min(end, used[copy].end),
-                            [&](Offsets<2> at, Index length) {
-                              Total* const to = table.as<Total>() + at[0];
-                              Total const* const from = cells + (copy * own.copies.size) + at[1];
-                              for (Index i = 0; i < length; ++i) {
-                                // Only a sum leaves every cell that nothing hit as it is, whatever
-                                // its bits.
-                                if ((Op::looks || !Op::has_atomics) &&
-                                    have_same_bits(from[i], op.empty_cell()))
-                                  continue;
-                                op.apply(to[i * stride], op.total_of(from[i]));
-                              }
-                            });
+    constexpr Index block = 1024;
+    Total totals[block];
+    for (Index first = begin; first < end; first += block) {
+      Used const all =
+          join_copies(op, totals, cells, own.copies, used, {first, std::min(first + block, end)});
+      Total const* from = totals + (all.begin - first);
+      grid.for_each_stretch(all.begin, all.end, [&](Offsets<2> at, Index length) {
+        apply_totals(op, table.as<Total>() + at[0], stride, from, length);
+        from += length;
+      });
     }
   });
 }

@@ -5,6 +5,7 @@
 
 #include <sporos/core/backend/pack.hpp>
 
+#include "core/widest_vectors.hpp"
 #include "indexing/strategies/strategies.hpp"
 #include <sporos/core/detail/launcher.hpp>
 
@@ -28,6 +29,21 @@ struct Share {
   OwnedRange rows;
   OwnedRange columns;
   Index copy_offset = 0;
+  bool is_copy = false; ///< so that its cells hold totals
+};
+
+/// An extremum whose cells hold ranks.
+template <class Op>
+struct OnRanks : Op {
+  static void apply(typename Op::Total& cell, typename Op::Total total) {
+    cell = Op::join(cell, total);
+  }
+};
+
+/// The same for terms that are ranks already.
+template <class Bits>
+struct HighestRank : ReductionBase<HighestRank<Bits>, Bits, Bits> {
+  static Bits join(Bits a, Bits b) { return std::max(a, b); }
 };
 
 /// The updates of one block whose rows a thread owns.
@@ -101,6 +117,40 @@ void apply_runs(Op const op, Block const& block, Index copy_offset, CellAt cell_
 }
 
 template <class Op>
+void apply_whole(Op const op, Block const& block, Index copy_offset, typename Op::Total* cells,
+                 Index row_stride, typename Op::Value const* values, Index stride) {
+  if (row_stride == 1 && stride == 1) {
+    apply_runs(
+        op, block, copy_offset, [=](Row row) { return cells + row; },
+        [=](int i) { return values[i]; });
+  } else {
+    apply_runs(
+        op, block, copy_offset, [=](Row row) { return cells + (row * row_stride); },
+        [=](int i) { return values[i * stride]; });
+  }
+}
+
+/// The terms are ranked first, all at once, which leaves as little for each cell as a sum does.
+template <class Op, class Bits>
+void apply_whole(OnRanks<Op> const op, Block const& block, Index /*copy_offset*/, Bits* cells,
+                 Index row_stride, Bits const* values, Index stride) {
+  Bits ranks[Block::capacity];
+  with_widest_vectors([&] {
+    // No store can change these copies.
+    auto const rank = op.lift(cells);
+    int const count = block.count;
+    Bits const* from = values;
+    if (Index const step = stride; step != 1) {
+      for (int i = 0; i < count; ++i) ranks[i] = from[i * step];
+      from = ranks;
+    }
+    SPOROS_VECTOR_LOOP
+    for (int i = 0; i < count; ++i) ranks[i] = rank(from[i]);
+  });
+  apply_whole(HighestRank<Bits>{}, block, 0, cells, row_stride, ranks, 1);
+}
+
+template <class Op>
 void apply_column(Op const op, Batch const& batch, Block const& block, Index first, Index column,
                   Index copy_offset) {
   using Value = typename Op::Value;
@@ -112,19 +162,18 @@ void apply_column(Op const op, Batch const& batch, Block const& block, Index fir
   Value const* const values = batch.values != nullptr ? static_cast<Value const*>(batch.values) +
                                                             offset[1] + (first * stride)
                                                       : &constant;
+  if (Index const later = first + (2 * Block::capacity);
+      RanksCells<Op> && block.is_whole && stride == 1 && later <= batch.count()) {
+    for (Index i = Block::capacity; i < 2 * Block::capacity; i += 64 / sizeof(Value))
+      prefetch(values + i);
+  }
   if (!block.is_whole) {
     for (int i = 0; i < block.count; ++i) {
       auto* const cell = cells + (block.rows[i] * row_stride);
       op.apply(*cell, op.lift(cell - copy_offset)(values[block.positions[i] * stride]));
     }
-  } else if (row_stride == 1 && stride == 1) {
-    apply_runs(
-        op, block, copy_offset, [=](Row row) { return cells + row; },
-        [=](int i) { return values[i]; });
   } else {
-    apply_runs(
-        op, block, copy_offset, [=](Row row) { return cells + (row * row_stride); },
-        [=](int i) { return values[i * stride]; });
+    apply_whole(op, block, copy_offset, cells, row_stride, values, stride);
   }
 }
 
@@ -164,30 +213,41 @@ void apply_rows(Op const op, Batch const& batch, Block const& block, Index first
       });
 }
 
+/// Columns that are cheaper one by one, over a block in the cache.
+constexpr Index narrow_width = 4;
+
+template <class Op>
+void apply_blocks(Op const& op, Batch const& batch, Share const& share) {
+  bool const by_rows =
+      share.columns.end - share.columns.begin > narrow_width && batch.values_are_by_rows();
+  Block block;
+  for (Index first = share.updates.begin; first < share.updates.end; first += Block::capacity) {
+    block.load(batch.index, first, share.updates.end, share.rows);
+    if (by_rows) {
+      at_full_speed<Op>([&] { apply_rows(op, batch, block, first, share); });
+      continue;
+    }
+    for (Index column = share.columns.begin; column < share.columns.end; ++column)
+      apply_column(op, batch, block, first, column, share.copy_offset);
+  }
+}
+
 void apply_share(Batch const& batch, Reduction const& reduction, Share const& share) {
-  constexpr Index narrow = 4; // columns that are cheaper one by one, over a block in the cache
   Index const width = share.columns.end - share.columns.begin;
-  if (width > narrow && !batch.values_are_by_rows() && batch.count() >= Block::capacity) {
-    for (Index column = share.columns.begin; column < share.columns.end; ++column) {
-      apply_share(batch, reduction,
-                  {share.updates, share.rows, {column, column + 1}, share.copy_offset});
+  if (width > narrow_width && !batch.values_are_by_rows() && batch.count() >= Block::capacity) {
+    Share own = share;
+    for (Index column = share.columns.begin; column < share.columns.end; column += 2) {
+      own.columns = {column, std::min(column + 2, share.columns.end)};
+      apply_share(batch, reduction, own);
     }
     return;
   }
   std::visit(
-      [&](auto const& op) {
-        Block block;
-        for (Index first = share.updates.begin; first < share.updates.end;
-             first += Block::capacity) {
-          block.load(batch.index, first, share.updates.end, share.rows);
-          if (width > narrow && batch.values_are_by_rows()) {
-            apply_rows(op, batch, block, first, share);
-            continue;
-          }
-          for (Index column = share.columns.begin; column < share.columns.end; ++column) {
-            apply_column(op, batch, block, first, column, share.copy_offset);
-          }
+      [&]<class Op>(Op const& op) {
+        if constexpr (RanksCells<Op>) {
+          if (share.is_copy) return apply_blocks(OnRanks<Op>{op}, batch, share);
         }
+        apply_blocks(op, batch, share);
       },
       reduction);
 }
@@ -242,6 +302,7 @@ void scatter_private(Context const& context, Batch const& batch, Reduction const
     Share share = everything(batch);
     share.updates = part_of(batch.count(), copies.count, copy);
     share.copy_offset = copy * copies.size;
+    share.is_copy = true;
     bool const is_small =
         batch.rows() * batch.width() * 8 < share.updates.end - share.updates.begin;
     OwnedRange const rows = is_small ? share.rows : rows_reached(batch.index, share.updates);

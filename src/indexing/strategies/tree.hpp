@@ -4,6 +4,7 @@
 #include <sporos/core/backend/pack.hpp>
 #include <sporos/core/backend/warp.hpp>
 #include <sporos/core/detail/fixed_point.hpp>
+#include <sporos/indexing/detail/planned_rows.hpp>
 
 #include "indexing/segments.hpp"
 
@@ -19,8 +20,6 @@
 // total is left, which joins the cell last. One thread can follow this, and so can four lanes.
 
 namespace sporos::detail {
-
-inline constexpr int chains = 4;
 
 /// Terms that a thread has in flight.
 inline constexpr int terms_per_load = 8;

@@ -8,10 +8,10 @@
 
 namespace sporos::detail {
 
-/// Joins the segments of one piece on a CPU, by the same tree as `JoinValues`. That kernel keeps
-/// many loads in flight, which costs a CPU more than a short segment does.
+/// The lowest level on a CPU, by the same tree and with the same items as `JoinValues`. That kernel
+/// keeps many loads in flight, which costs a CPU more than a short segment does.
 template <class Op>
-struct JoinShortSegments {
+struct JoinOnHost {
   using Value = typename Op::Value;
   using Total = typename Op::Total;
 
@@ -19,6 +19,8 @@ struct JoinShortSegments {
 
   Op op;
   TreeWork work;
+  Index pieces;
+  Total* totals;
 
   /// The rows and the columns each have one stride.
   static bool serves(TreeWork const& work) {
@@ -27,63 +29,85 @@ struct JoinShortSegments {
   }
 
   void operator()(Index first, Index end) const {
-    JoinShortSegments const own = *this; // no store can change a copy
+    JoinOnHost const own = *this; // no store can change a copy
     Segments const& segments = own.work.segments;
-    if (segments.order == nullptr)
-      return own.join(first, end, [](std::uint32_t place) { return place; });
-    own.join(first, end,
-             [&](std::uint32_t place) { return segments.order[place] & segments.order_mask; });
+    if (segments.count() == 0) return;
+    if (segments.order == nullptr) return own.join<false>(first, end);
+    own.join<true>(first, end);
   }
 
 private:
-  template <class Update>
-  [[gnu::always_inline]] void join(Index first, Index end, Update const& update) const {
+  struct Piece {
+    std::uint32_t begin;
+    std::uint32_t count;
+    Total* cells;
+    Index cell_stride;
+    bool is_root;
+  };
+
+  [[nodiscard, gnu::always_inline]] Piece piece_of(Index item) const {
+    Segments const& segments = work.segments;
+    if (item < pieces) {
+      auto const piece = Pieces(segments, 1).at(item);
+      return {segments.begin(piece.segment) + static_cast<std::uint32_t>(piece.first),
+              static_cast<std::uint32_t>(piece.count), totals + (piece.place * work.columns.size),
+              1, false};
+    }
+    Index const segment = item - pieces;
+    std::uint32_t const begin = segments.begin(segment);
+    return {begin, segments.ends[segment] - begin,
+            static_cast<Total*>(work.table) + (segments.row(segment) * work.rows.stride[0][0]),
+            work.columns.stride[0][0], true};
+  }
+
+  template <bool HasOrder>
+  [[gnu::always_inline]] void join(Index first, Index end) const {
     Index const width = work.columns.size;
     bool const are_packed = work.columns.stride[0][1] == 1;
-    for (Index segment = first; segment < end; ++segment) {
-      std::uint32_t const begin = work.segments.begin(segment);
-      std::uint32_t const count = work.segments.ends[segment] - begin;
-      if (count == 0 || count > piece_size) continue;
-      Total* const row =
-          static_cast<Total*>(work.table) + (work.segments.row(segment) * work.rows.stride[0][0]);
+    std::uint32_t const last = work.segments.ends[work.segments.count() - 1] - 1;
+    for (Index item = first; item < end; ++item) {
+      Piece const piece = piece_of(item);
+      if (piece.count == 0 || piece.count > piece_size) continue;
       Index column = 0;
       for (; are_packed && column + columns_at_once <= width; column += columns_at_once)
-        join_columns<columns_at_once>(row, column, begin, count, update);
-      for (; column < width; ++column) join_columns<1>(row, column, begin, count, update);
+        join_columns<columns_at_once, HasOrder>(piece, column, last);
+      for (; column < width; ++column) join_columns<1, HasOrder>(piece, column, last);
     }
   }
 
-  /// Several columns follow each other in the values.
-  template <int Width, class Update>
-  [[gnu::always_inline]] void join_columns(Total* row, Index column, std::uint32_t begin,
-                                           std::uint32_t count, Update const& update) const {
-    Index const cell_stride = work.columns.stride[0][0];
-    Total* const cells = row + (column * cell_stride);
+  /// Several columns follow each other in the values. The order ends at `last`.
+  template <int Width, bool HasOrder>
+  [[gnu::always_inline]] void join_columns(Piece const& piece, Index column,
+                                           std::uint32_t last) const {
+    constexpr std::uint32_t ahead = Width > 1 ? 8 : 48;
+    Total* const cells = piece.cells + (column * piece.cell_stride);
     Value const* const values =
         static_cast<Value const*>(work.values) + (column * work.columns.stride[0][1]);
+    auto const terms_at = [&](std::uint32_t place) {
+      return values + ((HasOrder ? work.segments.order[place] & work.segments.order_mask : place) *
+                       work.value_stride);
+    };
     Total chain[chains][Width];
-    for (auto& totals : chain) std::fill_n(totals, Width, op.identity());
-    auto const take = [&](Total(&totals)[Width], std::uint32_t i) {
-      Value const* const terms = values + (update(begin + i) * work.value_stride);
-      if constexpr (Width > 1) {
-        std::uint32_t const last = work.segments.ends[work.segments.count() - 1] - 1;
-        std::uint32_t const later = std::min(begin + i + 16, last);
-        prefetch(values + (update(later) * work.value_stride));
-      }
-      for (int p = 0; p < Width; ++p)
-        totals[p] = op.join(totals[p], op.lift(cells + (p * cell_stride))(terms[p]));
+    for (auto& own : chain) std::fill_n(own, Width, op.identity());
+    auto const take = [&](Total(&own)[Width], std::uint32_t i) {
+      Value const* const terms = terms_at(piece.begin + i);
+      // A wide row asks for the same columns of a later piece.
+      if constexpr (HasOrder)
+        prefetch(terms_at(std::min(piece.begin + i + ahead + (Width > 1 ? piece.count : 0), last)));
+      for (int p = 0; p < Width; ++p) own[p] = op.join(own[p], op.lift(cells)(terms[p]));
     };
     std::uint32_t i = 0;
-    for (; i + chains <= count; i += chains) {
+    for (; i + chains <= piece.count; i += chains) {
       for (int j = 0; j < chains; ++j) take(chain[j], i + j);
     }
     for (int j = 0; j < chains - 1; ++j) {
-      if (i + j < count) take(chain[j], i + j);
+      if (i + j < piece.count) take(chain[j], i + j);
     }
     for (int p = 0; p < Width; ++p) {
       Total const total =
           op.join(op.join(chain[0][p], chain[1][p]), op.join(chain[2][p], chain[3][p]));
-      cells[p * cell_stride] = join_root(op, cells[p * cell_stride], total);
+      Total& cell = cells[p * piece.cell_stride];
+      cell = piece.is_root ? join_root(op, cell, total) : total;
     }
   }
 };

@@ -23,7 +23,6 @@ struct TreeWork {
   bool columns_fastest; ///< whether neighbouring threads take columns, or segments
   bool table_packed;
   bool long_only; ///< the table has one packed row for each long segment, and the others are left
-  bool are_short_done = false;
 
   /// Where a segment's row starts in the table, and in it the column that has these offsets.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index cell(Index segment, Index long_rank, Index column,

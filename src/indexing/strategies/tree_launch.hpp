@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include "core/widest_vectors.hpp"
 #include "indexing/batch.hpp"
 #include "indexing/strategies/tree_host.hpp"
 #include "indexing/strategies/tree_kernels.hpp"
@@ -59,8 +60,7 @@ template <int Lanes, int P, bool Spread = false, class Op>
 void join_values(Context const& context, Op const& op, TreeWork const& work,
                  typename Op::Total* totals) {
   Index const pieces = Pieces(work.segments, 1).size(work.segments.long_count.bound);
-  Index const items =
-      pieces + (work.long_only || work.are_short_done ? 0 : work.segments.count.bound);
+  Index const items = pieces + (work.long_only ? 0 : work.segments.count.bound);
   if (items == 0) return;
   JoinValues<Op, Lanes, P, Spread> const kernel{
       op, work, TreeThread<Lanes, P>::fastest(work, items), pieces, totals};
@@ -92,16 +92,20 @@ void join_upper_levels(Context& context, Op const& op, TreeWork const& work,
 }
 
 template <class Op>
-void join_short_on_host(Context const& context, Op const& op, TreeWork const& work) {
-  constexpr Index block = 256;
-  Index const blocks = ceil_div(work.segments.count.bound, block);
-  Index const threads =
-      std::clamp<Index>(work.segments.updates * work.columns.size / tuning::cpu_updates_per_thread,
-                        1, context.limits().multiprocessors);
-  JoinShortSegments<Op> const kernel{op, work};
+void join_on_host(Context const& context, Op const& op, TreeWork const& work,
+                  typename Op::Total* totals) {
+  Index const pieces = Pieces(work.segments, 1).size(work.segments.long_count.bound);
+  Index const terms = work.segments.updates * work.columns.size;
+  Index const threads = std::clamp<Index>(terms / tuning::cpu_updates_per_thread, 1,
+                                          context.limits().multiprocessors);
+  JoinOnHost<Op> const kernel{op, work, pieces, totals};
   for_each_task(context, "join_values", static_cast<int>(threads), [&](int thread) {
-    for (Index i = thread; i < blocks; i += threads)
-      kernel(i * block, std::min((i + 1) * block, work.segments.count()));
+    Index const items = pieces + work.segments.count();
+    Index const block = std::clamp<Index>(items / (16 * threads), 1, 256);
+    with_unfused_vectors([&] {
+      for (Index first = thread * block; first < items; first += threads * block)
+        kernel(first, std::min(first + block, items));
+    });
   });
 }
 
@@ -119,8 +123,10 @@ void join_all(Context& context, Op const& op, TreeWork work) {
   constexpr int lanes = Op::has_atomics ? gpu_lanes : 1;
   constexpr bool spreads = Op::has_atomics && Op::rounds; // the sums of reals
   if constexpr (spreads) {
-    work.are_short_done = !context.limits().is_gpu && JoinShortSegments<Op>::serves(work);
-    if (work.are_short_done) join_short_on_host(context, op, work);
+    if (!context.limits().is_gpu && JoinOnHost<Op>::serves(work)) {
+      join_on_host(context, op, work, totals);
+      return join_upper_levels(context, op, work, totals);
+    }
   }
   bool const segments_are_long =
       segments.updates >= tuning::lanes_from_length * segments.count.bound;

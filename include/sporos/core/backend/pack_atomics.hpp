@@ -13,6 +13,14 @@ namespace sporos::detail {
 template <class T, int N>
 inline constexpr bool has_pack_atomics = std::same_as<T, float> && N == 4;
 
+/// Whether the GPU that Kokkos was built for is one of those.
+#if defined(SPOROS_BACKEND_CUDA) && CUDART_VERSION >= 12010 &&                                     \
+    (defined(KOKKOS_ARCH_HOPPER) || defined(KOKKOS_ARCH_BLACKWELL))
+inline constexpr bool gpu_adds_packs = true;
+#else
+inline constexpr bool gpu_adds_packs = false;
+#endif
+
 /// Adds to the cells of an aligned pack in global memory, to each one atomically.
 template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void add_pack_atomically(T* cells, T const (&terms)[N]) {

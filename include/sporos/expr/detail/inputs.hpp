@@ -3,6 +3,7 @@
 
 #include <sporos/core/detail/lazy.hpp>
 #include <sporos/expr/assign.hpp>
+#include <sporos/expr/detail/planned_scatter.hpp>
 #include <sporos/expr/detail/receivers.hpp>
 #include <sporos/expr/detail/stand_ins.hpp>
 

@@ -170,6 +170,19 @@ void spread_over_one_wave(DeviceLimits const& device, KernelTraits const& kernel
 /// A loop over single entries, with the variables as they are.
 Loop plain_loop(DeviceLimits const& device, Shape const& extents);
 
+/// Whether each array that the last of `variables` reads directly has the others closer together.
+bool lie_by_rows(Forms const& forms, int variables);
+
+struct PiecesLoop {
+  Loop loop;
+  bool are_cells_aligned;
+};
+
+/// A loop over the columns of `pieces` sums. The last of `extents` counts the terms of them all, as
+/// does one more variable.
+PiecesLoop arrange_pieces(DeviceLimits const& device, Forms const& terms, Forms const& cells,
+                          Shape extents, Index pieces, int pack);
+
 /// A loop over the results of a reduction, and how threads share the terms of each.
 struct ReductionLoop {
   Loop results;

@@ -69,6 +69,14 @@ inline constexpr bool can_fuse =
     (LazyArray<Source> || is_lazy_selection<Where>) &&
     SelectorTraits<Where>::rank != known_at_run_time && !is_from_axis<Where>;
 
+/// Whether lazy values may be rows of reals for a plan on one rank.
+template <class Target, class Where, class Source>
+concept MayBePlannedRows =
+    LazyArray<Source> && SelectorTraits<Where>::axes == known_at_run_time &&
+    requires(Where const& plan) { SelectorTraits<Where>::data_of(plan); } &&
+    rank_of<Source> == rank_of<Target> && (rank_of<Source> > 1) &&
+    std::same_as<Element<Source>, Element<Target>> && std::floating_point<Element<Target>>;
+
 /// Lazy inputs fuse into a plain sum, and go through temporaries for all else.
 template <class... Options, class Exec, class Target, class Where, class Source>
 void scatter_any(Exec const& exec, Context& context, Target const& target, Where const& where,
@@ -80,6 +88,11 @@ void scatter_any(Exec const& exec, Context& context, Target const& target, Where
   if constexpr (can_fuse<Where, Source> && is_plain) {
     scatter_lazily(exec, context, target, where, values, Choice<settings.bounds>{}, settings);
   } else {
+    if constexpr (is_plain && MayBePlannedRows<Target, Where, Source>) {
+      if (scatter_rows_lazily(exec, context, target, describe_selection<Exec>(where), values,
+                              settings.overwrite))
+        return;
+    }
     Array const out = describe<Exec>(target);
     Written const written{out};
     auto const& indices = settled_selection(exec, context, where, written);
