@@ -19,6 +19,9 @@ nanobind_add_module(sporos_python NB_DOMAIN sporos NOMINSIZE NB_SUPPRESS_WARNING
 target_include_directories(sporos_python PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_features(sporos_python PRIVATE cxx_std_20)
 sporos_warnings(sporos_python)
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  target_compile_options(nanobind-static PUBLIC --host-only)
+endif()
 file(RELATIVE_PATH libraries "/${installed}" "/${CMAKE_INSTALL_LIBDIR}")
 set_target_properties(sporos_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")
