@@ -6,7 +6,7 @@ block()
   set(CPACK_SOURCE_PACKAGE_FILE_NAME sporos-${PROJECT_VERSION})
   set(CPACK_VERBATIM_VARIABLES ON)
 
-  # Only what is named here goes in, so that nothing else which lies in a checkout can.
+  # Of what lies at the top of a checkout, only these go in.
   set(contents .ci .clang-format .clang-tidy .gitignore CHANGELOG.md CMakeLists.txt
     CMakePresets.json CONTRIBUTING.md LICENSE README.md bindings cmake docs examples include
     perf_tests pyproject.toml scripts spack spack.yaml src unit_tests)
@@ -16,6 +16,6 @@ block()
   list(TRANSFORM others PREPEND "${PROJECT_SOURCE_DIR}/")
   list(TRANSFORM others REPLACE "[][.+*?^$()|]" "\\\\\\0")
   list(TRANSFORM others REPLACE ".+" "^\\0(/|$)")
-  set(CPACK_SOURCE_IGNORE_FILES ${others} /__pycache__)
+  set(CPACK_SOURCE_IGNORE_FILES ${others} /__pycache__ "/\\.[a-z]+_cache")
   include(CPack)
 endblock()

@@ -12,7 +12,8 @@ configure_file("${SPOROS_FORTRAN_BINDING_HEADER}" descriptors/ISO_Fortran_bindin
 add_library(sporos_fortran
   descriptors.cpp constants.f90 c_interface.f90 calls.f90 indexing.f90 softmax.f90 sampling.f90 sporos.f90)
 add_library(Sporos::fortran ALIAS sporos_fortran)
-target_link_libraries(sporos_fortran PRIVATE $<LINK_ONLY:Sporos::sporos>)
+target_link_libraries(sporos_fortran
+  PRIVATE $<LINK_ONLY:Sporos::sporos> INTERFACE $<LINK_ONLY:Sporos::sporos>)
 target_compile_features(sporos_fortran PRIVATE cxx_std_20)
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules")
 set(installed_modules "${CMAKE_INSTALL_INCLUDEDIR}/sporos/fortran")

@@ -127,6 +127,11 @@ module sporos_c_interface
       integer(c_int), intent(in), optional :: memory
       integer(c_int), value :: role
     end function
+    subroutine require_original(member, address) bind(c, name='sporos_fortran_require_original')
+      import
+      type(sporos_array), intent(inout) :: member
+      type(c_ptr), value :: address
+    end subroutine
     integer(c_int) function c_axis(axis) bind(c, name='sporos_fortran_axis')
       import
       integer(c_int), value :: axis

@@ -93,9 +93,11 @@ sporos_array const* sporos_fortran_view(sporos_array* slot, CFI_cdesc_t const* f
   for (int i = 0; i < from->rank; ++i) {
     CFI_dim_t const& dim = from->dim[i];
     int const axis = role == image ? i : from->rank - 1 - i;
-    // An empty array may have any extent below 1. Only that of assumed size has -1 at the end.
-    bool const is_assumed = dim.extent == -1 && i == from->rank - 1;
-    slot->extents[axis] = is_assumed ? -1 : std::max<std::int64_t>(dim.extent, 0);
+    if (dim.extent == -1 && i == from->rank - 1) {
+      return spoilt(*slot, "an array has assumed size, or is empty with bounds like (3:1), which "
+                           "looks the same; pass x(1:n), or x(3:2)");
+    }
+    slot->extents[axis] = std::max<std::int64_t>(dim.extent, 0);
     slot->strides[axis] = dim.sm / size;
     if (dim.extent > 1 && dim.sm % size != 0)
       return spoilt(*slot, "the stride of a section is no multiple of the size of its elements");
@@ -105,6 +107,13 @@ sporos_array const* sporos_fortran_view(sporos_array* slot, CFI_cdesc_t const* f
     slot->strides[from->rank - 1] *= -1;
   }
   return slot;
+}
+
+/// Makes `sporos_make_stack` refuse a member that describes a copy of the image at `address`.
+void sporos_fortran_require_original(sporos_array* member, void const* address) {
+  if (member->type != 0 && member->data != address)
+    spoilt(*member,
+           "the compiler passes a member of the stack as a copy; give a whole array or a section");
 }
 
 /// The number in C of a Fortran axis.

@@ -11,6 +11,13 @@ module sporos_sampling_calls
     type(c_ptr) :: handle = c_null_ptr
   end type
 
+  !> Describes an image for `sporos_make_stack`. It must outlive the stack. The dummy is a pointer,
+  !> so that the compiler demands a target and makes no copy.
+  interface sporos_member
+    module procedure member_float, member_double, member_complex, member_double_complex
+    module procedure member_int8, member_int16, member_int32
+  end interface
+
 contains
 
   !> `out(k)` is the image, or member `which(k)` of a stack, at the point `coords(:, k)`.
@@ -114,12 +121,55 @@ contains
     call finish(status, memory, context, stat)
   end subroutine
 
-  !> Describes an image for `sporos_make_stack`. It must be a target, and outlive the stack.
-  type(sporos_array) function sporos_member(image, memory) result(member)
+  type(sporos_array) function member_float(image, memory)
+    real(c_float), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_float = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_double(image, memory)
+    real(c_double), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_double = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_complex(image, memory)
+    complex(c_float), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_complex = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_double_complex(image, memory)
+    complex(c_double), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_double_complex = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_int8(image, memory)
+    integer(c_int8_t), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_int8 = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_int16(image, memory)
+    integer(c_int16_t), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_int16 = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_int32(image, memory)
+    integer(c_int32_t), pointer, intent(in) :: image(..)
+    integer, intent(in), optional :: memory
+    member_int32 = member_at(c_loc(image), image, memory)
+  end function
+
+  type(sporos_array) function member_at(address, image, memory) result(member)
+    type(c_ptr), intent(in) :: address
     type(*), intent(in), target :: image(..)
     integer, intent(in), optional :: memory
     type(c_ptr) :: unused
     unused = view(member, image, memory, as_image)
+    call require_original(member, address)
   end function
 
   !> It replaces an earlier `stack`.

@@ -15,7 +15,7 @@ set(package "${CMAKE_CURRENT_BINARY_DIR}/sporos")
 
 # These sources use only sporos.h, so they are compiled without Kokkos's flags.
 nanobind_add_module(sporos_python NB_DOMAIN sporos NOMINSIZE NB_SUPPRESS_WARNINGS
-  arrays.cpp module.cpp options.cpp)
+  arrays.cpp module.cpp options.cpp running.cpp)
 target_include_directories(sporos_python PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_features(sporos_python PRIVATE cxx_std_20)
 sporos_warnings(sporos_python)

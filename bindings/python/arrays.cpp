@@ -34,34 +34,7 @@ bool is_on_host(int device) {
          device == nb::device::rocm_host::value;
 }
 
-PyObject* exception_for(sporos_status status) {
-  switch (status) {
-  case SPOROS_INDEX_ERROR: return PyExc_IndexError;
-  case SPOROS_TYPE_ERROR: return PyExc_TypeError;
-  case SPOROS_MEMORY_ERROR: return PyExc_MemoryError;
-  case SPOROS_NOT_INITIALIZED:
-  case SPOROS_INTERNAL_ERROR: return PyExc_RuntimeError;
-  default: return PyExc_ValueError;
-  }
-}
-
 } // namespace
-
-void raise_if_failed(sporos_status status) {
-  if (status == SPOROS_OK) return;
-  PyErr_SetString(exception_for(status), sporos_last_error());
-  throw nb::python_error();
-}
-
-void start(std::optional<int> gpu) {
-  static bool is_running = false; // The GIL guards both.
-  static std::optional<int> running_on;
-  if (is_running && (!gpu || gpu == running_on)) return;
-  raise_if_failed(gpu ? sporos_initialize_on(*gpu) : sporos_initialize());
-  if (!is_running) Py_AtExit([] { sporos_finalize(); });
-  is_running = true;
-  running_on = gpu;
-}
 
 sporos_array const* Arrays::add(nb::handle array, char const* name) {
   if (array.is_none()) return nullptr;
@@ -72,7 +45,7 @@ sporos_array const* Arrays::add(nb::handle array, char const* name) {
   nb::ndarray<nb::ro> view;
   if (!nb::try_cast(array, view, false) || type_from(view.dtype()) == 0) {
     nb::raise_type_error("sporos: \"%s\" is no array of numbers of a type that Sporos has, in the "
-                         "machine's byte order",
+                         "machine's byte order and with strides of whole elements",
                          name);
   }
   bool const on_host = is_on_host(view.device_type());
@@ -90,7 +63,10 @@ sporos_array const* Arrays::add(nb::handle array, char const* name) {
   described.rank = static_cast<int>(view.ndim());
   for (int axis = 0; axis < std::min(described.rank, SPOROS_MAX_RANK); ++axis) {
     described.extents[axis] = static_cast<std::int64_t>(view.shape(axis));
-    described.strides[axis] = view.stride(axis);
+    // CuPy divides a negative number of bytes as if it were unsigned. Going back to bytes mends it.
+    int const size = view.dtype().bits / 8;
+    described.strides[axis] =
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(view.stride(axis)) * size) / size;
   }
   held_.push_back(std::move(view));
   return &described;

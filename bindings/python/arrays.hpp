@@ -14,12 +14,6 @@ namespace sporos::python {
 
 namespace nb = nanobind;
 
-/// Raises the Python exception that a status stands for, unless it is `SPOROS_OK`.
-void raise_if_failed(sporos_status status);
-
-/// Starts Kokkos on first use, on the GPU that is named.
-void start(std::optional<int> gpu);
-
 struct Context {
   nb::object stream; ///< kept alive, and freed after the handle
   std::unique_ptr<sporos_context, void (*)(sporos_context*)> handle{nullptr,

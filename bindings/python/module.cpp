@@ -2,6 +2,7 @@
 // sporos._core: sporos.h over DLPack. The functions that users call are in the package's own files.
 
 #include "arrays.hpp"
+#include "running.hpp"
 
 #include <array>
 #include <cstdint>
@@ -13,18 +14,6 @@ namespace {
 
 sporos_context const* handle_of(Context const* context) {
   return context != nullptr ? context->handle.get() : nullptr;
-}
-
-/// Starts Kokkos where the arrays are, and runs `call` without the GIL.
-template <class Call>
-void run(std::optional<int> gpu, Call const& call) {
-  start(gpu);
-  sporos_status status = SPOROS_OK;
-  {
-    nb::gil_scoped_release const released;
-    status = call();
-  }
-  raise_if_failed(status);
 }
 
 /// Defines `name(context, arrays, options)`, for a C function that takes arrays of these names.
@@ -101,7 +90,8 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param, modern
              nb::arg("options"));
   module.def("make_stack", make_stack, nb::arg("context").none(), nb::arg("arrays"),
              nb::arg("options"));
-  module.def("release_temporaries", [] { run(std::nullopt, sporos_release_temporaries); });
+  module.def("release_temporaries",
+             [] { run(std::nullopt, [] { return sporos_release_temporaries(); }); });
 
   define(module, "scatter_add", sporos_scatter_add, "target", "indices", "values");
   define(module, "scatter", sporos_scatter, "target", "indices", "values");

@@ -114,10 +114,9 @@ Argument Arguments::checked(sporos_array const* given, char const* name) const {
   argument.data = given->data;
   if (given->data == nullptr)
     fail<Error>(function_, argument.name, " has shape ", argument.shape, ", but its data is null");
-  if (reinterpret_cast<std::uintptr_t>(given->data) % size_of(argument.type) != 0) {
-    fail<Error>(function_, argument.name, " is not aligned to the ", size_of(argument.type),
-                " bytes of its elements");
-  }
+  int const alignment = size_of(argument.as_reals().type);
+  if (reinterpret_cast<std::uintptr_t>(given->data) % alignment != 0)
+    fail<Error>(function_, argument.name, " is not aligned to ", alignment, " bytes");
   if (!may_reach(given->memory, given->data)) {
     fail<DeviceError>(function_, argument.name, " is said to be on ", name_of_memory(given->memory),
                       ", which cannot reach its memory");
@@ -179,8 +178,8 @@ Argument Arguments::values(sporos_array const* given, char const* name) {
   if (given == nullptr || given->rank != 0 || given->memory != SPOROS_HOST)
     return array(given, name);
   Argument argument = checked(given, name);
-  if (needs_staging(argument)) return array(given, name);
   argument.data = std::memcpy(value_, argument.data, size_of(argument.type));
+  if (needs_staging(argument)) return array(given, name);
   argument.on_host = true;
   return argument;
 }

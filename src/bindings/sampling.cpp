@@ -96,7 +96,8 @@ std::vector<Argument> read_members(Arguments& call, Index count, sporos_array co
     int const rank = read.emplace_back(call.unstaged(&members[i], "members")).shape.rank();
     if (needs_staging(read.back())) {
       fail<Error>(call.function(), "member ", i,
-                  " has a negative stride, or holds half precision, which this Kokkos lacks");
+                  " would pass through a temporary: it has a negative stride, or complex numbers "
+                  "that are not aligned to their size, or half precision");
     }
     if (members[i].type != members[0].type)
       fail<TypeError>(call.function(), "member ", i, " has another type than member 0");

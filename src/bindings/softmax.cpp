@@ -8,6 +8,7 @@
 #include "bindings/handles.hpp"
 #include "core/elementwise.hpp"
 #include "core/messages.hpp"
+#include "indexing/plan_data.hpp"
 
 #include <initializer_list>
 
@@ -53,16 +54,25 @@ void read_partition(Arguments& call, SoftmaxCall& erased) {
   sporos_plan const* const plan = call.plan(given.groups, "groups");
   if (plan != nullptr || given.groups == nullptr)
     call.refuse_clamp_and_wrap("apply only to the indices of groups");
-  if (given.groups == nullptr) return;
+  if (given.groups == nullptr) {
+    if (given.group_count != 0) fail<Error>(call.function(), "group_count needs groups");
+    return;
+  }
   Selectors& where = erased.groups.emplace();
   erased.group_count = given.group_count;
   if (plan != nullptr) {
     where.plan = &plan->data.get<PlanData>();
+    Index const own = where.plan->extents.extent[0];
+    if (given.group_count != 0 && given.group_count != own)
+      fail<ShapeError>(call.function(), "group_count is ", given.group_count, ", but the plan has ",
+                       own, " groups");
     return;
   }
   Selector& selector = where.add(Selector::Kind::indices);
   selector.indices = index_list(call, given.groups, "groups");
   selector.origin = call.origin();
+  if (given.group_count == 0 && selector.indices.shape.size() > 0)
+    fail<Error>(call.function(), "groups that are no plan need a group_count");
 }
 
 /// An array of the call, and where it goes.

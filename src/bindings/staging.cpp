@@ -72,7 +72,8 @@ void copy_halves(Context const& context, Array const& wide, Array const& narrow,
 } // namespace
 
 bool needs_staging(Array const& array) {
-  return is_lacking(array.type) || *std::ranges::min_element(array.stride) < 0;
+  return is_lacking(array.type) || *std::ranges::min_element(array.stride) < 0 ||
+         reinterpret_cast<std::uintptr_t>(array.data) % size_of(array.type) != 0;
 }
 
 Array staged(Context& context, Array const& array) {
@@ -82,7 +83,7 @@ Array staged(Context& context, Array const& array) {
   if (is_lacking(array.type)) {
     copy_halves(context, copied, array, true);
   } else {
-    copy(context, copied, array);
+    copy(context, copied.as_reals(), array.as_reals());
   }
   return copied;
 }
@@ -91,7 +92,7 @@ void write_back(Context const& context, Array const& original, Array const& temp
   if (is_lacking(original.type)) {
     copy_halves(context, temporary, original, false);
   } else {
-    copy(context, original, temporary);
+    copy(context, original.as_reals(), temporary.as_reals());
   }
 }
 

@@ -4,9 +4,9 @@
 #include <sporos/core/detail/array.hpp>
 #include <sporos/core/detail/context.hpp>
 
-// Other languages have two kinds of array that no View is, and that the kernels cannot take: those
-// with a negative stride, and those of half precision where Kokkos has none. They pass through
-// temporaries.
+// Other languages have arrays that no View is, and that the kernels cannot take: those with a
+// negative stride, complex ones that are aligned only to their parts, and those of half precision
+// where Kokkos has none. They pass through temporaries.
 
 namespace sporos::detail::bindings {
 

@@ -23,6 +23,7 @@ program fortran_tests
   call refusals()
   call softmax_forms()
   call samples_and_deposits()
+  call members_are_no_copies()
   call sporos_finalize()
   if (failures > 0) error stop 'some checks failed'
 
@@ -170,6 +171,28 @@ contains
     call check(near([small], [0.0, 3.0, 0.0, 1.0]), 'a deposit on a stack')
     call sporos_deposit_adjoint(point, [8.0], stack, d_q=out, which=[1], overwrite=.true.)
     call check(near(out, [4.0]), 'its gradient')
+    call sporos_destroy(stack)
+  end subroutine
+
+  !> A compiler may refuse a component, but the stack must never hold a copy of it.
+  subroutine members_are_no_copies()
+    type :: pixel
+      real(real64) :: x, y
+    end type
+    type(pixel), target :: pixels(2)
+    real(real64), target :: row(4)
+    real(real64) :: out(1)
+    type(sporos_stack) :: stack
+    row = 1
+    pixels = pixel(1, 2)
+    call sporos_make_stack(stack, [sporos_member(row(2:4:2))])
+    row(4) = 7
+    call sporos_sample(out, stack, [1.0], which=[1])
+    call check(near(out, [7.0]), 'a section as a member')
+    call sporos_make_stack(stack, [sporos_member(pixels%y)], stat=status)
+    pixels(2)%y = 7
+    call sporos_sample(out, stack, [1.0], which=[1])
+    call check(near(out, [7.0]), 'a component as a member')
     call sporos_destroy(stack)
   end subroutine
 end program

@@ -23,6 +23,10 @@ if(SPOROS_KOKKOS_DEVICES MATCHES OPENMP)
   target_link_libraries(sporos_python PRIVATE ${OpenMP_CXX_LIBRARIES})
 endif()
 
+# If a later Kokkos needs one more function, the build fails here, with its name.
+add_custom_command(TARGET sporos_python POST_BUILD VERBATIM COMMAND "${Python_EXECUTABLE}" -c
+  "import ctypes, sys; ctypes.CDLL(sys.argv[1])" $<TARGET_FILE:sporos_python>)
+
 install(FILES "${copy}" DESTINATION "${installed}" COMPONENT python)
 cmake_path(GET kokkos PARENT_PATH folder)
 file(GLOB licences "${folder}/../../share/doc/*kokkos-dev/copyright")

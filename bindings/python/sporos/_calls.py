@@ -27,6 +27,10 @@ class Handle:
     _handle: object
     _members: Sequence[Array] = ()
 
+    def _current(self) -> object:
+        """What `_core` takes."""
+        return self._handle
+
 
 class _Contexts(threading.local):
     """Making a context takes long, so each thread keeps those of its last streams."""
@@ -66,7 +70,7 @@ def _export_other(array: Array, stream: Stream | None, strangers: list[Array]) -
     if isinstance(array, Handle):
         if stream is not None and array._members:
             _order_members(array._members, stream, strangers)
-        return array._handle
+        return array._current()
     library = library_of(array)
     if stream is None or library is NUMPY or array.__dlpack_device__()[0] in (1, 3):
         return library.export(array)

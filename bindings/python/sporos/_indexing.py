@@ -24,14 +24,19 @@ class Plan(Handle):
     _by_number: ClassVar[weakref.WeakValueDictionary[int, "Plan"]] = weakref.WeakValueDictionary()
 
     def __init__(self, target: Array, indices: Array, **options: Unpack[Selecting]) -> None:
-        self._handle = run(_core.make_plan, (), (target, indices), options)
-        shape = coerce(target)[1].shape
+        library, target = coerce(target)
+        self._handle = run(_core.make_plan, (), (library.lasting(target), indices), options)
+        shape = target.shape
         self._rows: int = shape[0]
         self._indices = tuple(coerce(indices)[1].shape)
         self._axis = (options.get("axis") or 0) % len(shape)
         self._select = options.get("select")
         self._number = next(Plan._numbers)
         Plan._by_number[self._number] = self
+
+    def __deepcopy__(self, memo: object) -> "Plan":
+        """A plan never changes."""
+        return self
 
     def selection_shape(self, table: Sequence[int]) -> tuple[int, ...]:
         """The shape of the values of a scatter into an array of shape `table`."""

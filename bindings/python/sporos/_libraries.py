@@ -11,6 +11,8 @@ import numpy as np
 Stream = tuple[int, int, object]
 """The number of a GPU, the address of a stream on it, and what keeps that stream alive."""
 
+NO_FORWARD_MODE = "sporos: no call works under forward-mode differentiation"
+
 
 class Library:
     """NumPy, which also stands for lists and numbers."""
@@ -25,7 +27,20 @@ class Library:
             return array
         if hasattr(array, "filled"):
             raise TypeError("sporos: a masked array would lose its mask; pass its filled()")
-        return np.asarray(array)
+        if isinstance(array, tuple):
+            raise TypeError(
+                "sporos: a tuple is no array. For A[I, J], stack I and J on a last axis, and pass "
+                "select='points'"
+            )
+        return np.zeros(0, int) if isinstance(array, list) and not array else np.asarray(array)
+
+    def lasting(self, array: Any) -> Any:
+        """The same memory, for a plan or a stack to describe."""
+        return array
+
+    def places(self, members: Sequence[Any]) -> object:
+        """Checks a stack's members for a call. The result changes if their memory has moved."""
+        return None
 
     def will_write(self, array: Any) -> None:
         """Raises unless `array` may be an output."""
@@ -95,13 +110,29 @@ class Torch(Library):
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
         self.to_dlpack = self.torch.utils.dlpack.to_dlpack
+        self.forward_ad = self.torch.autograd.forward_ad
         self.increment_version = self.torch.autograd.graph.increment_version
 
-    def export(self, array: Any) -> Any:
+    def refuse_derivatives(self, array: Any) -> None:
+        if self.forward_ad._current_level >= 0:
+            raise NotImplementedError(NO_FORWARD_MODE)
         if array.requires_grad and self.torch.is_grad_enabled():
             raise ValueError(
                 "sporos: a tensor requires a gradient; call sporos.torch, or detach() the tensor"
             )
+
+    def lasting(self, array: Any) -> Any:
+        return array.detach()
+
+    def places(self, members: Sequence[Any]) -> object:
+        for member in members:
+            self.refuse_derivatives(member)
+            if member.is_conj() or member.is_neg():
+                raise ValueError("sporos: a member of a stack is a conjugated or negated view")
+        return [(member.data_ptr(), member.shape, member.stride()) for member in members]
+
+    def export(self, array: Any) -> Any:
+        self.refuse_derivatives(array)
         # DLPack has no place for a conjugation or a negation that is still to be done.
         if array.is_conj() or array.is_neg():
             array = array.resolve_conj().resolve_neg()

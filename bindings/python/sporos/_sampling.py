@@ -20,7 +20,18 @@ class Stack(Handle):
         self._members = tuple(members)
         if len({library_of(member) for member in self._members}) > 1:
             raise TypeError("sporos: the members of a stack are arrays of one library")
-        self._handle = run(_core.make_stack, (), self._members, {})
+        self._library = library_of(self._members[0] if self._members else None)
+        self._describe([self._library.lasting(member) for member in self._members])
+
+    def _describe(self, members: list[Array]) -> None:
+        places = self._library.places(members)
+        self._handle = run(_core.make_stack, (), members, {})
+        self._places = places
+
+    def _current(self) -> object:
+        if self._library.places(self._members) != self._places:
+            self._describe(list(self._members))
+        return self._handle
 
     def __len__(self) -> int:
         return len(self._members)

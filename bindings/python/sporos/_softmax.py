@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The softmax family."""
 
+import math
 from typing import Unpack
 
 from . import _core, _shapes
@@ -15,16 +16,11 @@ def count_parts(options: Normalizing) -> int | None:
     if isinstance(groups, Plan):
         return groups._rows
     if groups is not None:
-        count = options.get("group_count")
-        if count is None:
-            raise TypeError("sporos: groups that are no plan need a group_count")
-        return count
-    return None if segments is None else coerce(segments)[1].shape[0] - 1
+        return options.get("group_count") or 0
+    return None if segments is None else math.prod(coerce(segments)[1].shape) - 1
 
 
-def _result_for(x: Array, out: Array | None, options: Normalizing) -> Array:
-    if "groups" in options:
-        count_parts(options)
+def _result_for(x: Array, out: Array | None) -> Array:
     if out is not None:
         return out
     library, x = coerce(x)
@@ -45,14 +41,14 @@ def softmax(x: Array, *, out: Array | None = None, **options: Unpack[Normalizing
         groups, group_count: normalises together the entries of equal index. A plan needs no count.
         bounds: "check" or "skip", for the offsets and indices. The check waits for the GPU.
     """
-    out = _result_for(x, out, options)
+    out = _result_for(x, out)
     run(_core.softmax, (out,), (x,), options)
     return out
 
 
 def log_softmax(x: Array, *, out: Array | None = None, **options: Unpack[Normalizing]) -> Array:
     """The logarithm of `softmax`, accurate where that underflows: [5, -995] gives [0, -1000]."""
-    out = _result_for(x, out, options)
+    out = _result_for(x, out)
     run(_core.log_softmax, (out,), (x,), options)
     return out
 

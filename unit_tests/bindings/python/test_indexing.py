@@ -155,6 +155,20 @@ def test_what_is_no_plain_array_of_numbers_is_refused(values: Any) -> None:
         sporos.scatter_add(np.zeros(1), [0], values)
 
 
+def test_a_tuple_of_indices_is_refused_and_an_empty_list_is_not() -> None:
+    with pytest.raises(TypeError, match="points"):
+        sporos.gather(np.eye(3), np.nonzero(np.eye(3)))
+    assert sporos.gather(np.eye(3), []).shape == (0, 3)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_complex_numbers_need_only_the_alignment_of_their_parts(start: int) -> None:
+    z = np.arange(5.0)[start : start + 4].view(complex)
+    wanted = z + np.array([0, 2j])
+    sporos.scatter_add(z, [1, 1], 1j)
+    assert_array_equal(z, wanted)
+
+
 def test_any_dlpack_array_is_an_input() -> None:
     class Wrapped:
         def __dlpack__(self, **options: Any) -> Any:

@@ -42,7 +42,7 @@ def test_segments_groups_and_plans_agree(library: Library) -> None:
         assert_allclose(
             np.exp(library.read(sporos.logsumexp(x, axis=1, **way))), [[4, 0, 2], [2, 0, 5]]
         )
-    with pytest.raises(TypeError, match="group_count"):
+    with pytest.raises(ValueError, match="group_count"):
         sporos.softmax(x, axis=1, groups=groups)
     with pytest.raises(IndexError):
         sporos.softmax(x, axis=1, segments=library([0, 4]))

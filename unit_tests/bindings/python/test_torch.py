@@ -137,6 +137,31 @@ def test_half_precision_is_summed_in_float_and_rounded_once(dtype: Any) -> None:
     assert torch.equal(ops.scatter_add(table.to(dtype), indices, values), wanted)
 
 
+def test_forward_mode_is_refused() -> None:
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jacfwd(ops.softmax)(variable(3))
+
+
+def test_sums_follow_the_switch_for_determinism() -> None:
+    """In order, the small terms would be lost."""
+    table, indices, values = tensor([0.0]), tensor([0] * 65), tensor([2.0**24] + [1.0] * 64)
+    torch.use_deterministic_algorithms(True)
+    try:
+        assert ops.scatter_add(table, indices, values, strategy="atomic").item() == 2**24 + 64
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+def test_a_stack_follows_a_tensor_that_moves() -> None:
+    image = variable(3)
+    stack, point = sporos.Stack([image]), (tensor([0.0]), tensor([0]))
+    ops.make_plan(image, INDICES)
+    with pytest.raises(ValueError, match="requires a gradient"):
+        sporos.sample(stack, *point)
+    image.requires_grad_(False).resize_(1 << 20).fill_(7)
+    assert sporos.sample(stack, *point).item() == 7
+
+
 def test_plain_calls_do_not_deceive_autograd() -> None:
     x = variable(3)
     with pytest.raises(ValueError, match=r"sporos\.torch"):

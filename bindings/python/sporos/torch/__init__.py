@@ -4,8 +4,9 @@
 >>> y = sporos.torch.scatter_add(torch.zeros(3), torch.tensor([2, 0, 2]), v)
 >>> y.sum().backward()
 
-They take the options of their namesakes. Gathers and sums can be differentiated any number of
-times, and the rest once. The operators themselves are in `torch.ops.sporos`.
+They take the options of their namesakes, with tensors for all arrays. `gather` and a `scatter_add`
+that includes the old values can be differentiated any number of times, and the rest once. The
+operators themselves are in `torch.ops.sporos`.
 """
 
 from .._indexing import Plan, make_plan

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 from .._indexing import Plan
+from .._libraries import NO_FORWARD_MODE
 
 
 class Options:
@@ -17,15 +19,20 @@ class Options:
         self.schema = ", ".join(f"{kind}? {name}" for name, kind in types.items())
 
     def pack(self, given: Mapping[str, Any]) -> list[Any]:
-        """From keywords to an operator's arguments."""
+        """From keywords to an operator's arguments. Every call passes through here."""
+        if forward_ad._current_level >= 0:  # A custom operator would drop the tangents.
+            raise NotImplementedError(NO_FORWARD_MODE)
         for name in given:
             if name not in self.names:
                 raise TypeError(f"sporos: unexpected keyword argument '{name}'")
         return [given.get(name) for name in self.names]
 
     def unpack(self, packed: Sequence[Any]) -> Any:
-        """And back."""
-        return dict(zip(self.names, packed, strict=True))
+        """And back. Unless `reproducible` is given, sums follow PyTorch's own switch."""
+        options = dict(zip(self.names, packed, strict=True))
+        if options.get("reproducible", False) is None and options.get("op") != "prod":
+            options["reproducible"] = torch.are_deterministic_algorithms_enabled()
+        return options
 
 
 def operator(
