@@ -99,7 +99,8 @@ PointSchedule schedule_points(DeviceLimits const& device, Shape const& points,
     schedule.steps = static_cast<int>(std::min<Index>(schedule.length, tuning::cpu_steps));
   } else if (grid.rank == 1 || grid.rank > max_axes - 2 ||
              grid.stride[1][at_coords] >= grid.stride[0][at_coords]) {
-    size_for_gpu(schedule, device, grid.size, gpu_team_size >> schedule.lane_bits);
+    size_for_gpu(schedule, device, grid.size,
+                 std::min<Index>(likely_row(schedule.length), gpu_team_size >> schedule.lane_bits));
   } else {
     bool const groups = grid.extent[1].value() % tuning::interleaved_members == 0;
     size_for_gpu(schedule, device, grid.size,
