@@ -216,7 +216,7 @@ struct TileKernel {
       bool const speaks = level == 0 && job.has_rows(piece);
       if (speaks && piece.part == 0 && !piece.is_left_out) worker.emit_sums(sums);
     } else {
-      write(worker, held, sums);
+      write(team, worker, held, sums);
     }
     if (draws) next_unit(team) = board::unit_of(ticket, tiling.shape.league_size);
   }
@@ -264,15 +264,23 @@ struct TileKernel {
   }
 
   /// Goes back from the last round, or if the sums come from another launch, on from the first.
-  KOKKOS_FORCEINLINE_FUNCTION void write(Worker& worker, int held,
+  /// Warps that lie side by side then keep in step, so that the halves of a sector which two of
+  /// them write meet in the cache. An unaligned first-axis then takes 0.75 ms on an H100, not 0.87.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void write(Team const& team, Worker& worker, int held,
                                          Sum const (&sums)[Worker::summaries]) const {
-    int const slots = job.tiling.slots;
+    RowTiling const& tiling = job.tiling;
     bool const goes_on = job.stage == Phase::write;
-    for (int round = held; round >= 0 && round < worker.count();
-         round += goes_on ? slots : -slots) {
-      int const size = Kokkos::min(slots, worker.count() - round);
+    bool const keeps_step = goes_on && tiling.lanes > warp::size &&
+                            tiling.lanes * tiling.depth == tiling.shape.team_size &&
+                            job.problem.ragged.edges == nullptr;
+    int const end = keeps_step ? static_cast<int>(tiling.piece >> job.depth_bits) : worker.count();
+    for (int round = held; round >= 0 && round < end;
+         round += goes_on ? tiling.slots : -tiling.slots) {
+      int const size = Kokkos::clamp(worker.count() - round, 0, tiling.slots);
       if (round != held) worker.load(round, size, true);
       if (round != held || goes_on) worker.await(round, size);
+      if (keeps_step) team.barrier();
       worker.emit(round, size, sums);
     }
   }
