@@ -8,30 +8,46 @@
 #include <algorithm>
 
 namespace sporos::detail::expr {
+namespace {
+
+/// Where scratch leaves room for few teams, each is larger.
+int team_for(DeviceLimits const& device, Index scratch_bytes) {
+  int const factor = scratch_bytes > scratch_share(device, 2)   ? 4
+                     : scratch_bytes > scratch_share(device, 3) ? 2
+                                                                : 1;
+  static_assert(4 * tuning::tile_threads <= resident_tile_threads);
+  return std::min(factor * tuning::tile_threads, device.threads_per_team);
+}
+
+} // namespace
 
 std::optional<Tiling> tiling_for(DeviceLimits const& device, Index batch, Index batch_stride,
                                  Index rows, Index columns, Index inner, int bytes) {
   Index const room = tile_bytes / bytes;
   if (std::max({rows, columns, inner}) > room) return {};
   Index const pack = Index{pack_bytes} / bytes;
-  // Lanes that are a whole number of lines apart would wait for one bank.
+  bool const interleaves = device.is_gpu && batch_stride == 1;
+  // Lanes that are a whole number of lines apart would wait for one bank. Where the matrices
+  // interleave, lanes lie along all three axes, and no pack is contiguous.
   auto const padded = [&](Index size) {
+    if (interleaves) return size | 1;
     return size > 0 && size * bytes % tuning::line_bytes == 0 ? size + pack : size;
   };
-  Index const row_steps[] = {padded(inner), columns, columns};
-  Index const sizes[] = {padded(rows * row_steps[0]), padded(inner * columns),
-                         padded(rows * columns)};
+  Index const width = interleaves ? padded(columns) : columns;
+  Index const row_steps[] = {padded(inner), width, width};
+  Index const sizes[] = {padded(rows * row_steps[0]), padded(inner * width), padded(rows * width)};
   auto const fitting = [&](Index elements) {
     return (elements - (3 * pack)) / (sizes[0] + sizes[1] + sizes[2]);
   };
   if (fitting(room) == 0) return {};
 
-  Index matrices =
-      std::clamp<Index>(tile_threads * tile_packs * pack / (rows * columns), 1, fitting(room));
-  // Where the matrices interleave, a tile needs enough of them to use the sectors that it reads.
-  if (device.is_gpu && batch_stride == 1) {
-    Index const most = fitting(scratch_share(device, 2) / bytes);
-    matrices = std::max(matrices, std::min(tuning::sector_bytes / bytes, most));
+  Index matrices = std::clamp<Index>(tuning::tile_threads * tile_packs * pack / (rows * columns), 1,
+                                     fitting(room));
+  if (interleaves) {
+    Index const most = fitting((scratch_share(device, 1) - scratch_padding) / bytes);
+    Index wanted = tuning::interleaved_bytes / bytes;
+    while (wanted > 1 && wanted > most) wanted /= 2;
+    matrices = std::max(matrices, wanted);
   }
   if (matrices > pack) matrices -= matrices % pack; // so that each tile begins aligned
   matrices = std::min(matrices, batch);
@@ -48,6 +64,7 @@ std::optional<Tiling> tiling_for(DeviceLimits const& device, Index batch, Index 
     *part = {tiling.elements, static_cast<int>(sizes[i]), static_cast<int>(row_steps[i])};
     tiling.elements += static_cast<int>(ceil_div(sizes[i++] * matrices, pack) * pack);
   }
+  tiling.threads = device.is_gpu ? team_for(device, Index{tiling.elements} * bytes) : 1;
   tiling.row_groups = Divisor(ceil_div(rows, block_rows));
   tiling.column_groups = Divisor(ceil_div(columns, block_columns));
   return tiling;

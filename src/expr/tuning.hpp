@@ -51,6 +51,13 @@ inline constexpr Index least_hops = 32;
 inline constexpr int least_lanes = 4;
 inline constexpr Index packs_per_lane = 4;
 
+/// The threads of a team that multiplies a tile, unless that is large.
+inline constexpr int tile_threads = 128;
+
+/// What a tile takes of each line if it can, where the matrices of a batch interleave. With 32, 64
+/// and 128, those of 16 x 16 take 1.09, 1.10 and 0.83 on an H100.
+inline constexpr Index interleaved_bytes = 128;
+
 /// The rows and columns from which a GPU multiplies in slabs, of which a team computes 64 x 64. Not
 /// tuned.
 inline constexpr Index least_slab_side = 16;

@@ -96,10 +96,10 @@ template <class T, class A, class B, class Out, class Reader, int L, int N>
 struct ProductKernel {
   static constexpr bool on_gpu = true;
   static constexpr bool on_host = false;
-  static constexpr int most_threads = tile_threads;
-  static constexpr int least_resident = 5;
-  static constexpr int threads = N > widest_gpu_pack ? 1 : tile_threads;
-  static constexpr int packs = N > widest_gpu_pack ? 1 : tile_packs;
+  static constexpr int most_threads = resident_tile_threads; ///< in one team or in several
+  static constexpr int least_resident = 1;
+  static constexpr bool is_alone = N > widest_gpu_pack;
+  static constexpr int packs = is_alone ? 1 : tile_packs;
 
   Tiling tiling;
   Loop tiles;
@@ -109,13 +109,16 @@ struct ProductKernel {
   Reader reader;
   Boxes results;
 
+  [[nodiscard]] SPOROS_INLINE int team_size() const { return is_alone ? 1 : tiling.threads; }
+
   template <class Team>
   SPOROS_INLINE void operator()(Team const& team) const {
+    int const threads = team_size();
     auto const which = tiles.place<L - 3, 1>(team.league_rank());
     bool const is_last = which.at[0] == tiling.tiles - 1;
     Place<L, N> tile;
     tile.scratch = team.scratch();
-    tile.is_narrow = threads > 1;
+    tile.is_narrow = !is_alone;
     SPOROS_UNROLL
     for (int v = 3; v < L; ++v) tile.at[v] = which.at[v - 3];
     a(tile, is_last, team.rank(), threads);
@@ -144,7 +147,7 @@ struct ProductKernel {
   }
 
   SPOROS_INLINE void multiply(T* scratch, int matrices, int rank) const {
-    if constexpr (threads == 1 && requires { multiply_on_cpu(tiling, scratch, matrices); }) {
+    if constexpr (is_alone && requires { multiply_on_cpu(tiling, scratch, matrices); }) {
       KOKKOS_IF_ON_HOST((multiply_on_cpu(tiling, scratch, matrices);))
     } else {
       multiply_in_blocks(scratch, matrices, rank);
@@ -154,7 +157,7 @@ struct ProductKernel {
   SPOROS_INLINE void multiply_in_blocks(T* scratch, int matrices, int rank) const {
     int const row_hop = tiling.row_groups.value();
     int const column_hop = tiling.column_groups.value();
-    for (int block = rank; block < matrices * row_hop * column_hop; block += threads) {
+    for (int block = rank; block < matrices * row_hop * column_hop; block += team_size()) {
       int matrix = block;
       int const j = tiling.column_groups.split(matrix);
       int const i = tiling.row_groups.split(matrix);
@@ -254,7 +257,7 @@ bool compute_in_tiles(Exec const& exec, Context& context, Strided<Out, Rank> con
   if constexpr (is_gpu<Exec>) {
     launch_teams(context, "tiles",
                  {.league_size = tiles.items,
-                  .team_size = tile_threads,
+                  .team_size = tiling->threads,
                   .scratch_bytes = Index{tiling->elements} * Index{sizeof(T)}},
                  kernel);
   } else {
