@@ -3,8 +3,7 @@
 
 #include <sporos/sporos.h>
 
-#include <stdbool.h> // gfortran's header names _Bool.
-
+#define _Bool bool // gfortran's header uses C's name.
 #include <ISO_Fortran_binding.h>
 
 #include <algorithm>

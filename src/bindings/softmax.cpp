@@ -82,13 +82,31 @@ struct RowArgument {
   char const* name;
 };
 
+void read_row_options(Arguments& call, SoftmaxCall& erased) {
+  sporos_options const& given = call.options();
+  Argument const keep = call.optional(given.mask, "mask");
+  call.require(type_rules::is_real(keep.kind), keep, "a mask holds bool or real numbers");
+  erased.keep = keep;
+  erased.weights = fractions(call, call.optional(given.weights, "weights"));
+  erased.d_weights = fractions(call, call.optional_output(given.d_weights, "d_weights"));
+  if (erased.d_weights && !erased.x) {
+    if (given.x == nullptr)
+      fail<Error>(call.function(), "d_weights needs x, the forward call's input");
+    erased.x = fractions(call, call.array(given.x, "x"));
+  }
+  read_partition(call, erased);
+  erased.axis = call.axis();
+  if (given.scale != 0 || given.has_scale != 0) erased.scale = given.scale;
+  erased.bounds = call.bounds();
+  erased.overwrite = given.overwrite != 0;
+}
+
 sporos_status normalize(char const* function, Form form, sporos_context const* on,
                         std::initializer_list<RowArgument> arrays, sporos_options const* options) {
   return status_of([&] {
     bool const is_adjoint = softmax::is_adjoint(form);
     Arguments call(function, on, options,
                    takes::rows | (is_adjoint ? takes::overwrite | takes::d_weights : 0));
-    sporos_options const& given = call.options();
     SoftmaxCall erased;
     erased.form = form;
     for (auto const& [place, array, name] : arrays) {
@@ -98,21 +116,7 @@ sporos_status normalize(char const* function, Form form, sporos_context const* o
       erased.*place =
           fractions(call, is_output ? call.output(array, name) : call.array(array, name));
     }
-    Argument const keep = call.optional(given.mask, "mask");
-    call.require(type_rules::is_real(keep.kind), keep, "a mask holds bool or real numbers");
-    erased.keep = keep;
-    erased.weights = fractions(call, call.optional(given.weights, "weights"));
-    erased.d_weights = fractions(call, call.optional_output(given.d_weights, "d_weights"));
-    if (erased.d_weights && !erased.x) {
-      if (given.x == nullptr) fail<Error>(function, "d_weights needs x, the forward call's input");
-      erased.x = fractions(call, call.array(given.x, "x"));
-    }
-    read_partition(call, erased);
-    erased.axis = call.axis();
-    if (given.scale != 0 || given.has_scale != 0) erased.scale = given.scale;
-    erased.bounds = call.bounds();
-    erased.overwrite = given.overwrite != 0;
-
+    read_row_options(call, erased);
     if (erased.offsets && call.origin() == 1)
       erased.offsets = offsets_from_zero(call.context(), erased.offsets);
     softmax::run(call.context(), erased);

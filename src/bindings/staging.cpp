@@ -20,7 +20,7 @@ constexpr std::uint32_t infinite_bits = 0x7f800000;
 /// A `float16` whose bits are moved to their places in a `float` is 2^112 times too small.
 KOKKOS_FUNCTION float from_half(std::uint32_t half) {
   std::uint32_t const moved = (half & 0x7fffU) << 13U;
-  float size = Kokkos::bit_cast<float>(moved + (112U << 23U));
+  auto size = Kokkos::bit_cast<float>(moved + (112U << 23U));
   if ((half & 0x7c00U) == 0x7c00U) size = Kokkos::bit_cast<float>(moved | infinite_bits);
   if ((half & 0x7c00U) == 0) size = static_cast<float>(half & 0x3ffU) * 0x1p-24F;
   return Kokkos::bit_cast<float>(Kokkos::bit_cast<std::uint32_t>(size) | ((half & 0x8000U) << 16U));
