@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The steps of `scripts/test --all`. Those that build do so in folders below the main build.
 
-slow_steps=(subdirectory fetch spack clang sanitize cuda hip sycl)
+slow_steps=(subdirectory fetch release spack clang sanitize cuda hip sycl)
 
 cached() { sed -n "s/^$1:[A-Z]*=//p" "$build_dir/CMakeCache.txt"; }
 
@@ -16,6 +16,10 @@ lacks() {
   fi
   case $1 in
   fetch) git -C "$source_dir" rev-parse HEAD &>/dev/null || echo "a git checkout" ;;
+  release)
+    { git -C "$source_dir" rev-parse HEAD && command -v gfortran && python3 -c 'import nanobind, numpy'; } \
+      &>/dev/null || echo "a git checkout, gfortran, and a python3 with nanobind and NumPy"
+    ;;
   spack) command -v spack >/dev/null || echo "spack on the PATH" ;;
   clang) find_clang >/dev/null || echo "clang++" ;;
   cuda | hip | sycl)
@@ -58,6 +62,7 @@ run_step() {
     cmake "-Dway=$1" "-Dbuild=$build_dir" "-Dwork=$work" \
       -P "$source_dir/examples/tests/outside_build.cmake"
     ;;
+  release) check_release ;;
   spack)
     spack --env-dir "$source_dir" install
     spack --env-dir "$source_dir" test run sporos
