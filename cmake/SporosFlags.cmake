@@ -18,6 +18,9 @@ function(sporos_warnings target)
     target_compile_options(${target} PRIVATE
       "$<$<OR:$<COMPILE_LANGUAGE:CXX>,$<COMPILE_LANG_AND_ID:C,GNU,Clang>,$<COMPILE_LANG_AND_ID:Fortran,GNU>>:${flags}>")
   endif()
+  if(SPOROS_KOKKOS_DEVICES MATCHES "HIP") # Some loops are to be unrolled only if their count is known.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-pass-failed>)
+  endif()
 endfunction()
 
 # Parses Kokkos once for all files of a target, which is a third of the time that most of them take.

@@ -33,7 +33,8 @@ struct Vector {
 };
 
 template <class T, class... Others>
-Vector(T, Others...) -> Vector<std::common_type_t<T, Others...>, 1 + sizeof...(Others)>;
+KOKKOS_DEDUCTION_GUIDE Vector(T, Others...)
+    -> Vector<std::common_type_t<T, Others...>, 1 + sizeof...(Others)>;
 
 template <class T, class U>
 SPOROS_INLINE constexpr auto cross(Vector<T, 3> const& a, Vector<U, 3> const& b) {

@@ -95,7 +95,12 @@ struct HabitNote {
 template <class T, class Kernel, Habit What>
 struct HabitNote<Forward<T, 1, Census<Kernel>>, What> {
   static inline bool const is_made = Census<Kernel>::template note<What>();
+#if defined(__HIP__) || defined(__CUDA__) // clang lets no device function name a host variable
+  using Mention = std::integral_constant<bool const*, &is_made>;
+  SPOROS_INLINE static void make() {}
+#else
   SPOROS_INLINE static void make() { mention<&is_made>(); }
+#endif
 };
 
 /// Notes a habit of the function that is being compiled for the scalar `S`.
