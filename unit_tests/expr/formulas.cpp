@@ -13,6 +13,7 @@
 namespace expr_tests {
 
 using plain::Dense;
+using plain::max; // NOLINT(misc-unused-using-decls): it hides the one that HIP has for any type
 using sporos::axis;
 using sporos::lazy;
 using sporos::bounds::skip;

@@ -55,12 +55,15 @@ template <class First, class... Rest>
   requires requires { typename First::Peers; }
 struct PeersOf<First, Rest...> : std::type_identity<typename First::Peers> {};
 
+template <class Argument>
+concept OnlyWritten = !Argument::is_read;
+
 /// The arrays of the outputs among `arguments`, once those are bound.
 template <class... Arguments>
 std::vector<Array> written_by(Arguments const&... arguments) {
   std::vector<Array> targets;
   auto const take = [&]<class X>([[maybe_unused]] X const& x) {
-    if constexpr (requires { requires !X::is_read; }) targets.push_back(x.target);
+    if constexpr (OnlyWritten<X>) targets.push_back(x.target);
   };
   (take(arguments), ...);
   return targets;
