@@ -14,7 +14,7 @@ namespace sporos::detail {
 namespace {
 
 ScatterMethod automatic_on_gpu(ScatterProblem const& problem, DeviceLimits const& device) {
-  if (problem.width == 1 &&
+  if (problem.width == 1 && !problem.is_sorted &&
       lay_out_buckets(problem.updates, problem.rows, problem.cell_bytes, false, device).buckets > 0)
     return ScatterMethod::bucketed;
   if (problem.is_sorted && problem.values_by_rows && problem.row_bytes() >= tuning::sector_bytes) {

@@ -16,26 +16,13 @@
 namespace sporos::detail {
 namespace {
 
-/// The pieces of the long segments go first, and then the short segments.
 struct ListPieces {
   Segments segments;
   Index long_pieces;
   RowPiece* pieces;
 
   KOKKOS_FUNCTION void operator()(Index item) const {
-    RowPiece listed{};
-    if (item < long_pieces) {
-      auto const piece = Pieces(segments, 1).at(item);
-      listed = {segments.begin(piece.segment) + static_cast<std::uint32_t>(piece.first),
-                static_cast<std::uint32_t>(piece.count), static_cast<std::uint32_t>(piece.place),
-                1};
-    } else if (Index const segment = item - long_pieces; segment < segments.count()) {
-      std::uint32_t const begin = segments.begin(segment);
-      std::uint32_t const count = segments.ends[segment] - begin;
-      listed = {begin, count > piece_size ? 0 : count,
-                static_cast<std::uint32_t>(segments.row(segment)), 0};
-    }
-    pieces[item] = listed;
+    pieces[item] = lowest_piece(segments, long_pieces, item);
   }
 };
 

@@ -152,8 +152,7 @@ Shuffle shuffle_tiles(Context& context, Array const& keys, Index rows, int tile_
   Shuffle const shuffle{temporary_like(context, Type::uint32, keys),
                         context.take<std::uint16_t>(count)};
   auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows)));
-  // Lines that are a power of two apart would compete for a few sets of a CPU's cache.
-  int const turn = context.limits().is_gpu ? 0 : 83 * 16;
+  int const turn = context.limits().is_gpu ? 0 : tuning::cpu_tile_turn;
   launch_teams(context, "shuffle_tiles",
                {.league_size = ceil_div(count, Index{1} << tile_bits),
                 .team_size = team_size(context.limits()),

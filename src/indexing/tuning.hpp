@@ -176,6 +176,10 @@ inline constexpr Index cpu_ranked_updates_per_row = 4;
 /// The cache of one core.
 inline constexpr Index cpu_near_cache = 1 * mib;
 
+/// Values by which each regrouped tile is rotated against the one before: an odd number of lines.
+/// Lines that are a power of two apart would compete for a few sets of the cache.
+inline constexpr int cpu_tile_turn = 83 * 16;
+
 /// Owners for each column. At 16, uniform-large takes 15.3 with owners and 15.5 with `cached`, and
 /// only `cached` gains from more threads.
 inline constexpr Index cpu_most_owners = 16;

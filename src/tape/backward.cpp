@@ -130,7 +130,7 @@ void require_recorded(Recorder const& recorder, char const* function, HeldArray 
       !round.followed.overlapping(output).empty() || !round.written.overlapping(output).empty();
   Origin const unknown = output.is_empty() ? empty : unrecorded;
   if (most_of_ranks(recorder.peers, is_known ? recorded : unknown) != unrecorded) return;
-  fail<Error>(function, "no recorded call has written ", output.array.name,
+  fail<Error>(function, "no recorded call has computed ", output.array.name,
               " in this round, and it is not watched, so it has no gradient; compute it by a call "
               "on the tape, such as reduce or record");
 }

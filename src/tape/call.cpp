@@ -57,8 +57,13 @@ public:
       recording_.followed.erase_inside(use.held);
     }
     for (Result const& result : results_) follow(result);
+    recording_.written.erase_abandoned();
+    // A call that reads nothing only clears its output, perhaps for a kernel that is not recorded.
+    bool const computes =
+        std::any_of(uses_.begin(), uses_.end(), [](Use const& use) { return !use.is_output(); });
     for (Use const& use : uses_) {
-      if (use.is_output() && use.has_gradient()) recording_.note_written(use.held);
+      if (!use.is_output() || !use.has_gradient()) continue;
+      computes ? recording_.note_written(use.held) : recording_.written.erase_inside(use.held);
     }
     note_peers(recorder_.peers, peers_);
     if (trace_ != nullptr) {

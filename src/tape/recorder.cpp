@@ -16,7 +16,7 @@ namespace sporos::detail::tape {
 void Recording::note_written(HeldArray const& held) {
   if (!is_replay && !held.is_empty() && followed.around(held) == nullptr &&
       written.around(held) == nullptr)
-    written.insert({HeldArray(held.array)});
+    written.insert({held});
 }
 
 void Recorder::require_free(char const* function) const {

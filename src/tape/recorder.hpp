@@ -92,7 +92,7 @@ struct Recording {
   std::vector<Entry> entries{};
   ArrayMap<Followed> followed{};
   ArrayMap<Borrowed> borrowed{};
-  ArrayMap<Listed> written{};               ///< unfollowed outputs, which it does not keep alive
+  ArrayMap<Listed> written{};               ///< computed, but not followed
   ArrayMap<Steady> const* steady = nullptr; ///< in a replay
   bool is_replay = false;                   ///< its calls have been checked before
 

@@ -208,7 +208,7 @@ void run_repeat(Recorder& recorder, Index steps, std::vector<Memory> const& stat
   if (recording == nullptr || recorder.mode.trace != nullptr || steps == 0) {
     for (int k = 0; k < steps; ++k) step(k); // inside a step that is not being recorded
     if (recording == nullptr) return;
-    for (Memory const& memory : state) recording->note_written(HeldArray(memory.array));
+    for (Memory const& memory : state) recording->note_written(recorder.allocations.hold(memory));
     return;
   }
   std::vector<HeldArray> carried;

@@ -144,7 +144,7 @@ BOOST_AUTO_TEST_CASE(a_loss_must_be_recorded_on_one_rank_at_least) {
   tape.watch(u, du);
   sporos::gather(tape, read, u, next);
   std::string const text = support::message_of<sporos::Error>([&] { tape.backward(loss, u); });
-  BOOST_TEST(text.find("no recorded call has written") != std::string::npos, text);
+  BOOST_TEST(text.find("no recorded call has computed") != std::string::npos, text);
 
   if (own_rank() == 0) sporos::assign(tape, loss, read);
   tape.backward(loss, u);

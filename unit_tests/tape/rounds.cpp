@@ -178,8 +178,12 @@ BOOST_AUTO_TEST_CASE(a_loss_that_no_recorded_call_wrote_is_an_error) {
       return message_of<sporos::Error>([&] { tape.backward(loss, ones(2)); });
     };
     multiply(tape, y, x.values, x.values);
+    multiply(tape, Line("its address is not used again", 2), ones(2), ones(2));
+    BOOST_CHECK_THROW(tape.backward(Line("other", 2), ones(2)), sporos::Error);
+    multiply(tape, loss, ones(2), ones(2));
+    sporos::assign(tape, loss, 0);
     multiply(Device(), loss, y, y);
-    BOOST_TEST(says(complaint(), "no recorded call has written \"loss\""));
+    BOOST_TEST(says(complaint(), "no recorded call has computed \"loss\""));
     BOOST_TEST(x.slopes() == (Values{0, 0}));
     multiply(tape, loss, y, y);
     tape.backward(loss, ones(2));

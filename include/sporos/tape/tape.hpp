@@ -127,7 +127,8 @@ public:
   /// Adds to the gradient of each watched array, given the gradient `incoming` of `output`, and
   /// ends the round. If something unrecorded had changed a followed array that a call then read, it
   /// ends the round with an `Error` that names the array, and writes nothing. If `output` is
-  /// neither watched nor written by a call of this round, it throws `Error`, and the round goes on.
+  /// neither watched nor computed by a call of this round, it throws `Error`, and the round goes
+  /// on.
   template <InputArray Output, InputArray Incoming>
   void backward(Output const& output, Incoming const& incoming) const {
     static_assert(detail::rank_of<Output> == detail::rank_of<Incoming>,

@@ -136,7 +136,8 @@ void launch_cached(Context const& context, Batch const& batch, Op const& op, int
 
 /// The kernel is bound by its instructions, and a pack of columns needs few more than one does.
 template <class Op>
-bool try_in_packs([[maybe_unused]] Context const& context, [[maybe_unused]] Batch const& batch) {
+bool try_in_packs([[maybe_unused]] Context const& context, [[maybe_unused]] Batch const& batch,
+                  [[maybe_unused]] int const* is_done) {
   if constexpr (gpu_adds_packs && std::same_as<Op, Sum<float>>) {
     constexpr int pack = SumOfPacks::pack;
     // In scratch, the numbers of a pack would meet in the same banks.
@@ -153,7 +154,7 @@ bool try_in_packs([[maybe_unused]] Context const& context, [[maybe_unused]] Batc
     packs.columns = {};
     packs.columns.append(batch.width() / pack, {1, pack * spacing});
     packs.value_spacing = spacing;
-    launch_cached<tuning::packed_resident_teams>(context, packs, SumOfPacks{}, nullptr);
+    launch_cached<tuning::packed_resident_teams>(context, packs, SumOfPacks{}, is_done);
     return true;
   }
   return false;
@@ -166,7 +167,7 @@ void scatter_cached(Context const& context, Batch const& batch, Reduction const&
   std::visit(
       [&]<class Op>(Op const& op) {
         if constexpr (Op::has_atomics) {
-          if (!try_in_packs<Op>(context, batch))
+          if (!try_in_packs<Op>(context, batch, is_done))
             launch_cached<tuning::resident_teams>(context, batch, op, is_done);
         }
       },

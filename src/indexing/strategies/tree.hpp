@@ -139,4 +139,21 @@ private:
   int shift_;
 };
 
+/// The lowest level's items are the `long_pieces` of the long segments, and then all segments.
+/// Those with nothing to do have no terms.
+KOKKOS_FORCEINLINE_FUNCTION RowPiece lowest_piece(Segments const& segments, Index long_pieces,
+                                                  Index item) {
+  if (item < long_pieces) {
+    auto const piece = Pieces(segments, 1).at(item);
+    return {segments.begin(piece.segment) + static_cast<std::uint32_t>(piece.first),
+            static_cast<std::uint32_t>(piece.count), static_cast<std::uint32_t>(piece.place), 1};
+  }
+  Index const segment = item - long_pieces;
+  if (segment >= segments.count()) return {};
+  std::uint32_t const begin = segments.begin(segment);
+  std::uint32_t const count = segments.ends[segment] - begin;
+  return {begin, count > piece_size ? 0 : count, static_cast<std::uint32_t>(segments.row(segment)),
+          0};
+}
+
 } // namespace sporos::detail

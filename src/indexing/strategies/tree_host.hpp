@@ -46,17 +46,9 @@ private:
   };
 
   [[nodiscard, gnu::always_inline]] Piece piece_of(Index item) const {
-    Segments const& segments = work.segments;
-    if (item < pieces) {
-      auto const piece = Pieces(segments, 1).at(item);
-      return {segments.begin(piece.segment) + static_cast<std::uint32_t>(piece.first),
-              static_cast<std::uint32_t>(piece.count), totals + (piece.place * work.columns.size),
-              1, false};
-    }
-    Index const segment = item - pieces;
-    std::uint32_t const begin = segments.begin(segment);
-    return {begin, segments.ends[segment] - begin,
-            static_cast<Total*>(work.table) + (segments.row(segment) * work.rows.stride[0][0]),
+    auto const [begin, count, row, is_partial] = lowest_piece(work.segments, pieces, item);
+    if (is_partial != 0) return {begin, count, totals + (row * work.columns.size), 1, false};
+    return {begin, count, static_cast<Total*>(work.table) + (row * work.rows.stride[0][0]),
             work.columns.stride[0][0], true};
   }
 
@@ -67,7 +59,7 @@ private:
     std::uint32_t const last = work.segments.ends[work.segments.count() - 1] - 1;
     for (Index item = first; item < end; ++item) {
       Piece const piece = piece_of(item);
-      if (piece.count == 0 || piece.count > piece_size) continue;
+      if (piece.count == 0) continue;
       Index column = 0;
       for (; are_packed && column + columns_at_once <= width; column += columns_at_once)
         join_columns<columns_at_once, HasOrder>(piece, column, last);
