@@ -16,6 +16,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/weaken
 # Linking by file leaves out the options that name the newer runtimes.
 target_sources(sporos_python PRIVATE older_runtime/newer_functions.cpp)
 target_link_libraries(sporos_python PRIVATE $<TARGET_LINKER_FILE:sporos> "${copy}")
+# The module must name the copy even where only a shared libsporos calls it, so that it loads first.
+target_link_options(sporos_python PRIVATE LINKER:--no-as-needed)
 add_dependencies(sporos_python sporos)
 set_property(TARGET sporos_python APPEND PROPERTY LINK_DEPENDS $<TARGET_LINKER_FILE:sporos>)
 if(SPOROS_KOKKOS_DEVICES MATCHES OPENMP)
