@@ -4,7 +4,7 @@
 #include <sporos/core/config.hpp>
 
 /// The numbers that decide how fast expressions run. Times are in ms on an H200, for the workloads
-/// of docs/expr.md.
+/// of docs/performance.md.
 namespace sporos::detail::expr::tuning {
 
 /// The unit in which a GPU's memory moves.

@@ -5,7 +5,8 @@
 
 /// The preferences of the softmax kernels. The device's limits and the compiled kernel cap each.
 ///
-/// Times are in ms on an H200, for the workloads of docs/softmax.md or for rows of a given length.
+/// Times are in ms on an H200, for the workloads of docs/performance.md or for rows of a given
+/// length.
 namespace sporos::detail::softmax::tuning {
 
 /// What a thread stages. rows-1024 takes 0.366, 0.274 and 0.280 with 64, 256 and 512.

@@ -4,7 +4,7 @@
 #include <sporos/core/config.hpp>
 
 /// Every number that decides how fast stacks are sampled. None decides a promised result.
-/// Times are in ms on an H200, for the large and the small images of docs/stack.md.
+/// Times are in ms on an H200, for the large and the small images of docs/performance.md.
 namespace sporos::detail::stack::tuning {
 
 /// The most points that a GPU thread takes. With 4 and 8, a sample takes 0.134 and 0.124 (large),

@@ -24,6 +24,12 @@ struct TwoParts {
   T for_term;
 };
 
+struct Multiples {
+  KOKKOS_FUNCTION Vector<Vector<double, 3>, 2> operator()(double w) const {
+    return {{{w, 2 * w, 3 * w}, {4 * w, 5 * w, 6 * w}}};
+  }
+};
+
 /// {{a sqrt(x), 7}, a y}, whose first slope is infinite at 0.
 struct TwoFields {
   template <class X, class Y, class A>
@@ -95,6 +101,21 @@ BOOST_AUTO_TEST_CASE(hot_rows_among_many_get_all_their_terms_in_either_layout) {
   };
   check(faces.array("R"));
   check(view_of<double**>("R", Numbers{}, faces.cells, 2));
+}
+
+// Six numbers a term do not share out evenly among a warp's lanes.
+BOOST_AUTO_TEST_CASE(some_warps_of_a_team_may_meet_a_hot_row_and_others_none) {
+  Faces faces(9000, 60'000, 2);
+  for (std::size_t i = 0; i < faces.ends.size(); i += 37) faces.ends[i] = 17;
+  Numbers expected(std::size_t{3} * faces.cells);
+  for (std::size_t i = 0; i < faces.ends.size(); ++i) {
+    for (int c = 0; c < 3; ++c)
+      expected[(3 * faces.ends[i]) + c] += faces.widths[i / 2] * (c + (i % 2 == 0 ? 1 : 4));
+  }
+  auto const R = view_of<double**, Kokkos::LayoutLeft>("R", Numbers{}, faces.cells, 3);
+  sporos::assemble(Exec{}, scattered<2, 3>(R, faces.indices()), faces.count, Multiples{},
+                   faces.each_width());
+  BOOST_CHECK(close(numbers_of(R), expected));
 }
 
 BOOST_AUTO_TEST_CASE(a_plan_and_a_seed_serve_all_three) {

@@ -107,7 +107,8 @@ struct BoundCorners : Argument {
     if constexpr (on_device && has_cache && staged > 0 && !Mode::reproducible) {
       if (meets_hot_row(lane, worker, tile, count))
         return emit_by_rows<Lanes, true>(lane, worker, tile, count, scratch);
-      if (to.column_stride != 1) return emit_by_columns(lane, worker, tile, count, scratch);
+      if (warps_choose_alone<Lanes> && to.column_stride != 1)
+        return emit_by_columns(lane, worker, tile, count, scratch);
       emit_by_rows<Lanes, false>(lane, worker, tile, count, scratch);
     } else {
       emit_by_rows<Lanes, has_cache>(lane, worker, tile, count, scratch);
@@ -115,6 +116,12 @@ struct BoundCorners : Argument {
   }
 
 private:
+  /// Each warp has its own vote. So it may go by columns only if that gives it the same terms as
+  /// going by rows would, or some would be added twice and others never.
+  template <int Lanes>
+  static constexpr bool warps_choose_alone =
+      Lanes <= warp::size || (Mode::tile == Lanes && warp::size % (N * Leaves) == 0);
+
   /// Each lane of a warp tries the cache for one number. The faces of a mesh so do without it.
   [[nodiscard]] SPOROS_INLINE bool meets_hot_row(int lane, WriterThread const& worker, Index tile,
                                                  int count) const {
