@@ -116,7 +116,8 @@ SPOROS_INLINE auto call_with(F const& f, Arguments&&... arguments) {
   } else {
     static_assert(never<F>, "sporos: the function cannot be called with AD scalars; it must be "
                             "const, take these arguments, and be a template in its scalar type. "
-                            "The body of sum_over takes its int indices first");
+                            "The body of sum_over takes its int indices first. On a tape, every "
+                            "array of reals holds AD scalars, unless it is in sporos::constant");
     return S(0);
   }
 }

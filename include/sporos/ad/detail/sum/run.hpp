@@ -147,7 +147,8 @@ constexpr void require_inputs_for() {
   static_assert(What != Goal::tangent || moves,
                 "sporos::assemble_tangent needs a sporos::direction in one of its arrays");
   static_assert((What != Goal::values && What != Goal::tangent) || !varies,
-                "sporos: gradients, virials and active arguments belong to assemble_adjoint");
+                "sporos: gradients, virials and active arguments belong to assemble_adjoint. On a "
+                "tape, watch a View and pass it as sporos::shared(p)");
   static_assert(What != Goal::adjoint || varies,
                 "sporos::assemble_adjoint needs an array with a gradient, or an active argument");
 }
