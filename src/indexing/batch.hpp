@@ -10,7 +10,6 @@
 #include <sporos/core/detail/index_reader.hpp>
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 
 namespace sporos::detail {
@@ -39,7 +38,7 @@ struct Batch {
   template <class T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T constant_as() const {
     T value;
-    std::memcpy(static_cast<void*>(&value), &constant, sizeof(T) < 8 ? sizeof(T) : 8);
+    SPOROS_MEMCPY(static_cast<void*>(&value), &constant, sizeof(T) < 8 ? sizeof(T) : 8);
     return value;
   }
 

@@ -2,6 +2,7 @@
 #include "ad/loops.hpp"
 
 #include <array>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 

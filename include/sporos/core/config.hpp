@@ -6,6 +6,7 @@
 #include <Kokkos_Macros.hpp>
 
 #include <cstdint>
+#include <cstring>
 
 /// Unrolls the next loop in device code, where an array stays in registers only if every
 /// subscript is a constant.
@@ -67,6 +68,14 @@
 #define SPOROS_FLATTEN __attribute__((flatten))
 #else
 #define SPOROS_FLATTEN
+#endif
+
+/// `std::memcpy` for kernels. HIP's is a loop over bytes, which clang 21 fails to compile at `-O1`
+/// where it reads a kernel's argument.
+#ifdef __HIP_DEVICE_COMPILE__
+#define SPOROS_MEMCPY __builtin_memcpy
+#else
+#define SPOROS_MEMCPY std::memcpy
 #endif
 
 /// Declares an option that a kernel may pass by reference.

@@ -7,7 +7,6 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
-#include <cstring>
 
 // How teams that are all resident pass values through global memory. The memory starts out blank,
 // so each word tells by itself whether it has arrived, and no fence is needed.
@@ -24,7 +23,7 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void post(void* place, T const& value) {
   constexpr int count = words_of<T>;
   std::uint64_t words[count];
-  std::memcpy(words, &value, sizeof(T));
+  SPOROS_MEMCPY(words, &value, sizeof(T));
   SPOROS_UNROLL
   for (int i = 0; i < count; ++i)
     static_cast<std::uint64_t volatile*>(place)[i] = words[i] == blank ? blank >> 1U : words[i];
@@ -57,7 +56,7 @@ KOKKOS_FORCEINLINE_FUNCTION T read(void const* place, bool waits) {
     for (std::uint64_t const word : words) is_missing = is_missing || word == blank;
   }
   T value;
-  std::memcpy(static_cast<void*>(&value), words, sizeof(T));
+  SPOROS_MEMCPY(static_cast<void*>(&value), words, sizeof(T));
   return value;
 }
 

@@ -8,7 +8,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 // A reduction tells a strategy how terms combine. It has
@@ -33,8 +32,8 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool have_same_bits(T x, T y) {
   std::uint32_t a[sizeof(T) / 4];
   std::uint32_t b[sizeof(T) / 4];
-  std::memcpy(a, &x, sizeof(T));
-  std::memcpy(b, &y, sizeof(T));
+  SPOROS_MEMCPY(a, &x, sizeof(T));
+  SPOROS_MEMCPY(b, &y, sizeof(T));
   std::uint32_t difference = 0;
   for (unsigned i = 0; i < sizeof(T) / 4; ++i) difference |= a[i] ^ b[i];
   return difference == 0;

@@ -8,7 +8,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 // The memory of a `LongTape`.
@@ -89,9 +88,9 @@ struct TapeRoom {
       Word words[words_in<X>];
       SPOROS_UNROLL
       for (int i = 0; i < words_in<X>; ++i) words[i] = *word(node, (scalars * words_in<T>)+i);
-      std::memcpy(static_cast<void*>(&x), words, sizeof(X));
+      SPOROS_MEMCPY(static_cast<void*>(&x), words, sizeof(X));
     } else {
-      std::memcpy(static_cast<void*>(&x), bytes(node, scalars), sizeof(X));
+      SPOROS_MEMCPY(static_cast<void*>(&x), bytes(node, scalars), sizeof(X));
     }
     return x;
   }
@@ -100,11 +99,11 @@ struct TapeRoom {
   SPOROS_INLINE void write(int node, int scalars, X const& x) const {
     if constexpr (on_device) {
       Word words[words_in<X>] = {};
-      std::memcpy(words, static_cast<void const*>(&x), sizeof(X));
+      SPOROS_MEMCPY(words, static_cast<void const*>(&x), sizeof(X));
       SPOROS_UNROLL
       for (int i = 0; i < words_in<X>; ++i) *word(node, (scalars * words_in<T>)+i) = words[i];
     } else {
-      std::memcpy(bytes(node, scalars), static_cast<void const*>(&x), sizeof(X));
+      SPOROS_MEMCPY(bytes(node, scalars), static_cast<void const*>(&x), sizeof(X));
     }
   }
 

@@ -9,7 +9,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 // Conversions and the exponential, by the GPU's own instructions where it has them.
@@ -34,10 +33,10 @@ KOKKOS_FORCEINLINE_FUNCTION Widened<T> widen(T stored) {
     value = stored;
   } else if constexpr (std::same_as<T, BrainHalfBits>) {
     std::uint32_t const bits = static_cast<std::uint32_t>(stored) << 16U;
-    std::memcpy(&value, &bits, sizeof(bits));
+    SPOROS_MEMCPY(&value, &bits, sizeof(bits));
   } else {
     KokkosHalf<T> half;
-    std::memcpy(static_cast<void*>(&half), &stored, sizeof(stored));
+    SPOROS_MEMCPY(static_cast<void*>(&half), &stored, sizeof(stored));
     value = static_cast<float>(half);
   }
   return value;
@@ -50,7 +49,7 @@ KOKKOS_FORCEINLINE_FUNCTION T narrow(Widened<T> value) {
     stored = value;
   } else {
     auto const half = static_cast<KokkosHalf<T>>(value);
-    std::memcpy(&stored, static_cast<void const*>(&half), sizeof(stored));
+    SPOROS_MEMCPY(&stored, static_cast<void const*>(&half), sizeof(stored));
   }
   return stored;
 }
@@ -60,11 +59,11 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<Widened<T>, N> widen(Pack<T, N> const pack) {
   Pack<Widened<T>, N> values;
   if constexpr (std::same_as<T, BrainHalfBits> && N > 1) {
     std::uint32_t pairs[N / 2];
-    std::memcpy(pairs, &pack, sizeof(pack));
+    SPOROS_MEMCPY(pairs, &pack, sizeof(pack));
     SPOROS_UNROLL
     for (int i = 0; i < N; ++i) {
       std::uint32_t const bits = i % 2 == 0 ? pairs[i / 2] << 16U : pairs[i / 2] & 0xffff0000U;
-      std::memcpy(&values.entry[i], &bits, sizeof(bits));
+      SPOROS_MEMCPY(&values.entry[i], &bits, sizeof(bits));
     }
   } else {
     SPOROS_UNROLL
@@ -99,7 +98,7 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> narrow(Pack<Widened<T>, N> const& values)
     for (int i = 0; i < N / 2; ++i) {
       pairs[i] = narrow_pair<T>(values.entry[2 * i], values.entry[(2 * i) + 1]);
     }
-    std::memcpy(&pack, pairs, sizeof(pack));
+    SPOROS_MEMCPY(&pack, pairs, sizeof(pack));
   } else {
     SPOROS_UNROLL
     for (int i = 0; i < N; ++i) pack.entry[i] = narrow<T>(values.entry[i]);

@@ -7,7 +7,6 @@
 #include <sporos/expr/node.hpp>
 
 #include <concepts>
-#include <cstring>
 #include <type_traits>
 
 // Reading and writing arrays. Their layout is no part of a type, so one kernel serves them all.
@@ -43,7 +42,7 @@ struct Load {
       }
       if (place.row != Row::unknown || is_pack(offset, place)) {
         if constexpr (N > widest_gpu_pack) {
-          std::memcpy(static_cast<void*>(&state), data + first, sizeof(state));
+          SPOROS_MEMCPY(static_cast<void*>(&state), data + first, sizeof(state));
         } else {
           Pack<T, N> const pack =
               place.streams ? load_streaming<N>(data + first) : load<N>(data + first);
@@ -90,7 +89,7 @@ struct Store {
     if constexpr (N > 1 && LeafNumber<T>) {
       if (is_pack(offset, place)) {
         if constexpr (N > widest_gpu_pack) {
-          std::memcpy(static_cast<void*>(data + first), &results, sizeof(results));
+          SPOROS_MEMCPY(static_cast<void*>(data + first), &results, sizeof(results));
         } else {
           Pack<T, N> pack;
           for_each_live<N>(all_live<N>, [&](int i) { pack.entry[i] = results.entry[i]; });

@@ -5,8 +5,6 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <cstring>
-
 namespace sporos::detail {
 
 /// On a GPU, `from` and `to` have the alignment of their pack.
@@ -15,7 +13,7 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> load(T const* from) {
   Pack<T, N> pack;
   if constexpr (on_device)
     from = static_cast<T const*>(__builtin_assume_aligned(from, alignof(Pack<T, N>)));
-  std::memcpy(static_cast<void*>(&pack), from, sizeof(pack));
+  SPOROS_MEMCPY(static_cast<void*>(&pack), from, sizeof(pack));
   return pack;
 }
 
@@ -29,7 +27,7 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> load_streaming(T const* from) {
 template <int N, class T>
 KOKKOS_FORCEINLINE_FUNCTION void store_streaming(T* to, Pack<T, N> const& pack) {
   if constexpr (on_device) to = static_cast<T*>(__builtin_assume_aligned(to, alignof(Pack<T, N>)));
-  std::memcpy(static_cast<void*>(to), &pack, sizeof(pack));
+  SPOROS_MEMCPY(static_cast<void*>(to), &pack, sizeof(pack));
 }
 
 /// Loads a cell that other threads update atomically. The value may be an old one.
