@@ -155,9 +155,32 @@ struct OneTerm {
   }
 };
 
+/// Ties at 0, where the caller also sees another library's functions of two equal types.
+struct Tied {
+  template <class T>
+  KOKKOS_FUNCTION T operator()(T const& x) const {
+    using Kokkos::clamp, Kokkos::max, Kokkos::min;
+    T const zero = 0;
+    Vector<T, 2> const entries = max(Vector<T, 2>{x, zero}, Vector<T, 2>{zero, x});
+    return max(x, zero) + 2 * min(x, zero) + 4 * clamp(x, zero, T(1)) + 8 * entries[1];
+  }
+};
+
+struct SlopesOfTies {
+  KOKKOS_FUNCTION Vector<double, 3> operator()() const {
+    return {sporos::gradient(Tied{}, 0.0), sporos::gradient(Tied{}, 0.0F),
+            sporos::gradient(Tied{}, 0.0, sporos::tape<64>)};
+  }
+};
+
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(kinks)
+
+BOOST_AUTO_TEST_CASE(ties_are_shared_whatever_other_max_is_in_scope) {
+  BOOST_CHECK(close(numbers_of(SlopesOfTies{}()), Numbers(3, 7.5)));
+  BOOST_CHECK(close(in_kernel(SlopesOfTies{}), Numbers(3, 7.5)));
+}
 
 BOOST_AUTO_TEST_CASE(single_and_nested_calls_find_the_hessian) {
   for (int form = 0; form <= smooth_forms; ++form) {

@@ -113,6 +113,9 @@ BOOST_AUTO_TEST_CASE(logistic_functions_have_their_slopes_at_zero_and_far_out) {
     return support::list(contents(dz));
   };
   BOOST_TEST(matches(slopes(max(-z, 0) + log1p(exp(-abs(z)))), support::list({-0.5, -1}), 1e-12));
+  // The Views bring `Kokkos::min` along, which takes two operands of one type.
+  auto const zero = lazy(line("zero", {0, 0}), Line("unused", 2));
+  BOOST_TEST(matches(slopes(min(z, zero)), support::list({0.5, 0})));
   BOOST_TEST(matches(slopes(softplus(-z)), support::list({-0.5, -1}), 1e-12));
   BOOST_TEST(matches(slopes(sigmoid(z)), support::list({0.25, 1}), 1e-12));
 }

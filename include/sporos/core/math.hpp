@@ -223,6 +223,19 @@ SPOROS_INLINE decltype(auto) clamp(detail::MathOperand auto const& x,
   return sporos::min(sporos::max(x, lowest), highest);
 }
 
+/// Makes an unqualified `min`, `max` or `clamp` of one class type mean the functions above. The
+/// `max(T, T)` of `std`, Kokkos or HIP would be preferred to them, and give a tie to one side.
+#define SPOROS_OWN_EXTREMA(Type)                                                                   \
+  SPOROS_INLINE friend decltype(auto) min(Type const& a, Type const& b) {                          \
+    return ::sporos::min(a, b);                                                                    \
+  }                                                                                                \
+  SPOROS_INLINE friend decltype(auto) max(Type const& a, Type const& b) {                          \
+    return ::sporos::max(a, b);                                                                    \
+  }                                                                                                \
+  SPOROS_INLINE friend decltype(auto) clamp(Type const& x, Type const& low, Type const& high) {    \
+    return ::sporos::clamp(x, low, high);                                                          \
+  }
+
 /// `a` if `condition` holds, else `b`. The other has no part in the derivative, even if it is NaN.
 template <detail::Number A, detail::Number B>
 SPOROS_INLINE constexpr decltype(auto) where(bool condition, A const& a, B const& b) {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
-#include <concepts>
+#include <sporos/core/math.hpp>
 #include <sporos/expr/detail/node_traits.hpp>
+
+#include <concepts>
 
 namespace sporos {
 
@@ -40,6 +42,8 @@ struct Expression { // NOLINT(bugprone-crtp-constructor-accessibility): nodes ar
       frame = {{{static_cast<Index>(indices)}...}};
     return detail::expr::entry_at(static_cast<Node const&>(*this), frame);
   }
+
+  SPOROS_OWN_EXTREMA(Node)
 };
 
 } // namespace sporos

@@ -64,6 +64,8 @@ struct LabelledVector {
   SPOROS_INLINE friend constexpr bool operator==(LabelledVector const& a, LabelledVector const& b) {
     return detail::equal_entries(a, b);
   }
+
+  SPOROS_OWN_EXTREMA(LabelledVector)
 };
 
 /// A vector whose entries have names: `Labelled<double, "mass", "speed"> p{4, 3}`.

@@ -57,6 +57,8 @@ struct Matrix {
   SPOROS_INLINE friend constexpr bool operator==(Matrix const& a, Matrix const& b) {
     return detail::equal_entries(a, b);
   }
+
+  SPOROS_OWN_EXTREMA(Matrix)
 };
 
 namespace detail {

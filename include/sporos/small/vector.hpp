@@ -30,6 +30,8 @@ struct Vector {
   SPOROS_INLINE friend constexpr bool operator==(Vector const& a, Vector const& b) {
     return detail::equal_entries(a, b);
   }
+
+  SPOROS_OWN_EXTREMA(Vector)
 };
 
 template <class T, class... Others>

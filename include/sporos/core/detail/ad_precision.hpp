@@ -169,6 +169,8 @@ public:
                                          between_cores(paths)...);
   }
 
+  SPOROS_OWN_EXTREMA(Narrow)
+
 private:
   SPOROS_INLINE static Core rounded(Core const& x) {
     if constexpr (is_wide<Base>) {

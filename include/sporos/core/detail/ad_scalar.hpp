@@ -180,6 +180,8 @@ struct AdOperators {
     return {};
   }
 
+  SPOROS_OWN_EXTREMA(S)
+
 protected:
   AdOperators() = default;
 };
