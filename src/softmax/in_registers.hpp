@@ -90,7 +90,7 @@ struct InRegisters {
     Pack<Real, size> absent;
     SPOROS_UNROLL
     for (Real& entry : absent.entry) entry = otherwise;
-    auto const filler = Kokkos::bit_cast<Raw>(narrow<T>(absent));
+    auto const filler = detail::bit_cast<Raw>(narrow<T>(absent));
     SPOROS_UNROLL
     for (int r = 0; r < rows; ++r) {
       SPOROS_UNROLL
@@ -103,7 +103,7 @@ struct InRegisters {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Pack<Real, size> values_of(Raw const& raw) {
-    return widen(Kokkos::bit_cast<Pack<T, size>>(raw));
+    return widen(detail::bit_cast<Pack<T, size>>(raw));
   }
 
   /// Calls `f(r, i, element)` for each element of the mask or the weights, which may have any
@@ -144,7 +144,7 @@ struct InRegisters {
       for (int i = 0; i < size; ++i) {
         if (weights[r][i] == 0) values.entry[i] = absent;
       }
-      held[r][0] = Kokkos::bit_cast<Raw>(narrow<T>(values));
+      held[r][0] = detail::bit_cast<Raw>(narrow<T>(values));
     }
   }
 
@@ -152,7 +152,7 @@ struct InRegisters {
                                          Pack<Real, size> const& values) const {
     if (share.has(r, k))
       *reinterpret_cast<Raw*>(address(operand::result, share, r, k)) =
-          Kokkos::bit_cast<Raw>(narrow<T>(values));
+          detail::bit_cast<Raw>(narrow<T>(values));
   }
 
   template <class Sum>

@@ -158,7 +158,7 @@ private:
     SPOROS_UNROLL
     for (int k = 0; k != held; ++k) {
       if (k >= count_) continue;
-      f(widen(Kokkos::bit_cast<Slot>(held_a_[k])), widen(Kokkos::bit_cast<Slot>(held_b_[k])),
+      f(widen(detail::bit_cast<Slot>(held_a_[k])), widen(detail::bit_cast<Slot>(held_b_[k])),
         k * pitch_);
     }
     Slot const* slot = slots_;

@@ -5,6 +5,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -19,6 +20,13 @@ struct alignas(N == 1 ? alignof(T)
                       : (N * sizeof(T) < pack_bytes ? N * sizeof(T) : pack_bytes)) Pack {
   T entry[N];
 };
+
+// For casts between packs. Under HIP, Kokkos's would keep each byte in a register of its own.
+#ifdef __HIP_DEVICE_COMPILE__
+using std::bit_cast;
+#else
+using Kokkos::bit_cast;
+#endif
 
 /// Whether packs of `N` may be loaded at `data` plus any multiple of `stride`.
 template <class T, int N>
