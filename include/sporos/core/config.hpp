@@ -31,8 +31,9 @@
 #endif
 
 /// For the small functions of which a derivative is made. A tape stays in a GPU's registers only if
-/// all of them are inlined; on the host, forcing that would only slow unoptimised builds down.
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+/// all of them are inlined. On the host, forcing that would only slow unoptimised builds down, and
+/// an unoptimised HIP kernel would outgrow its 128 KiB of stack.
+#if defined(__CUDA_ARCH__) || (defined(__HIP_DEVICE_COMPILE__) && defined(__OPTIMIZE__))
 #define SPOROS_INLINE KOKKOS_FORCEINLINE_FUNCTION
 #else
 #define SPOROS_INLINE KOKKOS_INLINE_FUNCTION

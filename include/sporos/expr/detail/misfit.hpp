@@ -135,6 +135,17 @@ SPOROS_INLINE void require_fit(bool fit, char const* function, A const& a, B con
                        Kokkos::abort("sporos: the shapes of an expression do not fit");))
 }
 
+SPOROS_INLINE void print_complaint(char const* function, Complaint const& complaint) {
+  long long const(&number)[3] = complaint.number;
+  Kokkos::printf("sporos::%s: ", function);
+#ifdef __SYCL_DEVICE_ONLY__ // Its formats must be literals.
+  Kokkos::printf("with %lld, %lld and %lld, %s", number[0], number[1], number[2], complaint.text);
+#else
+  Kokkos::printf(complaint.text, number[0], number[1], number[2]);
+#endif
+  Kokkos::printf(" its operand\n");
+}
+
 /// Fails with "`complaint` `a`" unless all `is_well`.
 template <class A>
 SPOROS_INLINE void require_that(bool is_well, char const* function, Complaint const& complaint,
@@ -143,11 +154,8 @@ SPOROS_INLINE void require_that(bool is_well, char const* function, Complaint co
     return;
   }
   KOKKOS_IF_ON_HOST((throw_complaint(function, a, complaint);))
-  KOKKOS_IF_ON_DEVICE((
-      Kokkos::printf("sporos::%s: ", function);
-      Kokkos::printf(complaint.text, complaint.number[0], complaint.number[1], complaint.number[2]);
-      Kokkos::printf(" its operand\n");
-      Kokkos::abort("sporos: an axis or a range of an expression does not fit");))
+  KOKKOS_IF_ON_DEVICE((print_complaint(function, complaint);
+                       Kokkos::abort("sporos: an axis or a range of an expression does not fit");))
 }
 
 /// An axis of `e`, of which negative ones count from the end.
