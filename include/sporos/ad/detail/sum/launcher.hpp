@@ -189,7 +189,8 @@ public:
     }
     TapeUse const use =
         launch_.use != nullptr ? sum_.read(launch_.use) : TapeUse{host_tapes_.longest()};
-    if (launch_.use != nullptr && method == Method::local)
+    bool const knows_registers = traits_.registers_per_thread > 0;
+    if (launch_.use != nullptr && method == Method::local && knows_registers)
       always_fits = traits_.local_bytes == 0 && use.was_outgrown == 0;
     int const nodes = Kokkos::max(use.longest - Call::leaves, 0);
     if (chosen_ == Method::by_iteration || has_only_joined_bodies(nodes)) {
