@@ -77,6 +77,13 @@ private:
 
   static void on_allocate(Kokkos_Profiling_SpaceHandle, char const* label, void const*,
                           std::uint64_t bytes) {
+    // Under SYCL, Kokkos copies functors to a ring of buffers, and replaces one that is too small.
+    if (std::string_view(label) == "Kokkos::SYCL::USMObjectMem") {
+      auto& fences = heard().fences;
+      if (!fences.empty() && fences.back().starts_with("Kokkos::Impl::sycl_deallocate"))
+        fences.pop_back();
+      return;
+    }
     heard().allocations.emplace_back(label);
     heard().bytes_kept += own_bytes(label, bytes);
   }
