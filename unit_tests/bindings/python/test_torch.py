@@ -77,7 +77,7 @@ def test_opcheck(name: str) -> None:
     """On the operator that the function calls, and on those of its backward pass."""
     calls = []
 
-    class Recorder(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
+    class Recorder(TorchDispatchMode):
         def __torch_dispatch__(
             self, op: Any, types: Any, args: Any = (), kwargs: Any = None
         ) -> Any:
