@@ -65,7 +65,11 @@ void check_team_forms(Rows const& rows, Table const& incoming, double floor) {
                                      dx.view(), log_dx.view(), sum_dx.view(), dw.view(),
                                      log_dw.view(), keep.view(), s.view(), rows.scale});
 
+#if defined(KOKKOS_ENABLE_SYCL) && defined(__FAST_MATH__)
+  constexpr double tolerance = sizeof(T) == 4 ? 0x1p-12 : tolerance_of<T>; // Its `exp` has 13 bits.
+#else
   constexpr double tolerance = tolerance_of<T>;
+#endif
   Results const expected = forward(rows);
   BOOST_TEST(is_close(y.table(), expected.softmax, tolerance));
   BOOST_TEST(is_close(log_y.table(), expected.log_softmax, tolerance, floor));

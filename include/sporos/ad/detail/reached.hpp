@@ -16,12 +16,7 @@ template <class T, bool Negative>
 SPOROS_INLINE T hidden_zero() {
   using Real = std::conditional_t<std::same_as<Primal<T>, float>, float, double>;
   using Bits = FloatBits<Real>;
-  typename Bits::Word word = Negative ? Bits::sign : 0;
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__) &&            \
-    !defined(__SYCL_DEVICE_ONLY__)
-  asm("" : "+r"(word));
-#endif
-  return T(Kokkos::bit_cast<Real>(word));
+  return T(Kokkos::bit_cast<Real>(hidden<typename Bits::Word>(Negative ? Bits::sign : 0)));
 }
 
 template <class T>

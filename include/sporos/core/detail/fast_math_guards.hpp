@@ -9,12 +9,16 @@
 // Arithmetic for header code that a user may build with -ffast-math, where the compiler regroups
 // sums, and drops code in which it can see a NaN or an infinity. Without it these cost nothing.
 
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
-// Device compilers keep the order of sums, and special values.
-#elif defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) ||                                   \
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) ||                                     \
     (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #define SPOROS_HIDES_VALUES
-#elif defined(__clang__) && defined(__x86_64__) && !defined(__NVCC__)
+#elif defined(__SYCL_DEVICE_ONLY__)
+// icpx regroups by default, and only this macro tells. Not every SYCL device knows its fence.
+#ifdef __NO_MATH_ERRNO__
+#define SPOROS_HIDES_VALUES
+#endif
+#elif defined(__clang__) && defined(__x86_64__) && !defined(__NVCC__) &&                           \
+    !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 #define SPOROS_FENCES_VALUES // Clang may regroup without a macro to tell so.
 #endif
 
@@ -23,7 +27,7 @@ namespace sporos::detail {
 template <Binary32Or64 T>
 KOKKOS_FORCEINLINE_FUNCTION T from_hidden_bits(typename FloatBits<T>::Word word) {
 #ifdef SPOROS_HIDES_VALUES
-  asm("" : "+r"(word));
+  word = hidden(word);
 #endif
   return Kokkos::bit_cast<T>(word);
 }

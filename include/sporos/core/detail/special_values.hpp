@@ -23,6 +23,21 @@ inline constexpr bool assumes_finite_math = false;
 template <class T>
 concept Binary32Or64 = std::same_as<T, float> || std::same_as<T, double>;
 
+/// `word`, in which the compiler no longer sees a constant or the bits of a real number. nvcc needs
+/// no such screen, since its device code keeps special values and the order of sums under any flag.
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION Word hidden(Word word) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+v"(word));
+#elif defined(__SYCL_DEVICE_ONLY__) || (defined(__CUDA_ARCH__) && !defined(__NVCC__))
+  Word const volatile kept = word; // Their code is compiled again by the driver.
+  word = kept;
+#elif defined(__GNUC__) && !defined(__CUDA_ARCH__)
+  asm("" : "+r"(word));
+#endif
+  return word;
+}
+
 /// The encoding of a `float` or a `double`.
 template <Binary32Or64 T>
 struct FloatBits {
@@ -32,10 +47,9 @@ struct FloatBits {
 
   KOKKOS_FORCEINLINE_FUNCTION static Word of(T x) {
     auto word = Kokkos::bit_cast<Word>(x);
-#if defined(__clang__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__) &&           \
-    !defined(__SYCL_DEVICE_ONLY__)
+#ifdef __clang__
     // Clang recognises tests on the bits, unless it loses sight of where they came from.
-    if constexpr (assumes_finite_math) asm("" : "+r"(word));
+    if constexpr (assumes_finite_math) word = hidden(word);
 #endif
     return word;
   }
