@@ -13,8 +13,6 @@
 #include <sporos/core/detail/launcher.hpp>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <string>
 
 namespace sporos::detail::expr {
@@ -88,10 +86,9 @@ void fail_together(char const* function, Sketch const& a, Sketch const& b, char 
 }
 
 void fail_alone(char const* function, Sketch const& a, Complaint const& complaint) {
-  std::array<char, 160> text{};
-  std::snprintf(text.data(), text.size(), complaint.text, complaint.number[0], complaint.number[1],
-                complaint.number[2]);
-  std::string const problem = text.data() + (" " + words_for(a));
+  Line line;
+  line << complaint << " ";
+  std::string const problem = line.text + words_for(a);
   if (complaint.is_about_index) stop<IndexError>(function, problem);
   stop<ShapeError>(function, problem);
 }

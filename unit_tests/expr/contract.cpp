@@ -92,8 +92,12 @@ BOOST_AUTO_TEST_CASE(shapes_that_do_not_fit_are_named) {
       "in their inner extents");
   BOOST_TEST(message_of<ShapeError>([&] { return sum(four, axis(2)); }) ==
              "sporos::sum: there is no axis 2 in \"B\" of shape (4, 3)");
+  BOOST_TEST(message_of<ShapeError>([&] { return sum(four, axis(-100)); }) ==
+             "sporos::sum: there is no axis -100 in \"B\" of shape (4, 3)");
   BOOST_TEST(message_of<sporos::IndexError>([&] { return take(four, sporos::range(1, 5)); }) ==
              "sporos::take: range(1, 5, 1) is outside \"B\" of shape (4, 3)");
+  BOOST_TEST(message_of<sporos::IndexError>([&] { return take(four, sporos::range(0, 90210)); }) ==
+             "sporos::take: range(0, 90210, 1) is outside \"B\" of shape (4, 3)");
   BOOST_CHECK_THROW(sporos::assign(Device(), Grid("out", 1, 3), 2 * four), ShapeError);
   BOOST_CHECK_THROW(lazy(Grid("A", 2, 3), Grid("dA", 3, 2)), ShapeError);
   BOOST_CHECK_THROW(take(none, whole("I", {0}), sporos::bounds::wrap), sporos::IndexError);

@@ -21,7 +21,7 @@ SPOROS_INLINE auto generate(detail::expr::AxisLength const (&extents)[Axes], F c
     for (int r = 0; r < rank; ++r) node.shape[r] = extents[r].value;
     SPOROS_UNROLL
     for (int r = 0; r < rank; ++r) {
-      require_that(node.shape[r] >= 0, "generate", {false, "axis %lld is negative in", {r}}, node);
+      require_that(node.shape[r] >= 0, "generate", {false, "axis # is negative in", {r}}, node);
     }
     return node;
   }

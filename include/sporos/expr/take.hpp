@@ -50,7 +50,7 @@ SPOROS_INLINE auto unsqueeze(Source const& source, int axis) {
   static_assert(rank <= max_rank, "sporos: arrays have at most 6 axes");
   auto const& node = node_of(source);
   require_that(axis >= -rank && axis < rank, "unsqueeze",
-               {false, "there is no place for an axis %lld in", {axis}}, node);
+               {false, "there is no place for an axis # in", {axis}}, node);
   return with_unit_axes<1>(node, 1U << (axis < 0 ? axis + rank : axis));
 }
 

@@ -61,7 +61,7 @@ Sketch sketch(E const& e) {
   return result;
 }
 
-/// A complaint with up to three `%lld` in its text.
+/// A complaint, in whose text each `#` stands for the next number.
 struct Complaint {
   bool is_about_index; ///< and not about a shape
   char const* text;
@@ -90,33 +90,54 @@ template <class A>
 
 // NOLINTEND(performance-unnecessary-value-param)
 
-/// A device's one line of text, which it prints whole among those of other threads.
+/// One line of text, which a device prints whole among those of other threads.
 struct Line {
   char text[256];
   int length = 0;
 
-  KOKKOS_FUNCTION Line& operator<<(char const* part) {
-    for (; *part != 0 && length < static_cast<int>(sizeof(text)) - 1; ++part)
-      text[length++] = *part;
+  KOKKOS_FUNCTION void add(char letter) {
+    if (length < static_cast<int>(sizeof(text)) - 1) text[length++] = letter;
     text[length] = 0;
+  }
+
+  KOKKOS_FUNCTION Line& operator<<(char const* part) {
+    for (; *part != 0; ++part) add(*part);
     return *this;
   }
 
+  KOKKOS_FUNCTION Line& operator<<(long long number) {
+    if (number < 0) add('-');
+    // It divides only by a constant, or every kernel with a check would need more registers.
+    auto rest = static_cast<unsigned long long>(number);
+    if (number < 0) rest = 0 - rest;
+    char digits[24];
+    int first = sizeof(digits) - 1;
+    digits[first] = 0;
+    for (; rest > 0 || digits[first] == 0; rest /= 10)
+      digits[--first] = static_cast<char>('0' + (rest % 10));
+    return *this << digits + first;
+  }
+
   KOKKOS_FUNCTION Line& operator<<(Shape const& shape) {
-    *this << "(";
-    for (int r = 0; r < shape.axes; ++r) {
-      char digits[24];
-      int first = sizeof(digits) - 1;
-      digits[first] = 0;
-      for (Index rest = shape.extent[r]; rest > 0 || digits[first] == 0; rest /= 10)
-        digits[--first] = static_cast<char>('0' + (rest % 10));
-      *this << (r > 0 ? ", " : "") << digits + first;
-    }
+    add('(');
+    for (int r = 0; r < shape.axes; ++r) *this << (r > 0 ? ", " : "") << shape.extent[r];
     return *this << ")";
+  }
+
+  KOKKOS_FUNCTION Line& operator<<(Complaint const& complaint) {
+    long long const* next = complaint.number;
+    for (char const* letter = complaint.text; *letter != 0; ++letter) {
+      if (*letter == '#') {
+        *this << *next++;
+      } else {
+        add(*letter);
+      }
+    }
+    return *this;
   }
 };
 
-[[gnu::noinline]] KOKKOS_INLINE_FUNCTION void abort_misfit(char const* function, Shape a, Shape b,
+[[gnu::noinline]] KOKKOS_INLINE_FUNCTION void print_misfit(char const* function, Shape a, Shape b,
                                                            char const* problem) {
   Line line;
   line << "sporos::" << function << ": the shapes " << a << " and " << b << " " << problem;
@@ -131,19 +152,15 @@ SPOROS_INLINE void require_fit(bool fit, char const* function, A const& a, B con
     return;
   }
   KOKKOS_IF_ON_HOST((throw_misfit(function, a, b, problem);))
-  KOKKOS_IF_ON_DEVICE((abort_misfit(function, extents_of(a), extents_of(b), problem);
+  KOKKOS_IF_ON_DEVICE((print_misfit(function, extents_of(a), extents_of(b), problem);
                        Kokkos::abort("sporos: the shapes of an expression do not fit");))
 }
 
-SPOROS_INLINE void print_complaint(char const* function, Complaint const& complaint) {
-  long long const(&number)[3] = complaint.number;
-  Kokkos::printf("sporos::%s: ", function);
-#ifdef __SYCL_DEVICE_ONLY__ // Its formats must be literals.
-  Kokkos::printf("with %lld, %lld and %lld, %s", number[0], number[1], number[2], complaint.text);
-#else
-  Kokkos::printf(complaint.text, number[0], number[1], number[2]);
-#endif
-  Kokkos::printf(" its operand\n");
+[[gnu::noinline]] KOKKOS_INLINE_FUNCTION void print_complaint(char const* function,
+                                                              Complaint complaint) {
+  Line line;
+  line << "sporos::" << function << ": " << complaint << " its operand";
+  Kokkos::printf("%s\n", line.text);
 }
 
 /// Fails with "`complaint` `a`" unless all `is_well`.
@@ -162,7 +179,7 @@ SPOROS_INLINE void require_that(bool is_well, char const* function, Complaint co
 template <class E>
 SPOROS_INLINE int axis_number(char const* function, E const& e, int axis) {
   require_that(axis >= -rank_of<E> && axis < rank_of<E>, function,
-               {false, "there is no axis %lld in", {axis}}, e);
+               {false, "there is no axis # in", {axis}}, e);
   return axis < 0 ? axis + rank_of<E> : axis;
 }
 

@@ -218,8 +218,8 @@ SPOROS_INLINE AxisBits axes_in(char const* function, Source const& source,
   SPOROS_UNROLL
   for (int const given : several.values) {
     int const axis = axis_number(function, source, given);
-    require_that(((axes >> axis) & 1U) == 0, function,
-                 {false, "axis %lld is named twice for", {axis}}, source);
+    require_that(((axes >> axis) & 1U) == 0, function, {false, "axis # is named twice for", {axis}},
+                 source);
     axes |= 1U << axis;
   }
   return axes;

@@ -171,8 +171,7 @@ struct Dissection {
     require_that(range.begin >= 0 && range.begin < extent &&
                      steps <= gap(range.begin, rising ? extent - 1 : 0) / gap(0, range.step),
                  function,
-                 {true, "range(%lld, %lld, %lld) is outside", {range.begin, range.end, range.step}},
-                 source);
+                 {true, "range(#, #, #) is outside", {range.begin, range.end, range.step}}, source);
     return static_cast<Index>(steps) + 1;
   }
 };

@@ -149,10 +149,9 @@ SPOROS_INLINE auto select(char const* function, Source const& source, Where cons
   for (int r = 0; r != whole; ++r)
     parts.routes.walk(Traits::axes + r, Traits::rank + r, source.extent(Traits::axes + r));
   return unpack(picks, [&](auto const&... pick) {
-    (require_that(
-         Outside <= Bounds::skip || pick.extent > 0 || pick.indices.size() == 0, function,
-         {true, "no index can be clamped or wrapped to the empty axis %lld of", {pick.axis}},
-         source),
+    (require_that(Outside <= Bounds::skip || pick.extent > 0 || pick.indices.size() == 0, function,
+                  {true, "no index can be clamped or wrapped to the empty axis # of", {pick.axis}},
+                  source),
      ...);
     return routed<Outside>(source, parts.routes, pick...);
   });
