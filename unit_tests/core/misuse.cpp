@@ -215,6 +215,8 @@ void misuse_tapes(sporos::Tape const& tape, Kokkos::View<double*> const& a,
   tape.watch(i, i);
   // error: sporos::Tape::backward takes a rank-0 View, or an array and its gradient
   tape.backward(a);
+  // error: sporos::sum returns a number, which no tape can follow
+  sporos::sum(tape, a);
   // error: sporos::constant takes an array without a gradient
   sporos::constant(sporos::each(a, a));
   // error: make no sense for a Tape

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 #pragma once
 
+#include <sporos/core/detail/ad_scalar.hpp>
 #include <sporos/expr.hpp>
 #include <sporos/tape/detail/expressions.hpp>
 #include <sporos/tape/tape.hpp>
@@ -40,6 +41,14 @@ void reduce(TapeOn<Exec> const& on, Out const& out, Source const& source,
     }
   };
   call.run([&] { sporos::reduce(on.exec(), out, node, options...); }, adjoint);
+}
+
+template <class Exec, ReadableArray Source, class... Options>
+double sum(TapeOn<Exec> const& /*on*/, Source const& /*source*/, Options const&... /*options*/) {
+  static_assert(detail::ad::never<Exec>,
+                "sporos::sum returns a number, which no tape can follow: use "
+                "sporos::reduce into a rank-0 View");
+  return 0;
 }
 
 } // namespace sporos
