@@ -11,13 +11,20 @@
 
 namespace examples {
 
+namespace sparse {
+using namespace KokkosSparse::Experimental;
+#if KOKKOSKERNELS_VERSION >= 40700 // These have left that namespace.
+using KokkosSparse::spiluk_numeric;
+using KokkosSparse::spiluk_symbolic;
+#endif
+} // namespace sparse
+
 using Memory = Exec::memory_space;
 using Matrix = KokkosSparse::CrsMatrix<double, int, Kokkos::Device<Exec, Memory>>;
 using Numbers = Kokkos::View<double*>;
 
 /// Returns `x` such that `matrix x = b`, to that relative `tolerance` if it can be reached.
 inline Numbers solve(Matrix matrix, Numbers b, double tolerance) {
-  namespace sparse = KokkosSparse::Experimental;
   using Handle = KokkosKernels::Experimental::KokkosKernelsHandle<Matrix::size_type, int, double,
                                                                   Exec, Memory, Memory>;
   struct Factor {

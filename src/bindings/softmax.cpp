@@ -77,7 +77,8 @@ void read_partition(Arguments& call, SoftmaxCall& erased) {
 
 /// An array of the call, and where it goes.
 struct RowArgument {
-  Array SoftmaxCall::* place;
+  using Place = Array SoftmaxCall::*;
+  Place place;
   sporos_array const* given;
   char const* name;
 };

@@ -33,7 +33,8 @@ void reduce_adjoint(Exec const& exec, Node const& node, Incoming const& d_out,
         checked_grouping<Exec>(context, node, axes, options...);
     auto const& tree = screened(exec, context, node);
     if constexpr (Node::has_gradient) {
-      auto const& results = settled(exec, context, d_out, {});
+      Written const nothing{};
+      auto const& results = settled(exec, context, d_out, nothing);
       call.template run<rank_of<Node>, records_terms<Options...>, true>(
           tree,
           seed_of_terms<Asked>(exec, context, tree, describe<Exec>(results), grouping, options...));

@@ -26,10 +26,11 @@ void gather(Exec const& exec, Result const& result, Source const& source, Where 
     gather_lazily(exec, context, result, source, where, Choice<settings.bounds>{});
   } else {
     Array const out = describe<Exec>(result);
+    Written const written{out};
     auto const& placed = on_axis<Exec>(context, source, where, options...);
-    auto const& indices = settled_selection(exec, context, placed, {out});
+    auto const& indices = settled_selection(exec, context, placed, written);
     with_selection<Exec>(context, indices, settings.bounds, [&](auto&& selection) {
-      run_gather(context, out, describe<Exec>(settled(exec, context, source, {out})), selection,
+      run_gather(context, out, describe<Exec>(settled(exec, context, source, written)), selection,
                  settings);
     });
   }

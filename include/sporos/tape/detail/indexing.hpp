@@ -79,7 +79,8 @@ void reverse_updates(Exec const& exec, Backward<Exec> const& back, Target const&
     arrays.target_before = back.erased.values(table);
     arrays.values = describe<Exec>(settled(exec, context, then, {}));
   }
-  auto const& stored = settled_selection(exec, context, indices, {});
+  Written const nothing{};
+  auto const& stored = settled_selection(exec, context, indices, nothing);
   with_selection<Exec>(context, stored, settings.bounds, [&](auto&& selection) {
     run_scatter_adjoint(context, arrays, selection, settings);
   });
