@@ -72,8 +72,8 @@ bool would_drift(Index updates, Index cells, Index width, ScatterMethod method,
   if (!device.is_gpu || method != ScatterMethod::cached) return updates > tuning::short_scatter;
   // Each team has copies of the table in scratch. Terms for one row alone are merged before that.
   KernelNeeds const needs = cached_needs(device);
-  Index const copies = std::min(needs.scratch_bytes / Index{sizeof(float)} / cells,
-                                std::max<Index>(device.warp_size / width, 1));
+  Index const groups = std::max<Index>(lanes_abreast(device.is_gpu, device.warp_size) / width, 1);
+  Index const copies = std::min(needs.scratch_bytes / Index{sizeof(float)} / cells, groups);
   Index const slots = 2 * std::max<Index>(copies, 1) * resident_teams(device, needs);
   return updates > (copies > 0 ? slots * tuning::longest_float_sum : tuning::short_scatter);
 }

@@ -9,6 +9,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 using namespace sporos;
@@ -120,6 +121,21 @@ BOOST_AUTO_TEST_CASE(the_teams_of_a_cached_scatter_fit_every_device) {
       BOOST_TEST(occupancy(device, {256, 64, scratch}).teams_per_multiprocessor ==
                  tuning::resident_teams);
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(neighbouring_threads_read_neighbouring_values_on_a_gpu_without_warps) {
+  constexpr DeviceLimits portable{true, 1056, 1, 256, 256, 1, 0, 49152, 49152, 0, 8 * mib};
+  for (auto const [width, lanes, groups] : {std::array{1, 1, 32}, {3, 3, 10}, {128, 32, 1}}) {
+    Batch batch;
+    batch.index = IndexReader(nullptr, Type::int32, 1 << 22, 1,
+                              AxisRule(1 << 18, 0, Bounds::skip, Type::int32));
+    batch.columns = Grid<2>({1, {width}}, {}, {PerAxis{1}, PerAxis{1}});
+    batch.row_stride = batch.value_stride = width;
+    CachedLayout const layout = lay_out_cached(batch, portable, 4, 4, 4);
+    BOOST_TEST(layout.lanes == lanes);
+    BOOST_TEST(layout.groups == groups);
+    BOOST_TEST((sample_count(1) - 1) * layout.sample_step + sample_reach < batch.count());
   }
 }
 

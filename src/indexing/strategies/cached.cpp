@@ -45,13 +45,14 @@ struct CachedScatter {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
-    int const lane = team.rank() % warp::size;
+    constexpr int abreast = lanes_abreast(on_device, warp::size);
+    int const lane = team.rank() % abreast;
 
     int const was_done = is_done != nullptr ? *is_done : 0;
-    AccessPattern const pattern = sample(lane);
+    AccessPattern const pattern = sample(lane % warp::size);
     if (was_done != 0 || (pattern.is_local && pass > 0)) return;
 
-    Index const warp_number = ((team.league_rank() * team.size()) + team.rank()) / warp::size;
+    Index const warp_number = ((team.league_rank() * team.size()) + team.rank()) / abreast;
     Index const panel = layout.warps_per_panel.quotient(warp_number);
     WarpShare const share =
         share_of(warp_number - (panel * layout.warps_per_panel.value()), pattern);
@@ -75,17 +76,23 @@ struct CachedScatter {
   /// same few indices, spread over the batch.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION AccessPattern sample(int lane) const {
     if (layout.sample_step == 0) return {layout.windows == 1, false};
-    Index const k = lane * layout.sample_step;
-    std::int64_t const index = batch.index.raw(k);
-    auto const gap = [&](int distance) {
-      return static_cast<std::uint64_t>(batch.index.raw(k + distance)) - index;
+    constexpr int samples = sample_count(warp::size);
+    auto const votes = [](bool vote) {
+      return Kokkos::Experimental::popcount_builtin(warp::ballot(vote));
     };
-    auto const most = [](bool vote) {
-      return 4 * Kokkos::Experimental::popcount_builtin(warp::ballot(vote)) > 3 * warp::size;
-    };
-    bool const near = gap(sample_reach) + layout.near_rows < 2 * std::uint64_t{layout.near_rows};
-    bool const rises = gap(updates_per_load) - 2 <= 2 * updates_per_load;
-    return {most(near), most(rises)};
+    int near = 0;
+    int rising = 0;
+    SPOROS_UNROLL
+    for (int first = 0; first < samples; first += warp::size) {
+      Index const k = (first + lane) * layout.sample_step;
+      std::int64_t const index = batch.index.raw(k);
+      auto const gap = [&](int distance) {
+        return static_cast<std::uint64_t>(batch.index.raw(k + distance)) - index;
+      };
+      near += votes(gap(sample_reach) + layout.near_rows < 2 * std::uint64_t{layout.near_rows});
+      rising += votes(gap(updates_per_load) - 2 <= 2 * updates_per_load);
+    }
+    return {4 * near > 3 * samples, 4 * rising > 3 * samples};
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION WarpShare share_of(Index number,

@@ -88,8 +88,9 @@ KernelNeeds cached_needs(DeviceLimits const& device, int resident) {
 CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Index value_bytes,
                             Index cell_bytes, Index footprint, int resident) {
   CachedLayout layout{};
-  layout.lanes = lanes_across_columns(batch, device.warp_size);
-  layout.groups = device.warp_size / layout.lanes;
+  int const abreast = lanes_abreast(device.is_gpu, device.warp_size);
+  layout.lanes = lanes_across_columns(batch, abreast);
+  layout.groups = abreast / layout.lanes;
   layout.later_groups = multiples_of(layout.lanes, device.warp_size);
   Index const tile = Index{layout.groups} * updates_per_load;
   Index const tiles = ceil_div(batch.count(), tile);
@@ -109,9 +110,9 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
 
   // The resident warps take one panel after another, if that keeps it in the cache and gives each
   // enough to do. Otherwise panels go side by side, and share the lines of a row.
-  int const warps_per_team = team_size(device) / device.warp_size;
+  int const warps_per_team = team_size(device) / abreast;
   Index const warps = warps_per_team * resident_teams(device, cached_needs(device, resident));
-  Index const together = layout.sweeps && layout.lanes == device.warp_size
+  Index const together = layout.sweeps && layout.lanes == abreast
                              ? panels
                              : std::min(ceil_div(tuning::least_tiles * warps, tiles), panels);
   Index const warps_per_panel =
@@ -134,9 +135,10 @@ CachedLayout lay_out_cached(Batch const& batch, DeviceLimits const& device, Inde
     layout.local_cache = layout.window_cache = {};
   }
 
-  if (device.is_gpu && batch.count() > 2 * sample_reach * device.warp_size &&
+  int const samples = sample_count(device.warp_size);
+  if (device.is_gpu && batch.count() > 2 * sample_reach * samples &&
       (windows > 1 || layout.tiles_per_warp > 2)) {
-    layout.sample_step = ((batch.count() - sample_reach) / device.warp_size - 1) | 1;
+    layout.sample_step = ((batch.count() - sample_reach) / samples - 1) | 1;
     layout.near_rows =
         static_cast<std::uint32_t>(std::min(rows, cache_bytes / (layout.lanes * footprint)) / 8);
   }

@@ -13,6 +13,17 @@
 
 namespace sporos::detail {
 
+/// The threads that the `cached` kernel lays side by side, and calls a warp. A GPU joins the loads
+/// of neighbouring threads even where they have no way to exchange values.
+KOKKOS_FORCEINLINE_FUNCTION constexpr int lanes_abreast(bool is_gpu, int warp_size) {
+  return is_gpu && warp_size == 1 ? warp::least_team : warp_size;
+}
+
+/// The updates by which it judges the indices: one a lane, or several if a lane votes alone.
+KOKKOS_FORCEINLINE_FUNCTION constexpr int sample_count(int warp_size) {
+  return warp_size == 1 ? 8 : warp_size;
+}
+
 /// How the `cached` kernel shares out a batch.
 ///
 /// A warp is `groups` groups of `lanes` lanes. The lanes of a group take neighbouring columns,

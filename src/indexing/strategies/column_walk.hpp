@@ -190,9 +190,13 @@ private:
   /// The first of neighbouring groups with the same row gets their total, and the others nothing.
   template <bool Simple>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Run join_across_groups(Run run) const {
-    int const lanes = Simple ? 1 : layout_.lanes;
-    Runs const runs(lane_, run.row, run.row != no_row, lanes, layout_.later_groups);
-    return {runs.leads() ? run.row : no_row, runs.joined(op_, run.total)};
+    if constexpr (warp::size == 1) {
+      return run;
+    } else {
+      int const lanes = Simple ? 1 : layout_.lanes;
+      Runs const runs(lane_, run.row, run.row != no_row, lanes, layout_.later_groups);
+      return {runs.leads() ? run.row : no_row, runs.joined(op_, run.total)};
+    }
   }
 
   template <bool Simple>
