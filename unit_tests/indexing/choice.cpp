@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(neighbouring_threads_read_neighbouring_values_on_a_gpu_with
     Batch batch;
     batch.index = IndexReader(nullptr, Type::int32, 1 << 22, 1,
                               AxisRule(1 << 18, 0, Bounds::skip, Type::int32));
-    batch.columns = Grid<2>({1, {width}}, {}, {PerAxis{1}, PerAxis{1}});
+    batch.columns.append(width, {1, 1});
     batch.row_stride = batch.value_stride = width;
     CachedLayout const layout = lay_out_cached(batch, portable, 4, 4, 4);
     BOOST_TEST(layout.lanes == lanes);
