@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
+from comparison.accumulate import part as accumulate
 from comparison.ad import part as ad
 from comparison.chart import Chart, draw
 from comparison.expr import part as expr
@@ -33,7 +34,7 @@ class Part(Protocol):
     def charts(self, results: Results) -> list[Chart]: ...
 
 
-PARTS: list[Part] = [indexing, softmax, stack, expr, ad, tape]
+PARTS: list[Part] = [indexing, accumulate, softmax, stack, expr, ad, tape]
 GROUPS = [group for part in PARTS for group in part.groups()]
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPOROS_BUILD_DIR") or SOURCE / "build")
@@ -84,8 +85,10 @@ def measure(options: argparse.Namespace) -> Results:
     if earlier:
         take_peers(results, earlier)
     elif "peers" not in options.skip:
-        tasks = [task for part in PARTS for task in part.peer_tasks(results)]
-        run_peers(tasks, results, options.budget_ms, options.output / "peers.log")
+        with (options.output / "peers.log").open("w") as log:
+            for part in PARTS:  # one by one, since a waiting peer holds memory of the device
+                run_peers(part.peer_tasks(results), results, options.budget_ms, log)
+                results.save(options.output / "results.json")
     results.save(options.output / "results.json")
     return results
 

@@ -18,8 +18,8 @@ from peers.peer import Job
 PACKAGES = {"PyTorch": "torch", "JAX": "jax", "NumPy": "numpy"}
 
 # Seconds of silence after which a peer is ended. Its results up to then are kept.
-COMPILE_LIMIT = {"gpu": 120, "host": 900}
-CALL_LIMIT = {"gpu": 20, "host": 120}
+COMPILE_LIMIT = {"gpu": 240, "host": 900}
+CALL_LIMIT = {"gpu": 40, "host": 120}
 
 
 @dataclass
@@ -103,24 +103,25 @@ class Worker:
         self.process.wait()
 
 
-def run_peers(tasks: list[Task], results: Results, budget_ms: int, log_path: Path) -> None:
+def run_peers(tasks: list[Task], results: Results, budget_ms: int, log: IO[str]) -> None:
     tasks = [task for task in tasks if task.workloads]
     for task in tasks:
         installed = importlib.util.find_spec(PACKAGES[task.library])
-        results.libraries[task.library] = "failed" if installed else "missing"
+        results.libraries.setdefault(task.library, "failed" if installed else "missing")
     tasks = [task for task in tasks if results.libraries[task.library] != "missing"]
+    if not tasks:
+        return
     kind = "host" if results.machine.on_host else "gpu"
     start = time.monotonic()
-    with log_path.open("w") as log:
-        workers = [Worker(task, results, budget_ms, log) for task in tasks]
-        try:
-            print(f"Loading and compiling the peers in {len(workers)} processes", flush=True)
-            ready = [w for w in workers if w.wait_until_compiled(start + COMPILE_LIMIT[kind])]
-            print(f"Peers compiled after {time.monotonic() - start:.0f} s", flush=True)
-            for worker in ready:
-                worker.time_calls(CALL_LIMIT[kind])
-                worker.end()
-        finally:
-            for worker in workers:
-                worker.end()
+    workers = [Worker(task, results, budget_ms, log) for task in tasks]
+    try:
+        print(f"Loading and compiling the peers in {len(workers)} processes", flush=True)
+        ready = [w for w in workers if w.wait_until_compiled(start + COMPILE_LIMIT[kind])]
+        print(f"Peers compiled after {time.monotonic() - start:.0f} s", flush=True)
+        for worker in ready:
+            worker.time_calls(CALL_LIMIT[kind])
+            worker.end()
+    finally:
+        for worker in workers:
+            worker.end()
     print(f"Peers timed after {time.monotonic() - start:.0f} s", flush=True)
