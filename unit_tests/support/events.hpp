@@ -77,6 +77,7 @@ private:
 
   static void on_allocate(Kokkos_Profiling_SpaceHandle, char const* label, void const*,
                           std::uint64_t bytes) {
+    if (bytes == 0) return; // Under CUDA, Kokkos asks for that at each launch of a team policy.
     // Under SYCL, Kokkos copies functors to a ring of buffers, and replaces one that is too small.
     if (std::string_view(label) == "Kokkos::SYCL::USMObjectMem") {
       auto& fences = heard().fences;
