@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sporos/core/backend/scratch_atomics.hpp>
+#include <sporos/core/config.hpp>
 #include <sporos/core/detail/atomics.hpp>
 
 #include <Kokkos_Core.hpp>
