@@ -41,7 +41,7 @@ endfunction()
 cmake_path(SET source NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
 load_cache("${build}" READ_WITH_PREFIX built_
   CMAKE_GENERATOR CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS Kokkos_DIR SPOROS_ENABLE_MPI
-  SPOROS_ENABLE_FORTRAN SPOROS_ENABLE_PYTHON SPOROS_PYTHON_INSTALL_DIR)
+  SPOROS_ENABLE_FORTRAN SPOROS_ENABLE_PYTHON SPOROS_PYTHON_INSTALL_DIR SPOROS_PORTABLE_GPU)
 if(NOT work)
   message(FATAL_ERROR "work must name a folder, which will be emptied")
 endif()
@@ -78,6 +78,9 @@ endif()
 
 read_flags(kokkos_alone)
 set(needed "${flags}")
+if(built_SPOROS_PORTABLE_GPU)
+  list(APPEND needed " -DSPOROS_PORTABLE_GPU") # The headers must take the library's path.
+endif()
 read_flags(uses_sporos)
 list(REMOVE_ITEM flags ${needed})
 load_cache("${work}/outside_project" READ_WITH_PREFIX outside_ CMAKE_BUILD_TYPE)

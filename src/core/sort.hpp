@@ -19,8 +19,11 @@ struct KeyedValues {
 KeyedValues stable_sort(Context& context, KeyedValues pairs, Index count, int key_bits);
 
 #ifdef SPOROS_BACKEND_CUDA
+inline constexpr bool has_cub = true;
 KeyedValues stable_sort_with_cub(Context& context, KeyedValues pairs, KeyedValues spare,
                                  Index count, int key_bits);
+#else
+inline constexpr bool has_cub = false;
 #endif
 
 } // namespace sporos::detail

@@ -3,6 +3,7 @@
 #include "indexing/accumulate.hpp"
 
 #include "core/elementwise.hpp"
+#include "core/sort.hpp"
 #include "indexing/batch.hpp"
 #include "indexing/strategies/strategies.hpp"
 
@@ -59,7 +60,8 @@ ScatterProblem problem_of(Transfer const& transfer, int cell_bytes) {
           table_by_rows,
           values_by_rows,
           true,
-          map.segments != nullptr};
+          map.segments != nullptr,
+          has_cub};
 }
 
 void accumulate(Context& context, Transfer const& transfer, Combiner const& combiner,

@@ -22,7 +22,7 @@ ScatterMethod automatic_on_gpu(ScatterProblem const& problem, DeviceLimits const
   }
   // Sorting costs by the update and atomics by the byte, so it pays for wide rows alone.
   bool const sorting_pays =
-      problem.values_by_rows && problem.table_by_rows &&
+      problem.sorts_quickly && problem.values_by_rows && problem.table_by_rows &&
       problem.row_bytes() >= tuning::sorted_row_bytes &&
       problem.updates >= tuning::sorted_updates_per_row * problem.rows &&
       problem.updates * problem.row_bytes() >=

@@ -20,8 +20,9 @@ struct ScatterProblem {
   bool table_by_rows = true; ///< a row's cells lie closer together than a column's
   bool values_by_rows = true;
   bool has_atomics = true;
-  bool is_sorted = false;   ///< a plan has done the sorting
-  bool ranks_cells = false; ///< a cell takes longer to update than a partial result does
+  bool is_sorted = false;    ///< a plan has done the sorting
+  bool sorts_quickly = true; ///< the GPU has its maker's sort, which is 10 to 20 times as fast
+  bool ranks_cells = false;  ///< a cell takes longer to update than a partial result does
 
   [[nodiscard]] Index row_bytes() const { return width * cell_bytes; }
   [[nodiscard]] Index table_bytes() const { return rows * row_bytes(); }

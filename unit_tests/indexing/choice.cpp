@@ -107,6 +107,16 @@ BOOST_AUTO_TEST_CASE(a_strategy_that_can_serve_is_used) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(wide_rows_are_sorted_only_by_a_quick_sort_or_a_plan) {
+  ScatterProblem problem{1 << 22, 1 << 18, 128};
+  auto const method = [&] { return choose_method(problem, gpu, Strategy::automatic); };
+  BOOST_TEST((method() == ScatterMethod::sorted));
+  problem.sorts_quickly = false;
+  BOOST_TEST((method() == ScatterMethod::cached));
+  problem.is_sorted = true;
+  BOOST_TEST((method() == ScatterMethod::sorted));
+}
+
 BOOST_AUTO_TEST_CASE(the_teams_of_a_cached_scatter_fit_every_device) {
   for (DeviceLimits const& device :
        {devices::t4, devices::v100, devices::l40s, devices::a100, devices::h100}) {
