@@ -59,7 +59,8 @@ public:
   /// `gather` in two halves. This one reads the owned rows, which may change afterwards. The ghosts
   /// have their values once the result is finished.
   template <SpaceOrTape On, OutputArray View, class... Options>
-  Pending start_gather(On const& on, View const& array, Options const&... options) const {
+  [[nodiscard]] Pending start_gather(On const& on, View const& array,
+                                     Options const&... options) const {
     using namespace detail;
     Takes<Bounds, Arena>::check<Options...>();
     return start<true>("mpi::Halo::start_gather", on, array, options...);
@@ -68,7 +69,8 @@ public:
   /// `scatter_add` in two halves. This one reads the ghosts. Until the result is finished, the
   /// owned rows lack some of their terms, and may be added to.
   template <SpaceOrTape On, OutputArray View, class... Options>
-  Pending start_scatter_add(On const& on, View const& array, Options const&... options) const {
+  [[nodiscard]] Pending start_scatter_add(On const& on, View const& array,
+                                          Options const&... options) const {
     using namespace detail;
     Takes<Bounds, OldValue, Reproducible, Arena>::check<Options...>();
     require_summable<View>();
@@ -114,8 +116,8 @@ private:
   }
 
   template <bool Gathers, ExecutionSpace Exec, class View, class... Options>
-  Pending start(char const* function, Exec const& exec, View const& array,
-                Options const&... options) const {
+  [[nodiscard]] Pending start(char const* function, Exec const& exec, View const& array,
+                              Options const&... options) const {
     std::shared_ptr<detail::mpi::HaloTransfer> transfer;
     auto const run = [&](detail::Context& context, detail::mpi::Across const& across,
                          detail::IndexingOptions const& settings) {
@@ -132,8 +134,8 @@ private:
 
   /// A tape records the call whole.
   template <bool Gathers, class Exec, class View, class... Options>
-  Pending start(char const* function, TapeOn<Exec> const& on, View const& array,
-                Options const&... options) const {
+  [[nodiscard]] Pending start(char const* function, TapeOn<Exec> const& on, View const& array,
+                              Options const&... options) const {
     call<Gathers>(function, on, array, options...);
     return {};
   }

@@ -7,7 +7,7 @@
 namespace sporos::mpi {
 
 /// A call whose messages are on their way. One that is dropped finishes itself.
-class [[nodiscard]] Pending {
+class Pending {
 public:
   Pending() = default;
   explicit Pending(std::function<void()> rest) : rest_(std::move(rest)) {}
