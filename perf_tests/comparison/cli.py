@@ -84,12 +84,12 @@ def measure(options: argparse.Namespace) -> Results:
     results.save(options.output / "results.json")  # in case the peers are interrupted
     if earlier:
         take_peers(results, earlier)
+        results.save(options.output / "results.json")
     elif "peers" not in options.skip:
         with (options.output / "peers.log").open("w") as log:
             for part in PARTS:  # one by one, since a waiting peer holds memory of the device
                 run_peers(part.peer_tasks(results), results, options.budget_ms, log)
                 results.save(options.output / "results.json")
-    results.save(options.output / "results.json")
     return results
 
 

@@ -21,7 +21,7 @@ struct ScatterProblem {
   bool values_by_rows = true;
   bool has_atomics = true;
   bool is_sorted = false;    ///< a plan has done the sorting
-  bool sorts_quickly = true; ///< the GPU has its maker's sort, which is 10 to 20 times as fast
+  bool sorts_quickly = true; ///< the GPU has its maker's sort, and not only the portable one
   bool ranks_cells = false;  ///< a cell takes longer to update than a partial result does
 
   [[nodiscard]] Index row_bytes() const { return width * cell_bytes; }
