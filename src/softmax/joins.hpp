@@ -44,4 +44,19 @@ KOKKOS_FORCEINLINE_FUNCTION void merge_warp(Form form, Rule<Real, Exp> const& ru
     row.sum += warp::read_lane(row.sum, thread ^ apart);
 }
 
+/// A warp's lanes share out the `count` sums, a power of two, that a group has in scratch. A lone
+/// lane would have to join them all, so there the group halves them first: `absorb(other)` joins
+/// that sum into the one at this thread's `place`. The whole team calls this. Returns what is left.
+template <class Team, class Absorb>
+KOKKOS_FORCEINLINE_FUNCTION int halve_sums(Team const& team, int place, int count,
+                                           Absorb const& absorb) {
+  SPOROS_NO_UNROLL
+  while (warp::size == 1 && count > 1) {
+    count /= 2;
+    if (place < count) absorb(place + count);
+    team.barrier();
+  }
+  return count;
+}
+
 } // namespace sporos::detail::softmax

@@ -78,9 +78,13 @@ struct LongRows {
     merge_warp<ReadsOutput>(job.problem.form, rule, own, thread);
     if (thread % warp::size == 0) of_warps[thread / warp::size] = own;
     team.barrier();
+    int const left = halve_sums(team, thread, shape.team_size / warp::size, [&](int other) {
+      merge<ReadsOutput>(job.problem.form, rule, own, of_warps[other]);
+      of_warps[thread] = own;
+    });
     if (shape.cluster_size > 1) Mailbox::wait_until_all_are_open();
     if (thread < warp::size) {
-      collect(shape.team_size / warp::size, [&](int i) { return of_warps[i]; });
+      collect(left, [&](int i) { return of_warps[i]; });
       if (shape.cluster_size > 1) {
         if (thread < parts) header.mailbox.send(thread, of_teams + part, own);
         header.mailbox.receive(thread, parts * static_cast<int>(sizeof(Sum)));

@@ -6,6 +6,7 @@
 
 #include "core/backend/board.hpp"
 #include "softmax/job.hpp"
+#include "softmax/joins.hpp"
 #include "softmax/tuning.hpp"
 
 #include <Kokkos_Core.hpp>
@@ -71,8 +72,13 @@ public:
     if (group <= span_) return;
     if (in_span == 0) publish(for_team + (thread_ / span_ * entry), sums);
     team.barrier();
-    Sum const* const own = for_team + ((thread_ & -group) / span_ * entry);
-    collect(sums, in_span, span_depth, group / span_, [&](int i) { return own + (i * entry); });
+    Sum* const own = for_team + ((thread_ & -group) / span_ * entry);
+    int const place = (thread_ & (group - 1)) >> job_.lane_bits;
+    int const left = halve_sums(team, place, group / span_, [&](int other) {
+      join_pair(sums, [&](int i) { return own[(other * entry) + i]; });
+      publish(own + (place * entry), sums);
+    });
+    collect(sums, in_span, span_depth, left, [&](int i) { return own + (i * entry); });
     within_warp(sums, group);
     if (job_.cluster_bits == 0) return;
 

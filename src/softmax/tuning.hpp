@@ -3,6 +3,8 @@
 
 #include <sporos/core/config.hpp>
 
+#include <bit>
+
 /// The preferences of the softmax kernels. The device's limits and the compiled kernel cap each.
 ///
 /// Times are in ms on an H200, for the workloads of docs/performance.md or for rows of a given
@@ -39,6 +41,10 @@ inline constexpr int small_team = 128;
 
 /// Threads of a team that is one group. rows-262144 takes 0.390 with 128, and 0.332 with 256.
 inline constexpr int large_team = 256;
+
+static_assert(std::has_single_bit(unsigned{small_team}) &&
+                  std::has_single_bit(unsigned{large_team}),
+              "groups join their sums by halves");
 
 /// Teams that a multiprocessor keeps, so that one loads while another stores. Fewer make for
 /// smaller clusters: the adjoint of rows-50257 takes 0.420, 0.445 and 0.610 with 2, 3 and 6.
