@@ -33,7 +33,9 @@ DeviceLimits limits_of(Exec const& exec) {
   limits.scratch_per_multiprocessor = limits.scratch_per_team;
   if (limits.is_gpu) {
     limits.threads_per_team = limits.threads_per_multiprocessor = 256;
-    limits.cache_bytes = Index{8} << 20;
+    // A low guess costs a scatter passes over its updates. On an H200, 2^26 of them into 2^24
+    // targets take 2.33, 1.55 and 1.06 ms with 8, 16 and 32 MiB.
+    limits.cache_bytes = Index{32} << 20;
   } else {
     limits.cache_bytes = host_cache_bytes();
   }
