@@ -5,6 +5,8 @@
 
 #include <sporos/sporos.hpp>
 
+#include <Kokkos_DynRankView.hpp>
+
 template <class T>
 struct Damaged {
   T stress;
@@ -221,6 +223,13 @@ void misuse_tapes(sporos::Tape const& tape, Kokkos::View<double*> const& a,
   sporos::constant(sporos::each(a, a));
   // error: make no sense for a Tape
   sporos::Tape const clamped(tape.exec(), sporos::bounds::clamp);
+}
+
+void misuse_ranks(sporos::Tape const& tape, Kokkos::DynRankView<double> const& any) {
+  // error: a tape takes no DynRankView
+  sporos::gather(tape, Kokkos::View<double*>(), any, Kokkos::View<int*>());
+  // error: this argument cannot be a DynRankView
+  sporos::assign(tape.exec(), Kokkos::View<double*>(), sporos::lazy(any));
 }
 
 #endif

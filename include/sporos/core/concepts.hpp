@@ -93,7 +93,11 @@ template <class T>
 using Element = typename ArrayTraits<T>::Element;
 
 template <class T>
-inline constexpr int rank_of = ArrayTraits<T>::rank;
+inline constexpr int rank_of = [] {
+  static_assert(!is_dyn_rank_view<T>,
+                "sporos: this argument cannot be a DynRankView; assign it to a View of its rank");
+  return ArrayTraits<T>::rank;
+}();
 
 /// Stands for a rank, or a number of axes, that a type does not tell.
 inline constexpr int known_at_run_time = -1;

@@ -50,6 +50,8 @@ Array array_of(View const& view) {
 
 template <class Exec, class View>
 Memory memory_of(View const& view) {
+  static_assert(!is_dyn_rank_view<View>,
+                "sporos: a tape takes no DynRankView; assign it to a View of its rank");
   return {array_of<Exec>(view), view.impl_track()};
 }
 
