@@ -62,6 +62,24 @@ BOOST_AUTO_TEST_CASE(selections_and_plans) {
       numbers(18));
 }
 
+BOOST_AUTO_TEST_CASE(an_axis_that_is_given_at_run_time) {
+  for (int const number : {0, 1, -1}) {
+    check_gradient(
+        [&](auto const& on, Memory memory) {
+          using namespace sporos;
+          Grid const a = memory.take(3, 3);
+          Grid const b = memory.take(3, 3);
+          Grid const c = memory.take(3, 3);
+          gather(on, c, a, rows, axis(number));
+          scatter_add(on, b, columns, lazy(c) * lazy(c), axis(number));
+          gather(on, c, lazy(b) * lazy(b), lazy(rows) / 2, axis(number));
+          scatter(on, a, columns, c, op::prod, axis(number));
+          scatter_add(on, b, rows, Kokkos::subview(a, 1, 2), axis(number));
+        },
+        numbers(18));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_options_of_softmax) {
   check_gradient(
       [&](auto const& on, Memory memory) {

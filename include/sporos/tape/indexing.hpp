@@ -15,8 +15,6 @@ void gather(TapeOn<Exec> const& on, Result const& result, Source const& source, 
             Options const&... options) {
   using namespace detail;
   using namespace detail::tape;
-  static_assert(!has_option<AxisOption, Options...>,
-                "sporos::axis cannot be recorded in a gather: write sporos::at(Kokkos::ALL, I)");
   Call<Exec> call(on.recorder(), "gather");
   name_selection(call, where);
   // `gather_adjoint` has no way from complex numbers to real ones.

@@ -18,10 +18,14 @@ constexpr IndexingOptions adjoint_options() {
   return options;
 }
 
+/// Whether an adjoint may read or add through this selection by `take`, and so store no terms.
+template <class Where, class... Options>
+inline constexpr bool goes_by_take = !is_plan<Where> && !has_option<AxisOption, Options...>;
+
 template <class Exec, class Source, class Where, class Result, class... Options>
 void reverse_gather(Exec const& exec, Backward<Exec> const& back, Result const& result,
                     Source const& source, Where const& where, Options const&... options) {
-  auto const indices = selection_then(back, where);
+  auto const indices = placed_then(back, source, where, options...);
   constexpr auto bounds = adjoint_bounds<Options...>;
   auto const workspace = options_of<Arena>(options...);
   unpack(workspace, [&](auto const&... ws) {
@@ -30,10 +34,12 @@ void reverse_gather(Exec const& exec, Backward<Exec> const& back, Result const& 
                              ws...);
     } else if constexpr (!pulls<Exec, Result, Source>) {
       return;
-    } else if constexpr (is_plan<Where>) {
+    } else if constexpr (!goes_by_take<Where, Options...>) {
       auto const sums = gradient_room(back, source);
       Context context("gather_adjoint", exec, ws...);
-      with_selection<Exec>(context, indices, bounds.value, [&](auto&& selection) {
+      Written const nothing{};
+      auto const& stored = settled_selection(exec, context, indices, nothing);
+      with_selection<Exec>(context, stored, bounds.value, [&](auto&& selection) {
         run_scatter(context, sums.erased(), selection, back.erased.incoming(describe<Exec>(result)),
                     {.bounds = bounds.value, .overwrite = true});
       });
@@ -113,7 +119,7 @@ void reverse_scatter(Exec const& exec, Backward<Exec> const& back, Table const& 
   using Kind = Scattering<Options...>;
   constexpr bool has_gradient =
       InputArray<Source> ? !std::integral<Leaf<Element<Source>>> : pulls<Exec, Table, Source>;
-  auto const indices = selection_then(back, where);
+  auto const indices = placed_then(back, target, where, options...);
   [[maybe_unused]] auto const pull_values = [&](auto const& incoming) {
     unpack(adding_options(options...),
            [&](auto const&... adding) { pull(exec, back, values, incoming, adding...); });
@@ -127,7 +133,7 @@ void reverse_scatter(Exec const& exec, Backward<Exec> const& back, Table const& 
     bool const is_wanted = Collective<Where> || back.erased.is_followed(stored);
     reverse_updates(exec, back, is_wanted ? back.erased.target(stored) : Target{}, target, indices,
                     values, options...);
-  } else if constexpr (Kind::only_adds && !is_plan<Where>) {
+  } else if constexpr (Kind::only_adds && goes_by_take<Where, Options...>) {
     pull_values(take(back.incoming(target), indices, adjoint_bounds<Options...>));
   } else {
     auto const terms = gradient_room(back, values);
@@ -141,8 +147,6 @@ void record_scatter(char const* function, FunctionRef<void()> forward, TapeOn<Ex
                     Table const& target, Where const& where, Source const& values,
                     Options const&... options) {
   using Kind = Scattering<Options...>;
-  static_assert(!has_option<AxisOption, Options...>,
-                "sporos::axis cannot be recorded in a scatter: write sporos::at(Kokkos::ALL, I)");
   Call<Exec> call(on.recorder(), function);
   name_selection(call, where);
   if constexpr (rank_of<Source> == 0 && Collective<Where>) {

@@ -50,4 +50,12 @@ auto selection_then(Backward<Exec> const& back, Where const& where) {
   return with_indices(where, [&](auto const& indices) { return values_of(back, indices); });
 }
 
+/// The same, on the axis of `table` that the call's options name.
+template <class Exec, class Table, class Where, class... Options>
+auto placed_then(Backward<Exec> const& back, Table const& table, Where const& where,
+                 Options const&... options) {
+  auto const then = selection_then(back, where);
+  return on_axis<Exec>(back.erased.context(), table, then, options...);
+}
+
 } // namespace sporos::detail::tape
